@@ -1,0 +1,213 @@
+//! The three ways in: a slice, pushed pieces, and a `Read`.
+
+use crate::framer::{Frame, Framer, State, Step};
+use crate::{Entry, Error, Fault, WordSize, resync};
+use std::io::{ErrorKind, Read};
+
+/// What a reader has learnt of a log's layout. It lets another reader start at a record in the
+/// middle of the same recording, so that blocks can be decoded in parallel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Checkpoint(State);
+
+impl Checkpoint {
+    /// The start of a log whose word size is given instead of detected.
+    pub fn with_word_size(word_size: WordSize) -> Self {
+        Self(State { forced_word_size: Some(word_size), ..State::default() })
+    }
+
+    /// Where a record probably starts in `bytes`, which were cut from this recording at any place.
+    /// Only reading up to that place proves it.
+    pub fn guess_boundary(&self, bytes: &[u8]) -> Option<usize> {
+        resync::find(self.0.layout, bytes, 0..bytes.len().saturating_sub(resync::LOOKAHEAD))
+    }
+}
+
+/// The records of a slice.
+#[derive(Debug)]
+pub struct Records<'a> {
+    framer: Framer,
+    rest: &'a [u8],
+}
+
+impl<'a> Records<'a> {
+    /// Reads a whole log.
+    pub fn new(log: &'a [u8]) -> Self {
+        Self::resume(log, Checkpoint::default(), 0)
+    }
+
+    /// Reads `bytes`, which start with the record at `offset` in the log.
+    pub fn resume(bytes: &'a [u8], checkpoint: Checkpoint, offset: u64) -> Self {
+        Self { framer: Framer::resume(checkpoint.0, offset), rest: bytes }
+    }
+}
+
+impl<'a> Iterator for Records<'a> {
+    type Item = Result<Entry<'a>, Error>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let frame = match self.framer.plain_sample(self.rest) {
+            Some(frame) => frame,
+            None => loop {
+                match self.framer.step(self.rest, true) {
+                    Step::Record(frame) => break frame,
+                    Step::Skip(len) => self.rest = &self.rest[len..],
+                    Step::Error(error) => return Some(Err(error)),
+                    Step::NeedMore | Step::End => return None,
+                }
+            },
+        };
+        let entry = self.framer.take(frame, self.rest);
+        self.rest = &self.rest[frame.len..];
+        Some(Ok(entry))
+    }
+}
+
+/// A push parser, for bytes that arrive in pieces of any size.
+///
+/// A record is handed out once the first word after it has arrived, or after [`Self::finish`]:
+/// that word is what shows a record whose end was lost.
+///
+/// ```
+/// # let log = b"\x14\x00\x02\xEE\0\0\0\0\0\0\0\0\0\0\x01\x03\x01\0\0\0";
+/// let mut parser = pmclog::Parser::new();
+/// let mut records = 0;
+/// for piece in log.chunks(7) {
+///     parser.feed(piece);
+///     while let Some(entry) = parser.next_entry() {
+///         println!("{:?}", entry?.record());
+///         records += 1;
+///     }
+/// }
+/// parser.finish();
+/// while parser.next_entry().transpose()?.is_some() {
+///     records += 1;
+/// }
+/// assert_eq!(records, 1);
+/// # Ok::<(), pmclog::Error>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct Parser {
+    framer: Framer,
+    /// `buffer[start..end]` is still to be read.
+    buffer: Vec<u8>,
+    start: usize,
+    end: usize,
+    finished: bool,
+}
+
+impl Parser {
+    /// A parser at the start of a log.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds the next bytes of the log.
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.room(bytes.len()).copy_from_slice(bytes);
+        self.end += bytes.len();
+    }
+
+    /// Says that no more bytes will come.
+    pub fn finish(&mut self) {
+        self.finished = true;
+    }
+
+    /// The next record, or `None` if more bytes are needed or the log has ended.
+    pub fn next_entry(&mut self) -> Option<Result<Entry<'_>, Error>> {
+        Some(self.next_frame()?.map(|frame| self.take(frame)))
+    }
+
+    fn room(&mut self, len: usize) -> &mut [u8] {
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        if self.buffer.len() < self.end + len {
+            self.buffer.resize(self.end + len, 0);
+        }
+        &mut self.buffer[self.end..self.end + len]
+    }
+
+    fn next_frame(&mut self) -> Option<Result<Frame, Error>> {
+        loop {
+            match self.framer.step(&self.buffer[self.start..self.end], self.finished) {
+                Step::Record(frame) => return Some(Ok(frame)),
+                Step::Skip(len) => self.start += len,
+                Step::Error(error) => return Some(Err(error)),
+                Step::NeedMore | Step::End => return None,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, frame: Frame) -> Entry<'_> {
+        self.start += frame.len;
+        self.framer.take(frame, &self.buffer[self.start - frame.len..])
+    }
+}
+
+/// The records of anything that can be read. It does its own buffering.
+#[derive(Debug)]
+pub struct Reader<R> {
+    parser: Parser,
+    source: R,
+}
+
+impl<R: Read> Reader<R> {
+    /// Small enough to stay in a core's cache while it is decoded.
+    const READ_LEN: usize = 128 << 10;
+
+    /// Reads a whole log.
+    pub fn new(source: R) -> Self {
+        Self::resume(source, Checkpoint::default(), 0)
+    }
+
+    /// Reads from `source`, which starts with the record at `offset` in the log.
+    pub fn resume(source: R, checkpoint: Checkpoint, offset: u64) -> Self {
+        let framer = Framer::resume(checkpoint.0, offset);
+        Self { parser: Parser { framer, ..Parser::default() }, source }
+    }
+
+    /// The offset of the first byte that has been neither handed out nor reported.
+    pub fn offset(&self) -> u64 {
+        self.parser.framer.offset
+    }
+
+    /// What is needed to resume at [`Self::offset`].
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint(self.parser.framer.state)
+    }
+
+    /// The next record, or `None` at the end.
+    #[inline(always)]
+    pub fn next_entry(&mut self) -> Option<Result<Entry<'_>, Error>> {
+        let parser = &self.parser;
+        let frame = match parser.framer.plain_sample(&parser.buffer[parser.start..parser.end]) {
+            Some(frame) => frame,
+            None => match self.next_frame()? {
+                Ok(frame) => frame,
+                Err(error) => return Some(Err(error)),
+            },
+        };
+        Some(Ok(self.parser.take(frame)))
+    }
+
+    fn next_frame(&mut self) -> Option<Result<Frame, Error>> {
+        loop {
+            let found = self.parser.next_frame();
+            if found.is_some() || self.parser.finished || self.parser.framer.stopped {
+                return found;
+            }
+            match self.source.read(self.parser.room(Self::READ_LEN)) {
+                Ok(0) => self.parser.finish(),
+                Ok(len) => self.parser.end += len,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => {
+                    self.parser.framer.stopped = true;
+                    return Some(Err(Error { offset: self.offset(), skipped: 0, fault: Fault::Io(error) }));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Finding frames, in a slice or a stream. After damage, both go on at the next run of frames.
+
+use crate::frame::{FRAME_HEADER_LEN, MAX_FRAME_LEN};
+use crate::{ByteOrder, Error, Fault, FrameType, Header, RawFrame};
+use std::io::Read;
+
+/// How many well-formed frames in a row end a damaged stretch.
+const RUN: usize = 3;
+/// What is read ahead of any decision.
+const LOOKAHEAD: usize = RUN * MAX_FRAME_LEN + FRAME_HEADER_LEN;
+
+/// The length that the frame header at the start of `bytes` gives, if it can be one.
+#[inline]
+fn frame_len(order: ByteOrder, bytes: &[u8]) -> Option<usize> {
+    let len = usize::from(order.u16(bytes, 0)?);
+    (len >= FRAME_HEADER_LEN && len % 8 == 0).then_some(len)
+}
+
+/// The length of the whole frame at the start of `bytes`.
+#[inline]
+fn whole_frame(order: ByteOrder, bytes: &[u8]) -> Result<usize, Fault> {
+    match frame_len(order, bytes) {
+        // Zeros that run on past a sample's end began inside it if its last address is gone.
+        Some(len)
+            if bytes.get(len - 8..len + 8) == Some(&[0; 16]) && FrameType(bytes[16]) == FrameType::SAMPLE =>
+        {
+            Err(Fault::Corrupt)
+        }
+        Some(len) if len <= bytes.len() && bytes[16] != 0 => Ok(len),
+        Some(len) if len > bytes.len() => Err(Fault::Truncated),
+        None if bytes.len() < 2 => Err(Fault::Truncated),
+        _ => Err(Fault::Corrupt),
+    }
+}
+
+fn starts_run(order: ByteOrder, mut bytes: &[u8]) -> bool {
+    for found in 0..RUN {
+        let Ok(len) = whole_frame(order, bytes) else {
+            return found > 0 && bytes.is_empty();
+        };
+        let frame = RawFrame { offset: 0, bytes: &bytes[..len], order };
+        let exact = frame.sample().is_none_or(|(_, addresses)| len == 32 + 8 * addresses.len());
+        let known = frame.frame_type().name().is_some() && bytes[17..20] == [0; 3];
+        if !(known && exact && frame.cpu() >= -1 && frame.pid() >= -1 && frame.decode().is_ok()) {
+            return false;
+        }
+        bytes = &bytes[len..];
+    }
+    true
+}
+
+/// The first of `places` where a run of frames starts.
+fn resync(order: ByteOrder, bytes: &[u8], mut places: std::ops::Range<usize>) -> Option<usize> {
+    places.find(|&at| frame_len(order, &bytes[at..]).is_some() && starts_run(order, &bytes[at..]))
+}
+
+/// A position among the frames of a slice. Copies move independently.
+#[derive(Clone, Copy, Debug)]
+pub struct Cursor<'a> {
+    frames: &'a [u8],
+    base: u64,
+    order: ByteOrder,
+    at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    /// A cursor over `frames`, which start with the frame at `offset` in their file.
+    /// For a whole file, use [`crate::Capture::cursor`].
+    pub fn new(frames: &'a [u8], order: ByteOrder, offset: u64) -> Self {
+        Self { frames, base: offset, order, at: 0 }
+    }
+
+    /// The next frame, without moving.
+    pub fn peek(&self) -> Option<Result<RawFrame<'a>, Error>> {
+        { *self }.next()
+    }
+
+    /// Moves past one frame without decoding it. False at the end.
+    pub fn skip_frame(&mut self) -> Result<bool, Error> {
+        Ok(self.next().transpose()?.is_some())
+    }
+
+    /// Goes back to the first frame.
+    pub fn rewind(&mut self) {
+        self.at = 0;
+    }
+}
+
+impl<'a> Iterator for Cursor<'a> {
+    type Item = Result<RawFrame<'a>, Error>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let rest = self.frames.get(self.at..).filter(|rest| !rest.is_empty())?;
+        let (order, offset) = (self.order, self.base + self.at as u64);
+        Some(match whole_frame(order, rest) {
+            Ok(len) => {
+                self.at += len;
+                Ok(RawFrame { offset, bytes: &rest[..len], order })
+            }
+            Err(fault) => {
+                let next = resync(order, rest, 1..rest.len());
+                let skipped = next.unwrap_or(rest.len());
+                self.at += skipped;
+                Err(Error::new(offset, skipped, if next.is_some() { Fault::Corrupt } else { fault }))
+            }
+        })
+    }
+}
+
+/// The frames of anything that can be read, in bounded memory. It does its own buffering.
+#[derive(Debug)]
+pub struct Reader<R> {
+    source: R,
+    header: Header,
+    /// `buffer[start..]` is the input from `offset` on.
+    buffer: Vec<u8>,
+    start: usize,
+    offset: u64,
+    at_end: bool,
+}
+
+impl<R: Read> Reader<R> {
+    /// Reads the header.
+    pub fn new(mut source: R) -> Result<Self, Error> {
+        let mut bytes = Vec::new();
+        let read = source.by_ref().take(Header::LEN as u64).read_to_end(&mut bytes);
+        read.map_err(|error| Error::new(0, 0, Fault::Io(error)))?;
+        let header = Header::parse(&bytes)?;
+        Ok(Self { source, header, buffer: Vec::new(), start: 0, offset: Header::LEN as u64, at_end: false })
+    }
+
+    /// The file's header.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The next frame, or `None` at the end.
+    #[inline]
+    pub fn next_frame(&mut self) -> Option<Result<RawFrame<'_>, Error>> {
+        if let Err(error) = self.fill(MAX_FRAME_LEN + 8) {
+            return Some(Err(error));
+        }
+        let (order, offset, start) = (self.header.byte_order, self.offset, self.start);
+        let rest = self.buffer.get(start..).filter(|rest| !rest.is_empty())?;
+        Some(match whole_frame(order, rest) {
+            Ok(len) => {
+                self.advance(len);
+                Ok(RawFrame { offset, bytes: &self.buffer[start..start + len], order })
+            }
+            Err(fault) => Err(self.cross_damage(fault).unwrap_or_else(|failure| failure)),
+        })
+    }
+
+    #[inline]
+    fn advance(&mut self, len: usize) {
+        self.start += len;
+        self.offset += len as u64;
+    }
+
+    fn cross_damage(&mut self, fault: Fault) -> Result<Error, Error> {
+        let offset = self.offset;
+        self.advance(1);
+        loop {
+            self.fill(2 * LOOKAHEAD)?;
+            let rest = &self.buffer[self.start..];
+            let judged = if self.at_end { rest.len() } else { rest.len() - LOOKAHEAD };
+            let next = resync(self.header.byte_order, rest, 0..judged);
+            self.advance(next.unwrap_or(judged));
+            if next.is_some() || self.at_end {
+                let fault = if next.is_some() { Fault::Corrupt } else { fault };
+                return Ok(Error { offset, skipped: self.offset - offset, fault });
+            }
+        }
+    }
+
+    #[inline]
+    fn fill(&mut self, wanted: usize) -> Result<(), Error> {
+        if self.at_end || self.buffer.len() - self.start >= wanted { Ok(()) } else { self.refill() }
+    }
+
+    fn refill(&mut self) -> Result<(), Error> {
+        let (kept, wanted) = (self.buffer.len() - self.start, 3 * LOOKAHEAD);
+        self.buffer.copy_within(self.start.., 0);
+        self.buffer.resize(wanted, 0);
+        self.start = 0;
+        let mut len = kept;
+        while len < wanted && !self.at_end {
+            match self.source.read(&mut self.buffer[len..]) {
+                Ok(read) => (len, self.at_end) = (len + read, read == 0),
+                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+                Err(error) => {
+                    (self.buffer, self.at_end) = (Vec::new(), true);
+                    return Err(Error::new(self.offset, 0, Fault::Io(error)));
+                }
+            }
+        }
+        self.buffer.truncate(len);
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! A place in code, before it has a name.
+
+use crate::ImageId;
+use zerocopy::{Immutable, IntoBytes};
+
+const KERNEL: u64 = 1 << 63;
+const CALL: u64 = 1 << 62;
+const UNMAPPED: u64 = 1 << 61;
+const OFFSET_BITS: u32 = 40;
+const ADDRESS_MASK: u64 = UNMAPPED - 1;
+
+/// An offset in an image, or an address that lies in none. It is one word, so that a stack can be
+/// hashed and compared as plain bytes. Locations of one image sort together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, IntoBytes, Immutable)]
+#[repr(transparent)]
+pub struct Location(u64);
+
+impl Location {
+    /// Offsets are below this.
+    pub const OFFSET_LIMIT: u64 = 1 << OFFSET_BITS;
+    /// Image ids are below this.
+    pub const IMAGE_LIMIT: usize = 1 << 21;
+    /// A frame of which nothing is known.
+    pub const UNKNOWN: Self = Self(UNMAPPED);
+
+    /// `offset` bytes into `image`.
+    #[inline]
+    pub fn new(image: ImageId, offset: u64) -> Self {
+        Self(u64::from(image.0) << OFFSET_BITS | (offset % Self::OFFSET_LIMIT))
+    }
+
+    /// An address in no mapping. One that no CPU could run at is not kept.
+    #[inline]
+    pub fn unmapped(address: u64) -> Self {
+        let location = Self(UNMAPPED | (address & ADDRESS_MASK));
+        if location.offset() == address { location } else { Self::UNKNOWN }
+    }
+
+    /// The same place, running in the kernel or not.
+    #[inline]
+    pub fn in_kernel(self, kernel: bool) -> Self {
+        Self(self.0 & !KERNEL | if kernel { KERNEL } else { 0 })
+    }
+
+    /// The same place, as the last byte of a call: a return address less one.
+    #[inline]
+    pub fn at_call(self) -> Self {
+        Self(self.0 | CALL)
+    }
+
+    /// The place `bytes` further on, which must be in the same image.
+    #[inline]
+    pub fn plus(self, bytes: u64) -> Self {
+        Self(self.0.wrapping_add(bytes))
+    }
+
+    /// Whether it ran in the kernel.
+    #[inline]
+    pub fn is_kernel(self) -> bool {
+        self.0 & KERNEL != 0
+    }
+
+    /// Whether it came from a return address.
+    #[inline]
+    pub fn is_call(self) -> bool {
+        self.0 & CALL != 0
+    }
+
+    /// Its image, if it has one.
+    #[inline]
+    pub fn image(self) -> Option<ImageId> {
+        (self.0 & UNMAPPED == 0).then_some(ImageId(((self.0 & ADDRESS_MASK) >> OFFSET_BITS) as u32))
+    }
+
+    /// The offset in its image, or without one the address.
+    #[inline]
+    pub fn offset(self) -> u64 {
+        match self.image() {
+            Some(_) => self.0 % Self::OFFSET_LIMIT,
+            None => ((self.0 << 3) as i64 >> 3) as u64,
+        }
+    }
+
+    /// Another place, with this one's marks.
+    pub(crate) fn moved(self, image: ImageId, offset: u64) -> Self {
+        Self(self.0 & (KERNEL | CALL) | Self::new(image, offset).0)
+    }
+
+    /// An index below `1 << bits`, for caches.
+    #[inline]
+    pub(crate) fn slot(self, bits: u32) -> usize {
+        (self.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - bits)) as usize
+    }
+}

@@ -97,7 +97,13 @@ impl Batch {
         self.samples.push(sample);
     }
 
-    pub(crate) fn refill(&mut self, source: &dyn Source, index: usize) -> Result<(), Error> {
+    /// The samples, each with its stack, innermost first.
+    pub fn stacks(&self) -> impl Iterator<Item = (&Sample, &[Location])> {
+        self.samples.iter().map(|sample| (sample, &self.locations[sample.stack()]))
+    }
+
+    /// Replaces its contents with a batch of `source`.
+    pub fn refill(&mut self, source: &dyn Source, index: usize) -> Result<(), Error> {
         self.locations.clear();
         self.samples.clear();
         self.accesses.clear();

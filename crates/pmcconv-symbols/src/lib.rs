@@ -1,1 +1,21 @@
-//! x
+//! From a path on a recorded machine and an address in that file, to functions and source lines.
+//!
+//! A [`Finder`] looks for a recorded system's files and keeps those it has opened. A [`Binary`] knows
+//! its layout at once, and reads its symbols and debug information only when asked for a name.
+
+mod binary;
+mod calls;
+mod confine;
+mod debug_file;
+mod demangle;
+mod dwarf;
+mod finder;
+mod headers;
+mod machine;
+mod table;
+
+pub use binary::{Binary, SourceFrame};
+pub use demangle::demangle;
+pub use finder::{Finder, Lookup, Search, System, Wanted};
+pub use headers::{Headers, Linking, ModuleLayout, Segment};
+pub use machine::{Family, Machine};

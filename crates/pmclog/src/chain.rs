@@ -51,6 +51,12 @@ impl<'a> CallChain<'a> {
         Self { counter, pid, tid: None, cpu: 0, user_mode: false, addresses, parts }
     }
 
+    /// Whether it was written with register parts.
+    #[inline]
+    pub fn is_multipart(&self) -> bool {
+        !self.parts.bytes.is_empty()
+    }
+
     /// The register parts of a multipart sample. They are never among the addresses.
     pub fn parts(&self) -> impl Iterator<Item = Part<'a>> + use<'a> {
         let area = self.parts;

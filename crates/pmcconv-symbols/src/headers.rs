@@ -1,0 +1,202 @@
+//! What a file's headers say of where its code goes.
+
+use crate::Machine;
+use object::read::elf::{ElfFile, FileHeader, ProgramHeader};
+use object::{File, Object, ObjectKind, ObjectSection, ObjectSegment, ReadCache, ReadRef, SectionFlags, elf};
+use std::ops::Range;
+use std::path::Path;
+
+/// Where a relocatable module's sections are put. DWARF readers take address 0 for discarded code.
+const MODULE_BASE: u64 = 1 << 28;
+
+pub(crate) type Data<'a> = &'a ReadCache<std::fs::File>;
+pub(crate) type Parsed<'a> = File<'a, Data<'a>>;
+
+/// Runs `read` on a parsed file. Only the parts that it touches are read.
+pub(crate) fn with_file<T>(path: &Path, read: impl FnOnce(&Parsed<'_>) -> T) -> Result<T, String> {
+    let data = ReadCache::new(std::fs::File::open(path).map_err(|error| error.to_string())?);
+    let file = File::parse(&data).map_err(|error| format!("not a readable ELF or Mach-O file ({error})"))?;
+    Ok(read(&file))
+}
+
+/// How a file is placed in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linking {
+    /// At its own addresses.
+    Fixed,
+    /// As a whole, anywhere.
+    PositionIndependent,
+    /// Section by section, as amd64 kernel modules are.
+    Relocatable,
+}
+
+/// Which sections FreeBSD gives room to when it loads a relocatable module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum ModuleLayout {
+    /// Those marked as taking memory.
+    #[default]
+    Allocated,
+    /// All with contents, as FreeBSD 10 does.
+    All,
+}
+
+/// A part of a file that is loaded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Segment {
+    /// The file's own addresses for it.
+    pub addresses: Range<u64>,
+    /// Where it starts in the file.
+    pub file_offset: u64,
+    /// How much of it the file holds.
+    pub file_len: u64,
+    /// Whether it is code.
+    pub is_executable: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Section {
+    pub name: Vec<u8>,
+    pub addresses: Range<u64>,
+    pub is_executable: bool,
+}
+
+/// A file's layout and identity.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Headers {
+    /// What it was built for.
+    pub machine: Machine,
+    /// How it is placed.
+    pub linking: Linking,
+    /// Its first instruction.
+    pub entry: u64,
+    /// The run-time linker that it asks for. Empty in a debug file, which does not keep the path.
+    pub interpreter: Option<Vec<u8>>,
+    /// By rising address, and never empty. For a relocatable module, its sections as the kernel lays them out.
+    pub segments: Vec<Segment>,
+    /// Empty if it has none.
+    pub build_id: Vec<u8>,
+    /// Those that take memory.
+    pub(crate) sections: Vec<Section>,
+    pub(crate) debug_link: Option<(Vec<u8>, u32)>,
+    pub(crate) has_dwarf: bool,
+}
+
+impl Headers {
+    pub(crate) fn read(path: &Path, layout: ModuleLayout) -> Result<Self, String> {
+        let headers = with_file(path, |file| Self::of(file, layout))?;
+        if headers.segments.is_empty() { Err("it has no code to load".into()) } else { Ok(headers) }
+    }
+
+    fn of(file: &Parsed<'_>, layout: ModuleLayout) -> Self {
+        let linking = match file.kind() {
+            ObjectKind::Relocatable if file.format() == object::BinaryFormat::Elf => Linking::Relocatable,
+            ObjectKind::Dynamic => Linking::PositionIndependent,
+            _ => Linking::Fixed,
+        };
+        let (mut sections, mut segments, mut cursor) = (Vec::new(), Vec::new(), MODULE_BASE);
+        for section in file.sections() {
+            let Flags { has_contents, is_allocated, is_executable } = Flags::of(&section);
+            let mut start = section.address();
+            if linking == Linking::Relocatable {
+                start = cursor;
+                if has_contents && section.size() > 0 && (is_allocated || layout == ModuleLayout::All) {
+                    start = cursor.checked_next_multiple_of(section.align().max(1)).unwrap_or(u64::MAX);
+                    cursor = start.saturating_add(section.size());
+                    let (file_offset, file_len) = section.file_range().unwrap_or_default();
+                    segments.push(Segment { addresses: start..cursor, file_offset, file_len, is_executable });
+                }
+            }
+            if is_allocated {
+                let name = section.name_bytes().unwrap_or_default().iter().take(256).copied().collect();
+                sections.push(Section { name, addresses: start..start.saturating_add(section.size()), is_executable });
+            }
+        }
+        // Mach-O programs reserve the low addresses with a segment that cannot be read.
+        let loaded = file.segments().filter(|segment| segment.size() > 0 && segment.name() != Ok(Some("__PAGEZERO")));
+        segments.extend(loaded.map(|segment| Segment {
+            addresses: segment.address()..segment.address().saturating_add(segment.size()),
+            file_offset: segment.file_range().0,
+            file_len: segment.file_range().1,
+            is_executable: segment.permissions().executable(),
+        }));
+        segments.sort_by_key(|segment| segment.addresses.start);
+        Self {
+            machine: Machine::of(file),
+            linking,
+            entry: file.entry(),
+            interpreter: match file {
+                File::Elf32(file) => interpreter(file),
+                File::Elf64(file) => interpreter(file),
+                _ => None,
+            },
+            segments,
+            build_id: file.build_id().ok().flatten().unwrap_or_default().into(),
+            sections,
+            debug_link: file.gnu_debuglink().ok().flatten().map(|(name, crc)| (name.into(), crc)),
+            has_dwarf: file.section_by_name(".debug_info").and_then(|info| info.file_range()).is_some_and(|r| r.1 > 0),
+        }
+    }
+
+    /// From its lowest loaded address to its highest.
+    pub fn extent(&self) -> Range<u64> {
+        let ends = self.segments.iter().map(|segment| segment.addresses.end);
+        self.segments[0].addresses.start..ends.max().unwrap_or_default()
+    }
+
+    /// The segments that hold code.
+    pub fn code(&self) -> impl Iterator<Item = &Segment> + Clone {
+        self.segments.iter().filter(|segment| segment.is_executable)
+    }
+
+    /// The addresses of each section of `file`, by index. It is this file or its debug file, whose
+    /// sections have other indexes and, in a relocatable module, no addresses.
+    pub(crate) fn place_sections(&self, file: &Parsed<'_>) -> Vec<Option<Range<u64>>> {
+        let mut by_name = std::collections::HashMap::<&[u8], Vec<_>>::new();
+        for section in self.sections.iter().rev() {
+            by_name.entry(&section.name).or_default().push(section.addresses.clone());
+        }
+        let mut placed = Vec::new();
+        for section in file.sections().filter(|section| Flags::of(section).is_allocated) {
+            let name = section.name_bytes().unwrap_or_default();
+            placed.resize(section.index().0, None);
+            placed.push(match self.linking {
+                Linking::Relocatable => by_name.get_mut(&name[..name.len().min(256)]).and_then(Vec::pop),
+                _ => Some(section.address()..section.address().saturating_add(section.size())),
+            });
+        }
+        placed
+    }
+}
+
+struct Flags {
+    has_contents: bool,
+    is_allocated: bool,
+    is_executable: bool,
+}
+
+impl Flags {
+    fn of<'a>(section: &impl ObjectSection<'a>) -> Self {
+        const LAID_OUT: [u32; 5] =
+            [elf::SHT_PROGBITS.0, elf::SHT_NOBITS.0, elf::SHT_X86_64_UNWIND.0, elf::SHT_INIT_ARRAY.0, elf::SHT_FINI_ARRAY.0];
+        match section.flags() {
+            SectionFlags::Elf { sh_type, sh_flags } => Self {
+                has_contents: LAID_OUT.contains(&sh_type.0),
+                is_allocated: sh_flags.0 & elf::SHF_ALLOC.0 != 0,
+                is_executable: sh_flags.0 & elf::SHF_EXECINSTR.0 != 0,
+            },
+            _ => Self {
+                has_contents: true,
+                is_allocated: true,
+                is_executable: section.kind() == object::SectionKind::Text,
+            },
+        }
+    }
+}
+
+fn interpreter<'a, Elf: FileHeader, R: ReadRef<'a>>(file: &ElfFile<'a, Elf, R>) -> Option<Vec<u8>> {
+    let header = file.elf_program_headers().iter().find(|header| header.p_type(file.endian()) == elf::PT_INTERP)?;
+    let path = header.interpreter(file.endian(), file.data()).ok().flatten();
+    Some(path.filter(|path| path.starts_with(b"/")).unwrap_or_default().into())
+}

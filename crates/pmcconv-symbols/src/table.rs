@@ -1,0 +1,144 @@
+//! Function symbols by address.
+
+use crate::headers::{Data, Headers, Parsed};
+use crate::{Family, Linking};
+use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym};
+use object::{File, Object, ObjectSymbol, SymbolKind, elf};
+use std::ops::Range;
+
+/// Longer names are cut.
+pub(crate) const MAX_NAME_LEN: usize = 1 << 16;
+/// How many symbols inside one function are looked past to find it.
+const NESTING: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    start: u64,
+    size: u64,
+    section_end: u64,
+    name: usize,
+    /// 0 global, 1 weak, 2 local.
+    binding: u8,
+}
+
+/// Gathers the symbols of a file and of its debug file.
+#[derive(Default)]
+pub(crate) struct TableBuilder {
+    candidates: Vec<Candidate>,
+    strings: Vec<u8>,
+}
+
+pub(crate) struct Table {
+    starts: Vec<u64>,
+    ends_and_names: Vec<(u64, usize)>,
+    strings: Vec<u8>,
+}
+
+fn name_at(strings: &[u8], at: usize) -> &[u8] {
+    let rest = strings.get(at..).unwrap_or_default();
+    let rest = &rest[..rest.len().min(MAX_NAME_LEN)];
+    memchr::memchr(0, rest).map_or(rest, |nul| &rest[..nul])
+}
+
+impl TableBuilder {
+    pub fn add(&mut self, file: &Parsed<'_>, headers: &Headers) {
+        let placed = headers.place_sections(file);
+        match file {
+            File::Elf32(file) => self.add_elf(file, headers, &placed),
+            File::Elf64(file) => self.add_elf(file, headers, &placed),
+            _ => self.add_mach_o(file, &placed),
+        }
+    }
+
+    /// Takes each string table whole, which is far quicker than a read for each name.
+    fn add_elf<'a, Elf: FileHeader>(
+        &mut self,
+        file: &ElfFile<'a, Elf, Data<'a>>,
+        headers: &Headers,
+        placed: &[Option<Range<u64>>],
+    ) {
+        let (endian, machine) = (file.endian(), headers.machine);
+        let thumb_bit = u64::from(machine.family == Some(Family::Arm) && !machine.is_wide);
+        for table in [file.elf_symbol_table(), file.elf_dynamic_symbol_table()] {
+            let section = file.elf_section_table().section(table.string_section());
+            let Ok(strings) = section.and_then(|section| section.data(endian, file.data())) else {
+                continue;
+            };
+            let first_name = self.strings.len();
+            self.strings.extend_from_slice(strings);
+            self.strings.push(0);
+            for (index, symbol) in table.enumerate().filter(|(_, symbol)| symbol.st_type() == elf::STT_FUNC) {
+                let section = table.symbol_section(endian, symbol, index).ok().flatten();
+                let name = symbol.st_name(endian) as usize;
+                let (Some(Some(section)), Some(1..)) = (section.and_then(|at| placed.get(at.0)), strings.get(name))
+                else {
+                    continue;
+                };
+                let origin = if headers.linking == Linking::Relocatable { section.start } else { 0 };
+                let bindings = [elf::STB_GLOBAL, elf::STB_WEAK];
+                self.candidates.push(Candidate {
+                    start: origin.wrapping_add(symbol.st_value(endian).into()) & !thumb_bit,
+                    size: symbol.st_size(endian).into(),
+                    section_end: section.end,
+                    name: first_name + name,
+                    binding: bindings.iter().position(|&binding| binding == symbol.st_bind()).unwrap_or(2) as u8,
+                });
+            }
+        }
+    }
+
+    fn add_mach_o(&mut self, file: &Parsed<'_>, placed: &[Option<Range<u64>>]) {
+        for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
+            let section = symbol.section_index().and_then(|index| placed.get(index.0));
+            if let (Some(Some(section)), Ok(name @ [_, ..])) = (section, symbol.name_bytes()) {
+                let (start, section_end, binding) = (symbol.address(), section.end, 2 * u8::from(symbol.is_local()));
+                self.candidates.push(Candidate { start, size: 0, section_end, name: self.strings.len(), binding });
+                // Mach-O puts an underscore before every C name.
+                self.strings.extend(name.strip_prefix(b"_").unwrap_or(name));
+                self.strings.push(0);
+            }
+        }
+    }
+
+    pub fn finish(self) -> Table {
+        let Self { mut candidates, strings } = self;
+        candidates.sort_unstable_by_key(|candidate| candidate.start);
+        let preference = |candidate: &&Candidate| {
+            let name = name_at(&strings, candidate.name);
+            (name.iter().take_while(|&&byte| byte == b'_').count(), candidate.binding, name.len(), name)
+        };
+        let (mut starts, mut ends_and_names) = (Vec::new(), Vec::new());
+        let mut groups = candidates.chunk_by(|a, b| a.start == b.start).peekable();
+        while let Some(aliases) = groups.next() {
+            let chosen = match aliases {
+                [only] => only,
+                _ => aliases.iter().min_by_key(preference).unwrap_or(&aliases[0]),
+            };
+            let end = match aliases.iter().map(|alias| alias.size).max() {
+                Some(size @ 1..) => chosen.start.saturating_add(size),
+                _ => groups.peek().map_or(u64::MAX, |next| next[0].start).min(chosen.section_end),
+            };
+            starts.push(chosen.start);
+            ends_and_names.push((end, chosen.name));
+        }
+        Table { starts, ends_and_names, strings }
+    }
+}
+
+impl Table {
+    #[inline]
+    fn index(&self, address: u64) -> Option<usize> {
+        let after = self.starts.partition_point(|&start| start <= address);
+        (after.saturating_sub(NESTING)..after).rfind(|&index| address < self.ends_and_names[index].0)
+    }
+
+    #[inline]
+    pub fn start(&self, address: u64) -> Option<u64> {
+        self.index(address).map(|index| self.starts[index])
+    }
+
+    /// The start and name of the function at `address`.
+    pub fn find(&self, address: u64) -> Option<(u64, &[u8])> {
+        self.index(address).map(|index| (self.starts[index], name_at(&self.strings, self.ends_and_names[index].1)))
+    }
+}

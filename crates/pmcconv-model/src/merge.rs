@@ -109,6 +109,7 @@ fn append_tables(whole: &mut Profile, mut part: Profile, delay: i64) {
     whole.images.append(&mut part.images);
     whole.counters.append(&mut part.counters);
     whole.marks.append(&mut part.marks);
+    whole.attachments.append(&mut part.attachments);
     whole.nodes.extend(part.nodes);
     whole.diagnostics.append(&mut part.diagnostics);
 }

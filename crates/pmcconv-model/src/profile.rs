@@ -32,6 +32,8 @@ pub struct Profile {
     pub marks: Vec<Mark>,
     /// The NUMA node of each CPU, where known.
     pub nodes: BTreeMap<Cpu, u32>,
+    /// The paths and sizes of files that came inside the input.
+    pub attachments: Vec<(String, u64)>,
     /// What was noticed while reading.
     pub diagnostics: Vec<Diagnostic>,
     /// Why there are no samples, if that is known.
@@ -56,6 +58,7 @@ impl Profile {
             counters: Vec::new(),
             marks: Vec::new(),
             nodes: BTreeMap::new(),
+            attachments: Vec::new(),
             diagnostics: Vec::new(),
             why_empty: None,
             source: Box::new(Stored::default()),
@@ -217,6 +220,8 @@ pub struct Image {
     pub path: Vec<u8>,
     /// Whether the file is at hand.
     pub presence: Presence,
+    /// Where it was found on this machine.
+    pub found_at: Option<std::path::PathBuf>,
     /// Whether it is the kernel or one of its modules.
     pub is_kernel: bool,
     /// The file's own address for offset 0.
@@ -237,6 +242,7 @@ impl Image {
         Self {
             path: path.into(),
             presence,
+            found_at: None,
             is_kernel: false,
             base: 0,
             word_size: 8,

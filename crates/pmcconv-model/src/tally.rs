@@ -40,6 +40,15 @@ pub struct Stacks {
     pub account: Account,
 }
 
+impl Stacks {
+    /// The account, once the stacks have been used. Freeing them takes a while, so it is left to the pool.
+    pub fn into_account(self) -> Account {
+        let Self { frames, rows, account, .. } = self;
+        rayon::spawn(|| drop((frames, rows)));
+        account
+    }
+}
+
 /// Adds up the samples that `view` keeps.
 pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, Error> {
     let mut dictionary = Dictionary::new(profile, view, detail);

@@ -118,6 +118,19 @@ impl Finder {
         lookup
     }
 
+    /// A Linux kernel's `/proc/kallsyms`: a copy under a root or in the kernel folder, or with no root
+    /// this machine's own, if it runs the kernel of that build id.
+    pub fn kallsyms(&self, build_id: &[u8]) -> Option<PathBuf> {
+        let copies = self.search.roots.iter().map(|root| file_under(root, b"/proc/kallsyms"));
+        let given = self.search.kernel_dir.iter().map(|folder| file_under(folder, b"kallsyms")).chain(copies);
+        let runs_here = || {
+            let notes = std::fs::read("/sys/kernel/notes").unwrap_or_default();
+            !build_id.is_empty() && memchr::memmem::find(&notes, build_id).is_some()
+        };
+        let own = || self.search.roots.iter().all(|root| root == Path::new("/")) && runs_here();
+        given.flatten().next().or_else(|| own().then(|| "/proc/kallsyms".into()))
+    }
+
     fn is_default_root(&self, root: &Path) -> bool {
         self.search.roots.is_empty() && root == Path::new("/")
     }

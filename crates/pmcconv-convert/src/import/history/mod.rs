@@ -1,0 +1,260 @@
+//! Who was running and what was mapped, at every moment of a recording.
+//!
+//! An importer sorts its records by time and tells a [`History`] of each. A [`Roster`] then gives a
+//! sample its thread, and a [`Locator`] its frames, as they were at the sample's own moment.
+
+mod locator;
+mod roster;
+mod spaces;
+
+pub(crate) use locator::{Locator, Side, drop_junk_root};
+pub(crate) use roster::{Roster, Sightings, ThreadKey};
+pub(crate) use spaces::Mapping;
+
+use crate::limits;
+use foldhash::HashMap;
+use pmcconv_model::{Error, ImageId, ProcessId};
+use spaces::{Space, Spaces};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A point on the input's own clock, which need only order its records.
+pub(crate) type Moment = i64;
+
+/// Stands for the kernel where a pid is asked for.
+pub(crate) const KERNEL_PID: i32 = -1;
+const ALWAYS: Moment = Moment::MIN;
+
+/// How far a record's stamp can be from what it reports.
+#[derive(Clone, Copy)]
+pub(crate) struct Tolerance {
+    /// For clock skew and late stamps: a few clock ticks.
+    pub short: Moment,
+    /// For the opening list of mappings and for a process to finish exiting: a second.
+    pub long: Moment,
+}
+
+impl Tolerance {
+    pub const NANOSECONDS: Self = Self { short: 10_000_000, long: 1_000_000_000 };
+}
+
+/// An address space over time.
+#[derive(Default)]
+struct States(Vec<(Moment, Space)>);
+
+impl States {
+    fn current(&self) -> Space {
+        self.0.last().map_or(Space::EMPTY, |&(_, space)| space)
+    }
+
+    #[inline]
+    fn at(&self, moment: Moment) -> Space {
+        let passed = match self.0.last() {
+            Some(&(last, space)) if last <= moment => return space,
+            _ => self.0.partition_point(|&(from, _)| from <= moment),
+        };
+        self.0[..passed].last().map_or(Space::EMPTY, |&(_, space)| space)
+    }
+
+    fn set(&mut self, moment: Moment, space: Space) {
+        if space != self.current() {
+            self.0.pop_if(|last| last.0 == moment);
+            self.0.push((moment, space));
+        }
+    }
+}
+
+/// One process from its fork, exec or renaming to the next, or to its exit.
+pub(crate) struct Life {
+    pid: i32,
+    pub name: Option<Arc<str>>,
+    pub is_idle: bool,
+    /// The importer's own number for the exec that loaded its program. A fork passes it on.
+    pub exec: Option<u32>,
+    /// A missing program that may lie anywhere. A fork passes it on.
+    pub unplaced: Option<ImageId>,
+    start: Moment,
+    end: Option<Moment>,
+    /// The parent and the moment of the fork that made this pid.
+    forked: Option<(i32, Moment)>,
+    /// The life in which its threads got their names. A renaming keeps it.
+    threads_of: ProcessId,
+    before_exec: Option<ProcessId>,
+    after_exec: Option<ProcessId>,
+    states: States,
+}
+
+impl Life {
+    /// Whether it was running before anything was recorded of it.
+    pub fn was_running(&self) -> bool {
+        self.start == ALWAYS
+    }
+
+    /// Whether it is still what a fork made.
+    pub fn is_forked(&self) -> bool {
+        self.forked.is_some_and(|(_, moment)| moment == self.start)
+    }
+}
+
+type ThreadNames = Vec<(Moment, Arc<str>)>;
+
+pub(crate) struct History {
+    tolerance: Tolerance,
+    lives: Vec<Life>,
+    /// In time order.
+    by_pid: HashMap<i32, Vec<ProcessId>>,
+    thread_names: HashMap<(ProcessId, u32), ThreadNames>,
+    kernel: States,
+    spaces: Spaces,
+}
+
+/// The methods that take a moment must be called in time order.
+impl History {
+    pub fn new(tolerance: Tolerance) -> Self {
+        let (lives, by_pid, thread_names, kernel, spaces) = Default::default();
+        Self { tolerance, lives, by_pid, thread_names, kernel, spaces }
+    }
+
+    pub fn check_size(&self) -> Result<(), Error> {
+        limits::PROCESSES.check(self.lives.len())?;
+        limits::THREADS.check(self.thread_names.len())?;
+        limits::MAPPINGS.check(self.spaces.size())
+    }
+
+    pub fn life(&self, id: ProcessId) -> &Life {
+        &self.lives[id.index()]
+    }
+
+    pub fn life_mut(&mut self, id: ProcessId) -> &mut Life {
+        &mut self.lives[id.index()]
+    }
+
+    /// The life that `pid` is in, unless it has exited or is not known.
+    pub fn running(&self, pid: i32) -> Option<ProcessId> {
+        self.by_pid.get(&pid)?.last().copied().filter(|&id| self.life(id).end.is_none())
+    }
+
+    /// The life that `pid` is in or last was in.
+    pub fn latest(&self, pid: i32) -> Option<ProcessId> {
+        self.by_pid.get(&pid)?.last().copied()
+    }
+
+    /// The life that `pid` was in at some moment, or else the nearest.
+    pub fn life_at(&self, pid: i32, moment: Moment) -> Option<ProcessId> {
+        let lives = self.by_pid.get(&pid)?;
+        lives.get(lives.partition_point(|&id| self.life(id).start <= moment).saturating_sub(1)).copied()
+    }
+
+    /// The life that `pid` is in. If it has none, it was running all along or its fork was lost.
+    pub fn current(&mut self, moment: Moment, pid: i32) -> ProcessId {
+        let start = if self.by_pid.contains_key(&pid) { moment } else { ALWAYS };
+        self.running(pid).unwrap_or_else(|| self.begin(start, pid))
+    }
+
+    /// Starts a life of which nothing is known yet.
+    pub fn begin(&mut self, start: Moment, pid: i32) -> ProcessId {
+        let id = self.add_life(start, pid);
+        let lives = self.by_pid.entry(pid).or_default();
+        if let Some(last) = lives.last() {
+            self.lives[last.index()].end.get_or_insert(start);
+        }
+        lives.push(id);
+        id
+    }
+
+    fn add_life(&mut self, start: Moment, pid: i32) -> ProcessId {
+        let id = ProcessId::at(self.lives.len());
+        let (name, is_idle, exec, unplaced, end, forked, before_exec, after_exec, states) = Default::default();
+        let threads_of = id;
+        let life =
+            Life { pid, name, is_idle, exec, unplaced, start, end, forked, threads_of, before_exec, after_exec, states };
+        self.lives.push(life);
+        id
+    }
+
+    fn begin_as_copy(&mut self, moment: Moment, pid: i32, original: ProcessId) -> ProcessId {
+        let Life { ref name, exec, unplaced, ref states, .. } = *self.life(original);
+        let (name, space) = (name.clone(), states.current());
+        let id = self.begin(moment, pid);
+        let life = self.life_mut(id);
+        (life.name, life.exec, life.unplaced) = (name, exec, unplaced);
+        life.states.set(ALWAYS, space);
+        id
+    }
+
+    pub fn fork(&mut self, moment: Moment, parent: i32, child: i32) {
+        // With several counters, each reports the fork.
+        let forked = self.running(child).and_then(|id| self.life(id).forked);
+        if forked.is_some_and(|(from, at)| from == parent && moment.saturating_sub(at) < self.tolerance.long) {
+            return;
+        }
+        let original = self.latest(parent).unwrap_or_else(|| self.current(moment, parent));
+        let id = self.begin_as_copy(moment, child, original);
+        self.life_mut(id).forked = Some((parent, moment));
+    }
+
+    /// Starts a life with nothing mapped.
+    pub fn exec(&mut self, moment: Moment, pid: i32, name: Option<Arc<str>>) -> ProcessId {
+        let before = self.current(moment, pid);
+        let (id, forked) = (self.begin(moment, pid), self.life(before).forked);
+        self.life_mut(before).after_exec = Some(id);
+        let life = self.life_mut(id);
+        (life.name, life.forked, life.before_exec) = (name, forked, Some(before));
+        id
+    }
+
+    /// Names a process that has no name, or else goes on under the new one.
+    pub fn rename(&mut self, moment: Moment, pid: i32, name: Arc<str>) {
+        let mut id = self.current(moment, pid);
+        if self.life(id).name.as_ref().is_some_and(|old| *old != name) {
+            let threads_of = self.life(id).threads_of;
+            id = self.begin_as_copy(moment, pid, id);
+            self.life_mut(id).threads_of = threads_of;
+        }
+        self.life_mut(id).name = Some(name);
+    }
+
+    /// The mappings stay, since samples can follow.
+    pub fn exit(&mut self, moment: Moment, pid: i32) {
+        let id = self.latest(pid).unwrap_or_else(|| self.current(moment, pid));
+        self.life_mut(id).end.get_or_insert(moment);
+    }
+
+    pub fn name_thread(&mut self, moment: Moment, pid: i32, tid: u32, name: Arc<str>) {
+        let id = self.current(moment, pid);
+        let (threads_of, was_running) = (self.life(id).threads_of, self.life(id).was_running());
+        let names = self.thread_names.entry((threads_of, tid)).or_default();
+        if names.last().is_none_or(|(_, last)| *last != name) {
+            // The opening list gives names that were there before.
+            names.push((if names.is_empty() && was_running { ALWAYS } else { moment }, name));
+        }
+    }
+
+    /// The name that a thread has now, which is its process's unless it was given another.
+    pub fn thread_name(&self, pid: i32, tid: u32) -> Option<Arc<str>> {
+        let life = self.life(self.latest(pid)?);
+        let given = self.thread_names.get(&(life.threads_of, tid)).and_then(|names| names.last());
+        given.map(|(_, name)| name.clone()).or_else(|| life.name.clone())
+    }
+
+    /// What is mapped at an address now.
+    pub fn mapping_at(&self, pid: i32, address: u64) -> Option<&Mapping> {
+        let states = if pid == KERNEL_PID { &self.kernel } else { &self.life(self.running(pid)?).states };
+        self.spaces.find(states.current(), address)
+    }
+
+    pub fn map(&mut self, moment: Moment, pid: i32, mapping: Mapping) {
+        let mapping = Mapping { location: mapping.location.in_kernel(pid == KERNEL_PID), ..mapping };
+        self.change(moment, pid, |spaces, space| spaces.map(space, mapping));
+    }
+
+    pub fn unmap(&mut self, moment: Moment, pid: i32, range: Range<u64>) {
+        self.change(moment, pid, |spaces, space| spaces.unmap(space, range));
+    }
+
+    fn change(&mut self, moment: Moment, pid: i32, change: impl FnOnce(&mut Spaces, Space) -> Space) {
+        let life = (pid != KERNEL_PID).then(|| self.current(moment, pid));
+        let states = life.map_or(&mut self.kernel, |id| &mut self.lives[id.index()].states);
+        states.set(moment, change(&mut self.spaces, states.current()));
+    }
+}

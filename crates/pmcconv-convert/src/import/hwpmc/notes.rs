@@ -1,0 +1,229 @@
+//! What the first pass keeps of the records of one recording.
+
+use super::clock::{self, Stretches};
+use crate::import::blocks::Blocks;
+use crate::import::history::{Moment, Sightings, ThreadKey};
+use crate::import::texts::{TextId, Texts};
+use crate::limits;
+use foldhash::HashMap;
+use pmclog::{Checkpoint, CounterId, Entry, ExecAddress, Layout, Record, Stamp, Version};
+use pmcconv_model::Error;
+
+/// A record that is not a sample, made small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Change {
+    Allocate { counter: CounterId, event: u32, flags: u32, rate: u64, name: Option<TextId> },
+    Attach { pid: i32, path: TextId },
+    Entry { pid: i32, counter: CounterId, entry: u64, path: TextId },
+    Bases { pid: i32, counter: CounterId, interpreter: u64, program: u64, path: TextId },
+    Fork { parent: i32, child: i32 },
+    Exit { pid: i32 },
+    MapIn { pid: i32, start: u64, page_shift: u8, path: TextId },
+    MapOut { pid: i32, start: u64, end: u64 },
+    Process { pid: i32, is_kernel: bool, name: TextId },
+    Thread { pid: i32, tid: u32, name: TextId },
+    UserData(u32),
+    /// The counts of a process's time slices in a short stretch, added up.
+    Slices { counter: CounterId, pid: i32, value: u64 },
+    Total { counter: CounterId, pid: i32, value: u64 },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Note {
+    pub moment: Moment,
+    pub nanoseconds: Option<u32>,
+    pub change: Change,
+}
+
+/// What INITIALIZE says.
+pub(crate) struct Opening {
+    pub moment: Moment,
+    pub version: Version,
+    pub cpu_type: u32,
+    pub cpu_id: String,
+    pub tick_hz: u64,
+    pub date: Option<i64>,
+}
+
+impl Opening {
+    pub fn new(entry: &Entry<'_>, record: &pmclog::Initialize<'_>) -> Self {
+        let date = record.seconds.checked_mul(1_000_000_000).filter(|&date| date > 0);
+        Self {
+            moment: clock::moment(entry),
+            version: record.version,
+            cpu_type: record.cpu_type,
+            cpu_id: String::from_utf8_lossy(record.cpu_id).into(),
+            tick_hz: record.tick_hz,
+            date: date.and_then(|date| date.checked_add(record.nanoseconds.into())),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Notes {
+    /// `None` if these notes go on from earlier ones.
+    pub opening: Option<Opening>,
+    /// As known after the last record.
+    pub layout: Option<(Layout, Checkpoint)>,
+    pub blocks: Blocks,
+    pub(super) facts: Vec<(&'static str, String)>,
+    /// In pieces, so that growing never copies them.
+    pub(super) changes: Vec<Vec<Note>>,
+    pub(super) texts: Texts,
+    pub(super) sightings: Sightings,
+    pub(super) stretches: Stretches,
+    pub(super) samples: HashMap<CounterId, u64>,
+    pub(super) has_parts: bool,
+    pub(super) is_closed: bool,
+    /// How many drop records there are, and the samples that they own up to.
+    pub(super) drops: (u64, u64),
+    pub(super) unknown_records: u64,
+    /// Samples in a row are nearly always of one counter.
+    run: Option<(CounterId, u64)>,
+    open_slices: HashMap<(CounterId, i32, Moment), usize>,
+}
+
+impl Notes {
+    #[inline(always)]
+    pub(super) fn add(&mut self, entry: &Entry<'_>) {
+        let moment = clock::moment(entry);
+        if let Stamp::WallClock { seconds, nanoseconds } = entry.stamp() {
+            self.stretches.add(entry.offset, seconds, nanoseconds);
+        }
+        let is_sample = match entry.call_chain() {
+            Some(chain) => {
+                self.has_parts |= chain.is_multipart();
+                self.add_sample(chain.counter, ThreadKey::new(chain.pid, chain.tid), moment)
+            }
+            None => self.add_other(entry, moment),
+        };
+        self.blocks.add(entry.offset, entry.bytes.len(), moment, is_sample);
+    }
+
+    #[inline(always)]
+    fn add_sample(&mut self, counter: CounterId, thread: ThreadKey, moment: Moment) -> bool {
+        self.sightings.add(thread, moment);
+        match &mut self.run {
+            Some((current, samples)) if *current == counter => *samples += 1,
+            _ => {
+                self.end_run();
+                self.run = Some((counter, 1));
+            }
+        }
+        true
+    }
+
+    pub(super) fn end_run(&mut self) {
+        if let Some((counter, samples)) = self.run.take() {
+            *self.samples.entry(counter).or_default() += samples;
+        }
+    }
+
+    /// Returns whether it is a sample after all.
+    #[inline(never)]
+    fn add_other(&mut self, entry: &Entry<'_>, moment: Moment) -> bool {
+        let texts = &mut self.texts;
+        let change = match entry.record() {
+            Record::PcSample { counter, pid, .. } => return self.add_sample(counter, ThreadKey::new(pid, None), moment),
+            Record::Allocate(pmclog::Allocate { counter, event, flags, rate, name }) => {
+                Change::Allocate { counter, event, flags, rate, name: name.map(|name| texts.add(name)) }
+            }
+            Record::Attach { pid, path, .. } => Change::Attach { pid, path: texts.add(path) },
+            Record::Exec { counter, pid, address: ExecAddress::Entry(entry), path } => {
+                Change::Entry { pid, counter, entry, path: texts.add(path) }
+            }
+            Record::Exec { counter, pid, address: ExecAddress::Bases { interpreter, program }, path } => {
+                Change::Bases { pid, counter, interpreter, program, path: texts.add(path) }
+            }
+            Record::Fork { parent, child } => Change::Fork { parent, child },
+            Record::Exit { pid } => Change::Exit { pid },
+            Record::MapIn { pid, start, page_shift, path } => {
+                Change::MapIn { pid, start, page_shift: page_shift.try_into().unwrap_or(0), path: texts.add(path) }
+            }
+            Record::MapOut { pid, start, end } => Change::MapOut { pid, start, end },
+            Record::ProcessCreate { pid, flags, name } => {
+                Change::Process { pid, is_kernel: flags & 4 != 0, name: texts.add(name) }
+            }
+            Record::ThreadCreate { tid, pid, name, .. } => Change::Thread { pid, tid, name: texts.add(name) },
+            Record::UserData(value) => Change::UserData(value),
+            Record::ContextSwitch { counter, pid, value, .. } => Change::Slices { counter, pid, value },
+            Record::ProcessTotal { counter, pid, value } => Change::Total { counter, pid, value },
+            other => {
+                self.count(&other);
+                return false;
+            }
+        };
+        self.keep(Note { moment, nanoseconds: clock::stored_nanoseconds(entry), change });
+        false
+    }
+
+    fn count(&mut self, record: &Record<'_>) {
+        match record {
+            Record::CloseLog => self.is_closed = true,
+            Record::DropNotify(loss) => {
+                self.drops.0 += 1;
+                self.drops.1 += loss.map_or(0, |loss| u64::from(loss.samples));
+            }
+            Record::Unknown { .. } => self.unknown_records += 1,
+            _ => {}
+        }
+    }
+
+    fn keep(&mut self, note: Note) {
+        if self.changes.is_empty() {
+            self.changes.push(Vec::new());
+        }
+        let changes = &mut self.changes[0];
+        if let Change::Slices { counter, pid, value } = note.change {
+            // There is one for each context switch. Some milliseconds' worth are kept as one.
+            let stretch = note.moment >> if note.nanoseconds.is_some() { 10 } else { 22 };
+            let index = *self.open_slices.entry((counter, pid, stretch)).or_insert(changes.len());
+            if let Some(Note { change: Change::Slices { value: sum, .. }, .. }) = changes.get_mut(index) {
+                *sum = sum.saturating_add(value);
+                return;
+            }
+        }
+        changes.push(note);
+    }
+
+    /// Adds the notes on the records that follow these.
+    pub(super) fn append(&mut self, mut later: Self) {
+        let translated = self.texts.absorb(&later.texts);
+        for note in later.changes.iter_mut().flatten() {
+            use Change::*;
+            if let Allocate { name: Some(text), .. }
+            | Attach { path: text, .. }
+            | Entry { path: text, .. }
+            | Bases { path: text, .. }
+            | MapIn { path: text, .. }
+            | Process { name: text, .. }
+            | Thread { name: text, .. } = &mut note.change
+            {
+                *text = translated(*text);
+            }
+        }
+        later.changes.iter_mut().for_each(Vec::shrink_to_fit);
+        self.changes.append(&mut later.changes);
+        self.opening = self.opening.take().or(later.opening);
+        self.facts.append(&mut later.facts);
+        self.layout = later.layout.or(self.layout);
+        self.blocks.0.append(&mut later.blocks.0);
+        self.sightings.absorb(later.sightings);
+        later.stretches.0.into_iter().for_each(|stretch| self.stretches.extend(stretch));
+        later.samples.into_iter().for_each(|(counter, samples)| *self.samples.entry(counter).or_default() += samples);
+        self.has_parts |= later.has_parts;
+        self.is_closed |= later.is_closed;
+        self.drops = (self.drops.0 + later.drops.0, self.drops.1 + later.drops.1);
+        self.unknown_records += later.unknown_records;
+    }
+
+    pub(super) fn record_count(&self) -> usize {
+        self.changes.iter().map(Vec::len).sum::<usize>() + self.stretches.0.len()
+    }
+
+    pub(super) fn check_size(&self) -> Result<(), Error> {
+        self.texts.check_size()?;
+        self.sightings.check_size()?;
+        limits::COUNTERS.check(self.samples.len())
+    }
+}

@@ -1,0 +1,51 @@
+//! The limits of docs/limits.md. Each is far above real use, and low enough to be met in 1 GB.
+
+use pmcconv_model::Error;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    what: &'static str,
+    pub most: usize,
+}
+
+impl Limit {
+    pub fn check(self, count: usize) -> Result<(), Error> {
+        if count <= self.most { Ok(()) } else { Err(self.exceeded()) }
+    }
+
+    pub fn exceeded(self) -> Error {
+        Error::Limit { what: self.what, limit: self.most as u64 }
+    }
+}
+
+pub(crate) const STACK_DEPTH: Limit = Limit { what: "frames in a stack", most: 16_384 };
+pub(crate) const NAME_LEN: Limit = Limit { what: "bytes in a name", most: 1 << 16 };
+pub(crate) const LINE_LEN: Limit = Limit { what: "bytes in a line", most: 16 << 20 };
+pub(crate) const NAMES: Limit = Limit { what: "distinct function names", most: 3_000_000 };
+pub(crate) const NAME_BYTES: Limit = Limit { what: "bytes of names, paths and messages", most: 256 << 20 };
+pub(crate) const TEXT_FRAMES: Limit = Limit { what: "frames and lines in a text input", most: 80_000_000 };
+pub(crate) const TOTAL: Limit = Limit { what: "samples of one event", most: usize::MAX / 4 };
+pub(crate) const ADDRESSES: Limit = Limit { what: "distinct raw addresses", most: 3_000_000 };
+pub(crate) const FLAME_TEXT: Limit = Limit { what: "bytes of stacks to draw (raise --min-width)", most: 256 << 20 };
+pub(crate) const TIMELINE: Limit = Limit { what: "samples in a Firefox profile (narrow it with --time)", most: 10_000_000 };
+pub(crate) const HISTOGRAM: Limit = Limit { what: "bytes in a gprof histogram", most: 256 << 20 };
+pub(crate) const TABLE_CELLS: Limit = Limit { what: "cells in a timeline (raise --step)", most: 4_000_000 };
+pub(crate) const REPORT_CELLS: Limit = Limit { what: "rows times events in a report", most: 8_000_000 };
+pub(crate) const MEMORY_ROWS: Limit = Limit { what: "rows in a memory report", most: 500_000 };
+pub(crate) const RECORDS: Limit = Limit { what: "records other than samples", most: 10_000_000 };
+pub(crate) const MAPPINGS: Limit = Limit { what: "steps in the history of mappings", most: 32_000_000 };
+pub(crate) const PROCESSES: Limit = Limit { what: "process lifetimes", most: 2_000_000 };
+pub(crate) const THREADS: Limit = Limit { what: "threads with samples", most: 2_000_000 };
+pub(crate) const IMAGES: Limit = Limit { what: "mapped files", most: 200_000 };
+pub(crate) const EVENTS: Limit = Limit { what: "events", most: 4096 };
+pub(crate) const COUNTERS: Limit = Limit { what: "counters", most: 100_000 };
+pub(crate) const MARKS: Limit = Limit { what: "marks and log lines", most: 2_000_000 };
+pub(crate) const RECORDINGS: Limit = Limit { what: "recordings joined in one file", most: 10_000 };
+pub(crate) const EMBEDDED_FILES: Limit = Limit { what: "embedded files", most: 200_000 };
+
+/// Compressed input may unpack to this many bytes, plus [`UNPACKED_RATIO`] times its own size.
+pub(crate) const UNPACKED_ALLOWANCE: u64 = 256 << 20;
+pub(crate) const UNPACKED_RATIO: u64 = 200;
+
+pub(crate) const EMBEDDED_LEN: u64 = 768 << 20;
+pub(crate) const EMBEDDED_UNPACKED_LEN: u64 = 256 << 20;

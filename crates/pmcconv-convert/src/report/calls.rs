@@ -1,0 +1,46 @@
+//! The callers and callees of one function.
+
+use super::table::{Cell, Table};
+use crate::units::percent;
+use pmcconv_model::{Account, Detail, Error, FrameId, Pattern, Profile, View, near_names, tally};
+use std::collections::{BTreeMap, BTreeSet};
+
+const RELATIONS: [&str; 4] = ["caller", "total", "self", "callee"];
+
+/// Who calls the function and whom it calls, as shares of its total. A name that is spelt out means
+/// that function alone. With `callers` or `callees` false, those rows are left out.
+pub fn calls(profile: &Profile, view: &View, function: &Pattern, [callers, callees]: [bool; 2]) -> Result<(Table, Account), Error> {
+    let mut view = view.clone();
+    view.group_by.clear();
+    view.events.truncate(1);
+    let stacks = tally(profile, &view, Detail::Label)?;
+    let labels = || stacks.frames.iter().map(|frame| &*frame.label);
+    let is_spelt_out = labels().any(|label| label == function.text());
+    let wanted: Vec<_> = labels().map(|label| if is_spelt_out { label == function.text() } else { function.matches(label) }).collect();
+    if !wanted.contains(&true) {
+        return Err(Error::Unavailable(format!("no function matches '{}'{}", function.text(), near_names(function.text(), labels()))));
+    }
+    // By an index into `RELATIONS`, and the other function.
+    let mut weights = BTreeMap::<(usize, Option<FrameId>), u64>::new();
+    for row in &stacks.rows {
+        let places = (0..row.frames.len()).filter(|&place| wanted[row.frames[place].index()]);
+        let related = places.flat_map(|place| {
+            let callee = row.frames.get(place + 1).map_or((2, None), |&callee| (3, Some(callee)));
+            [(0, row.frames[..place].last().copied()), (1, None), callee]
+        });
+        for key in related.collect::<BTreeSet<_>>() {
+            *weights.entry(key).or_default() += row.amount.weight;
+        }
+    }
+    let total = weights.get(&(1, None)).copied().unwrap_or(0);
+    let mut rows: Vec<_> = weights.into_iter().filter(|&((relation, _), _)| [callers, true, true, callees][relation]).collect();
+    rows.sort_by_key(|&((relation, _), weight)| (relation, std::cmp::Reverse(weight)));
+    let title = format!("{} in {}", function.text(), super::title(profile, &view, &stacks.account));
+    let mut table = Table::new(title, &["function", "relation", "count", "count_percent"]);
+    table.name_columns = 2;
+    table.rows.extend(rows.into_iter().map(|((relation, other), weight)| {
+        let name = other.map_or(if relation == 0 { "[no caller]" } else { function.text() }, |other| &stacks.frames[other.index()].label);
+        vec![Cell::text(name), Cell::text(RELATIONS[relation]), Cell::Count(weight), Cell::Percent(percent(weight, total))]
+    }));
+    Ok((table, stacks.account))
+}

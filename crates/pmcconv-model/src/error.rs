@@ -56,11 +56,17 @@ pub struct Diagnostic {
     pub level: Level,
     /// One line, safe to print.
     pub message: String,
+    pub(crate) is_about_missing_files: bool,
 }
 
 impl Diagnostic {
     fn new(level: Level, message: &str) -> Self {
-        Self { level, message: crate::printable(message).into_owned() }
+        Self { level, message: crate::printable(message).into_owned(), is_about_missing_files: false }
+    }
+
+    /// Whether it is the warning that names the binaries that were not found.
+    pub fn is_about_missing_files(&self) -> bool {
+        self.is_about_missing_files
     }
 
     /// A [`Level::Note`].

@@ -17,7 +17,7 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let (kept, mut account) = KeptRecords::find(job.imported, job.view)?;
     // Records are copied as they are, so names play no part unless they chose the samples.
     if job.view.filter.focus.is_empty() && job.view.filter.ignore.is_empty() {
-        account.diagnostics.retain(|diagnostic| !diagnostic.message.starts_with("frames are unnamed"));
+        account.diagnostics.retain(|diagnostic| !diagnostic.is_about_missing_files());
     }
     let (recordings, mut sink) = (scan(store, job.imported.options.word_size)?.recordings, BufWriter::new(sink));
     for (index, recording) in recordings.iter().enumerate() {

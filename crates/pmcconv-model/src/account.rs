@@ -1,8 +1,8 @@
 //! What became of the samples.
 
-use crate::dictionary::{Dictionary, SiteId, Traits};
+use crate::dictionary::{Dictionary, Traits};
 use crate::select::{unmatched, unmatched_threads};
-use crate::{Diagnostic, Error, EventId, ImageId, Location};
+use crate::{Diagnostic, Error, EventId, ImageId, Location, Profile};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -50,18 +50,19 @@ impl Ledger {
     #[inline]
     pub fn add(
         &mut self,
-        dictionary: &Dictionary<'_>,
+        profile: &Profile,
         (event, amount): (EventId, Amount),
         traits: Traits,
-        sites: impl Iterator<Item = SiteId>,
+        locations: impl Iterator<Item = Location>,
     ) {
         if self.kept.is_empty() {
-            self.kept.resize(dictionary.profile.events.len(), Amount::default());
+            self.kept.resize(profile.events.len(), Amount::default());
         }
         self.kept[event.index()] += amount;
         if traits.lacks_a_file() {
-            let images = sites.filter_map(|site| dictionary.locations[site.0 as usize].image());
-            self.images.extend(images.filter(|id| dictionary.profile.images[id.index()].is_missing()));
+            let images = locations.filter_map(Location::image);
+            self.images.extend(images.filter(|id| profile.images[id.index()].is_missing()));
+            self.images.dedup();
             self.images.sort_unstable();
             self.images.dedup();
             for image in self.images.drain(..) {

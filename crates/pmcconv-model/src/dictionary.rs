@@ -1,7 +1,7 @@
 //! Names each distinct location once, and turns stacks of them into stacks of frames.
 
 use crate::frame::placeholder;
-use crate::{Detail, Frame, FrameId, Function, Location, Naming, Profile, View};
+use crate::{Batch, Detail, Error, Frame, FrameId, Function, Location, Naming, Profile, View};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use rayon::prelude::*;
@@ -14,10 +14,6 @@ const IDLE_FUNCTIONS: [&str; 7] =
 /// Small enough to spread one image over the threads, and large enough to share a function's name.
 const NAMING_CHUNK: usize = 4096;
 
-/// A location that is in the dictionary.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct SiteId(pub u32);
-
 /// What matters to filters and accounts about a site, or about any site of a stack.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Traits(u8);
@@ -28,6 +24,7 @@ impl Traits {
     const IDLE: u8 = 4;
     const FILE_MISSING: u8 = 8;
     const HIDDEN: u8 = 16;
+    const CHAINED: u8 = 32;
 
     pub fn is_idle(self) -> bool {
         self.0 & Self::IDLE != 0
@@ -38,9 +35,10 @@ impl Traits {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Site {
-    /// The only frame, or with more where they start in [`Dictionary::chains`].
+/// What a location was named.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Site {
+    /// The only frame, or if it is [`Traits::CHAINED`], where they start in [`Dictionary::chains`].
     first: u32,
     len: u16,
     traits: Traits,
@@ -54,7 +52,6 @@ pub(crate) struct Dictionary<'a> {
     /// The names behind the labels, kept only if a pattern or recursion needs them.
     pub names: Vec<Arc<str>>,
     pub locations: Vec<Location>,
-    sites: Vec<Site>,
     chains: Vec<FrameId>,
     frame_ids: HashTable<(u32, FrameId)>,
     hasher: RandomState,
@@ -83,25 +80,42 @@ impl<'a> Dictionary<'a> {
             frames: Vec::new(),
             names: Vec::new(),
             locations: Vec::new(),
-            sites: Vec::new(),
             chains: Vec::new(),
             frame_ids: HashTable::new(),
             hasher: RandomState::default(),
         }
     }
 
-    /// Whether locations in one function can share their frames.
-    pub fn is_coarse(&self) -> bool {
-        self.detail < Detail::Line && !self.view.naming.lines && !self.view.naming.addresses
+    /// Reads a batch. Where the detail allows, each innermost frame is moved to one place in its
+    /// function, so that a hot loop does not make a new stack for each instruction.
+    pub fn read(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
+        batch.refill(&*self.profile.source, index)?;
+        let naming = self.view.naming;
+        if self.detail >= Detail::Line || naming.lines || naming.addresses {
+            return Ok(());
+        }
+        for sample in &batch.samples {
+            let leaf = &mut batch.locations[sample.stack().start];
+            *leaf = match leaf.image().map(|image| (image, &self.profile.images[image.index()].symbols)) {
+                Some((_, Some(_))) if leaf.is_call() => *leaf,
+                Some((image, Some(symbols))) => leaf.moved(image, symbols.representative(leaf.offset(), naming)),
+                Some((image, None)) => leaf.moved(image, 0),
+                None => Location::UNKNOWN.in_kernel(leaf.is_kernel()),
+            };
+        }
+        Ok(())
     }
 
-    /// Adds locations that are new, distinct and sorted. They get the next site ids.
-    pub fn add(&mut self, locations: &[Location]) {
+    /// Names locations that are new, distinct and sorted.
+    pub fn add(&mut self, locations: &[Location]) -> Vec<Site> {
         let images = locations.chunk_by(|a, b| a.image() == b.image());
         let chunks: Vec<_> = images.flat_map(|image| image.chunks(NAMING_CHUNK)).collect();
         let named: Vec<_> = chunks.into_par_iter().map(|chunk| self.name(chunk)).collect();
         self.locations.extend_from_slice(locations);
-        self.sites.reserve(locations.len());
+        let mut added = Vec::with_capacity(locations.len());
+        let most_new = named.iter().map(|named| named.frames.len()).sum();
+        self.frames.reserve(most_new);
+        self.frame_ids.reserve(most_new, |&(hash, _)| widen(hash));
         for Named { frames, chains, sites } in named {
             let ids: Vec<_> = frames.into_iter().map(|(frame, hash, name)| self.intern(frame, hash, name)).collect();
             let mut chains = chains.iter().map(|&index| ids[index as usize]);
@@ -111,9 +125,10 @@ impl<'a> Dictionary<'a> {
                     1 => first = chains.next().unwrap_or_default().0,
                     _ => self.chains.extend(chains.by_ref().take(len.into())),
                 }
-                self.sites.push(Site { first, len, traits });
+                added.push(Site { first, len, traits: Traits(traits.0 | if len == 1 { 0 } else { Traits::CHAINED }) });
             }
         }
+        added
     }
 
     fn intern(&mut self, frame: Frame, hash: u32, name: Option<Arc<str>>) -> FrameId {
@@ -175,40 +190,41 @@ impl<'a> Dictionary<'a> {
     }
 
     /// Renumbers the frames in the order of their labels, so that stacks of ids sort like text.
-    /// Nothing can be added afterwards.
-    pub fn sort_frames(&mut self) {
+    /// `sites` must be all that were added, and nothing can be added afterwards.
+    pub fn sort_frames(&mut self, sites: &mut [Site]) {
         self.frame_ids = HashTable::new();
-        let frames = std::mem::take(&mut self.frames);
-        let mut order: Vec<_> = frames.into_iter().zip(0u32..).collect();
-        order.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        // Most comparisons end within a label's first bytes, which then need not be fetched.
+        let beginning = |frame: &Frame| {
+            let (mut bytes, len) = ([0; 24], frame.label.len().min(24));
+            bytes[..len].copy_from_slice(&frame.label.as_bytes()[..len]);
+            zerocopy::transmute!(bytes)
+        };
+        let frames = &self.frames;
+        let keyed = |(old, frame)| (<[u64; 3]>::map(beginning(frame), u64::from_be), old);
+        let mut order: Vec<_> = frames.par_iter().enumerate().map(keyed).collect();
+        order.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| frames[a.1].cmp(&frames[b.1])));
         let mut renumbered = vec![0; order.len()];
-        (0..).zip(&order).for_each(|(new, &(_, old))| renumbered[old as usize] = new);
+        (0..).zip(&order).for_each(|(new, &(_, old))| renumbered[old] = new);
         self.chains.iter_mut().for_each(|id| id.0 = renumbered[id.index()]);
-        self.sites.par_iter_mut().filter(|site| site.len == 1).for_each(|site| {
-            site.first = renumbered[site.first as usize];
-        });
+        sites.par_iter_mut().filter(|site| site.len == 1).for_each(|site| site.first = renumbered[site.first as usize]);
         if !self.names.is_empty() {
-            self.names = order.iter().map(|&(_, old)| self.names[old as usize].clone()).collect();
+            self.names = order.iter().map(|&(_, old)| self.names[old].clone()).collect();
         }
-        self.frames = order.into_iter().map(|(frame, _)| frame).collect();
+        let sorted = order.par_iter().map(|&(_, old)| frames[old].clone()).collect();
+        std::mem::replace(&mut self.frames, sorted).into_par_iter().for_each(drop);
     }
 
     /// Sets `frames` to a stack's frames, outermost first, given its sites innermost first.
     /// `None` if the view's function filters drop it.
-    #[inline]
-    pub fn shape(&self, sites: impl DoubleEndedIterator<Item = SiteId>, frames: &mut Vec<FrameId>) -> Option<Traits> {
+    #[inline(always)]
+    pub fn shape(&self, sites: impl DoubleEndedIterator<Item = Site> + Clone, frames: &mut Vec<FrameId>) -> Option<Traits> {
         frames.clear();
         let mut traits = 0;
-        for id in sites.rev() {
-            let site = self.sites[id.0 as usize];
-            if site.traits.0 & Traits::HIDDEN != 0 && !frames.is_empty() {
-                continue;
-            }
-            traits |= site.traits.0;
-            match site.len {
-                1 => frames.push(FrameId(site.first)),
-                len => frames.extend_from_slice(&self.chains[site.first as usize..][..len.into()]),
-            }
+        frames.extend(sites.clone().rev().map(|site| {
+ traits |= site.traits.0;
+ FrameId(site.first) }));
+        if traits & (Traits::CHAINED | Traits::HIDDEN) != 0 {
+            traits = self.expand(sites, frames);
         }
         let (view, filter) = (self.view, &self.view.filter);
         let dropped = traits & Traits::IGNORED != 0
@@ -222,39 +238,21 @@ impl<'a> Dictionary<'a> {
         }
         (!dropped).then_some(Traits(traits))
     }
-}
 
-/// Moves innermost frames to one place in their function, remembering recent answers.
-pub(crate) struct Coarsener {
-    recent: Vec<(Location, Location)>,
-}
-
-impl Default for Coarsener {
-    fn default() -> Self {
-        Self { recent: vec![(Location::UNKNOWN, Location::UNKNOWN); 1 << Self::BITS] }
-    }
-}
-
-impl Coarsener {
-    const BITS: u32 = 14;
-
-    #[inline]
-    pub fn apply(&mut self, dictionary: &Dictionary<'_>, leaf: &mut Location) {
-        let slot = &mut self.recent[leaf.slot(Self::BITS)];
-        if slot.0 != *leaf {
-            *slot = (*leaf, Self::look_up(dictionary, *leaf));
+    /// For a stack with inlined functions. Returns its traits.
+    fn expand(&self, sites: impl DoubleEndedIterator<Item = Site>, frames: &mut Vec<FrameId>) -> u8 {
+        frames.clear();
+        let mut traits = 0;
+        for site in sites.rev() {
+            if site.traits.0 & Traits::HIDDEN != 0 && !frames.is_empty() {
+                continue;
+            }
+            traits |= site.traits.0;
+            match site.len {
+                1 => frames.push(FrameId(site.first)),
+                len => frames.extend_from_slice(&self.chains[site.first as usize..][..len.into()]),
+            }
         }
-        *leaf = slot.1;
-    }
-
-    fn look_up(dictionary: &Dictionary<'_>, leaf: Location) -> Location {
-        let Some(image) = leaf.image() else {
-            return Location::UNKNOWN.in_kernel(leaf.is_kernel());
-        };
-        match &dictionary.profile.images[image.index()].symbols {
-            Some(_) if leaf.is_call() => leaf,
-            Some(symbols) => leaf.moved(image, symbols.representative(leaf.offset(), dictionary.view.naming)),
-            None => leaf.moved(image, 0),
-        }
+        traits
     }
 }

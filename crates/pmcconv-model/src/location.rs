@@ -22,6 +22,8 @@ impl Location {
     pub const IMAGE_LIMIT: usize = 1 << 21;
     /// A frame of which nothing is known.
     pub const UNKNOWN: Self = Self(UNMAPPED);
+    /// No location has this value: `unmapped` does not keep the last address of all.
+    pub(crate) const VACANT: Self = Self(u64::MAX);
 
     /// `offset` bytes into `image`.
     #[inline]
@@ -33,7 +35,7 @@ impl Location {
     #[inline]
     pub fn unmapped(address: u64) -> Self {
         let location = Self(UNMAPPED | (address & ADDRESS_MASK));
-        if location.offset() == address { location } else { Self::UNKNOWN }
+        if location.offset() == address && address != u64::MAX { location } else { Self::UNKNOWN }
     }
 
     /// The same place, running in the kernel or not.
@@ -86,9 +88,4 @@ impl Location {
         Self(self.0 & (KERNEL | CALL) | Self::new(image, offset).0)
     }
 
-    /// An index below `1 << bits`, for caches.
-    #[inline]
-    pub(crate) fn slot(self, bits: u32) -> usize {
-        (self.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - bits)) as usize
-    }
 }

@@ -39,7 +39,7 @@ impl<'a> Selector<'a> {
     }
 
     /// The weight of a sample that passes.
-    #[inline]
+    #[inline(always)]
     pub fn weigh(&self, batch: &Batch, sample: &Sample) -> Option<u64> {
         let is_sized = self.events[sample.event.index()]?;
         let access = sample.access(&batch.accesses);

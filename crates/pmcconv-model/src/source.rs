@@ -83,7 +83,7 @@ pub struct Batch {
 impl Batch {
     /// Adds a sample whose stack is the locations appended since the last one. An empty stack gets
     /// one unknown frame, so that the sample shows in every output.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, mut sample: Sample, access: Option<Access>) {
         let start = self.samples.last().map_or(0, |last| last.stack.end);
         if self.locations.len() == start as usize {

@@ -1,10 +1,10 @@
 //! Handing over every sample with its frames, in one pass and in bounded memory.
 
 use crate::account::Ledger;
-use crate::dictionary::{Coarsener, Dictionary, SiteId};
+use crate::dictionary::{Dictionary, Site};
+use crate::location_map::LocationMap;
 use crate::select::Selector;
 use crate::{Access, Account, Amount, Batch, Detail, Error, Frame, FrameId, Location, PerWorker, Profile, Sample, View};
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 /// Batches that are read together. New frames are numbered wave by wave, so this must not depend
@@ -16,7 +16,9 @@ const WAVE_LEN: usize = 32;
 struct Slot {
     samples: Vec<(Sample, u64)>,
     accesses: Vec<Access>,
-    sites: Vec<SiteId>,
+    sites: Vec<Site>,
+    /// Kept only if a file is missing, for the account.
+    locations: Vec<Location>,
     /// Places in `sites` whose locations were not yet in the dictionary.
     pending: Vec<(u32, Location)>,
 }
@@ -57,8 +59,9 @@ impl<'a> NamedBatch<'a> {
         let mut stack = Vec::new();
         for &(ref sample, weight) in &slot.samples {
             let sites = slot.sites[sample.stack()].iter().copied();
-            if let Some(traits) = dictionary.shape(sites.clone(), &mut stack) {
-                ledger.add(dictionary, (sample.event, Amount { samples: sample.count, weight }), traits, sites);
+            if let Some(traits) = dictionary.shape(sites, &mut stack) {
+                let locations = sample.stack().map(|at| slot.locations[at]);
+ ledger.add(dictionary.profile, (sample.event, Amount { samples: sample.count, weight }), traits, locations);
                 let is_idle = traits.is_idle() || dictionary.profile.threads[sample.thread.index()].is_idle;
                 visit(NamedSample { sample, stack: &stack, weight, is_idle, access: sample.access(&slot.accesses) });
             }
@@ -95,16 +98,20 @@ pub fn stream<T: Send>(
     };
 
     let mut dictionary = Dictionary::new(profile, view, detail);
-    let mut known = HashMap::<Location, SiteId>::default();
+    let mut known = LocationMap::default();
+    let lacks_files = profile.images.iter().any(|image| image.is_missing());
     let mut slots: Vec<_> = (0..WAVE_LEN).map(|_| Slot::default()).collect();
-    let (readers, ledgers) = (PerWorker::<(Batch, Coarsener)>::default(), PerWorker::<Ledger>::default());
+    let (readers, ledgers) = (PerWorker::<Batch>::default(), PerWorker::<Ledger>::default());
     let mut results = Vec::new();
     for wave in order.chunks(WAVE_LEN) {
         let slots = &mut slots[..wave.len()];
         let read = |(slot, &(_, index)): (&mut Slot, &(i64, usize))| {
-            readers.with(|(batch, coarsener)| {
-                batch.refill(source, index)?;
-                slot.fill(batch, &selector, dictionary.is_coarse().then_some((coarsener, &dictionary)), &known);
+            readers.with(|batch| {
+                dictionary.read(index, batch)?;
+                slot.fill(batch, &selector, &known);
+                if lacks_files {
+                    slot.locations.clone_from(&batch.locations);
+                }
                 Ok::<_, Error>(())
             })
         };
@@ -118,12 +125,15 @@ pub fn stream<T: Send>(
         let mut new: Vec<_> = slots.iter().flat_map(|slot| &slot.pending).map(|&(_, location)| location).collect();
         new.par_sort_unstable();
         new.dedup();
-        known.extend(new.iter().copied().zip((dictionary.locations.len() as u32..).map(SiteId)));
-        dictionary.add(&new);
+        let sites = dictionary.add(&new);
+        for (locations, sites) in new.chunks(64).zip(sites.chunks(64)) {
+            known.prefetch(locations);
+            locations.iter().zip(sites).for_each(|(&location, &site)| _ = known.insert(location, site));
+        }
 
         let encoded = slots.par_iter_mut().with_max_len(1).map(|slot| {
             for &(at, location) in &slot.pending {
-                slot.sites[at as usize] = known[&location];
+                slot.sites[at as usize] = known.get(location).unwrap_or_default();
             }
             ledgers.with(|ledger| encode(NamedBatch { dictionary: &dictionary, slot, ledger }))
         });
@@ -135,33 +145,22 @@ pub fn stream<T: Send>(
 }
 
 impl Slot {
-    fn fill(
-        &mut self,
-        batch: &mut Batch,
-        selector: &Selector<'_>,
-        mut coarsener: Option<(&mut Coarsener, &Dictionary<'_>)>,
-        known: &HashMap<Location, SiteId>,
-    ) {
+    fn fill(&mut self, batch: &Batch, selector: &Selector<'_>, known: &LocationMap<Site>) {
         self.samples.clear();
-        self.pending.clear();
+        self.samples.extend(batch.samples.iter().filter_map(|sample| Some((sample.clone(), selector.weigh(batch, sample)?))));
         self.accesses.clone_from(&batch.accesses);
-        self.sites.resize(batch.locations.len(), SiteId::default());
-        for sample in &batch.samples {
-            let Some(weight) = selector.weigh(batch, sample) else {
-                continue;
-            };
-            let stack = sample.stack();
-            if let Some((coarsener, dictionary)) = &mut coarsener {
-                coarsener.apply(dictionary, &mut batch.locations[stack.start]);
-            }
-            let places = self.sites[stack.clone()].iter_mut().zip(stack.start as u32..);
-            for ((site, at), location) in places.zip(&batch.locations[stack]) {
+        self.pending.clear();
+        self.sites.resize(batch.locations.len(), Site::default());
+        // Neighbouring stacks are looked up as one, which saves a mispredicted branch for each.
+        for run in self.samples.chunk_by(|a, b| a.0.stack().end == b.0.stack().start) {
+            let places = run[0].0.stack().start..run[run.len() - 1].0.stack().end;
+            let sites = self.sites[places.clone()].iter_mut().zip(places.start as u32..);
+            for ((site, at), &location) in sites.zip(&batch.locations[places]) {
                 match known.get(location) {
-                    Some(&id) => *site = id,
-                    None => self.pending.push((at, *location)),
+                    Some(found) => *site = found,
+                    None => self.pending.push((at, location)),
                 }
             }
-            self.samples.push((sample.clone(), weight));
         }
     }
 }

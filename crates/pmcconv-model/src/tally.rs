@@ -1,9 +1,9 @@
 //! Adding samples up by stack.
 
 use crate::account::Ledger;
-use crate::dictionary::{Coarsener, Dictionary, SiteId};
+use crate::dictionary::Dictionary;
 use crate::group::{GroupKey, Grouper};
-use crate::intern::StackTable;
+use crate::intern::{Arrival, StackTable, entries};
 use crate::select::Selector;
 use crate::{
     Account, Amount, Batch, Detail, Error, EventId, Frame, FrameId, Group, GroupId, Location, PerWorker, Profile, View,
@@ -53,28 +53,31 @@ impl Stacks {
 pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, Error> {
     let mut dictionary = Dictionary::new(profile, view, detail);
     let tables = intern_stacks(&dictionary)?;
-    let (locations, site_ids) = number_sites(&tables);
-    dictionary.add(&locations);
-    dictionary.sort_frames();
+    let distinct = distinct_locations(&tables);
+    let mut sites = dictionary.add(&distinct);
+    dictionary.sort_frames(&mut sites);
     let (groups, group_ids) = number_groups(profile, view, &tables);
 
     let ledgers = PerWorker::<(Ledger, Vec<FrameId>)>::default();
-    let mut rows = Vec::with_capacity(tables.iter().map(|table| table.entries.len()).sum());
-    for (table, site_ids) in tables.into_iter().zip(site_ids) {
-        rows.par_extend(table.entries.par_chunks(1024).flat_map_iter(|entries| {
-            ledgers.with(|(ledger, frames)| {
-                let rows = entries.iter().filter_map(|entry| {
-                    let sites = table.stack(entry).iter().map(|&local| site_ids[local as usize]);
-                    let traits = dictionary.shape(sites.clone(), frames)?;
-                    let (group, event, amount) = (group_ids[&entry.group], entry.event, entry.amount);
-                    ledger.add(&dictionary, (event, amount), traits, sites);
-                    Some(Row { group, frames: frames[..].into(), event, amount })
-                });
-                rows.collect::<Vec<_>>()
-            })
-        }));
+    let mut rows = Vec::with_capacity(tables.iter().map(|(table, _)| table.len).sum());
+    for (StackTable { locations, pieces, .. }, sorted) in tables {
+        let mut own_sites = vec![Default::default(); locations.len()];
+        let mut named = distinct.iter().zip(&sites);
+        for (location, index) in sorted {
+            own_sites[index as usize] = named.find(|(other, _)| **other == location).map(|(_, &site)| site).unwrap_or_default();
+        }
+        let shape = |piece: Vec<u32>, (ledger, frames): &mut (Ledger, Vec<FrameId>)| -> Vec<_> {
+            let rows = entries(&piece).filter_map(|entry| {
+                let traits = dictionary.shape(entry.stack.iter().map(|&index| own_sites[index as usize]), frames)?;
+                let (group, event, amount) = (group_ids[&entry.group], entry.event, entry.amount);
+                ledger.add(profile, (event, amount), traits, entry.stack.iter().map(|&index| locations[index as usize]));
+                Some(Row { group, frames: frames[..].into(), event, amount })
+            });
+            rows.collect()
+        };
+        rows.par_extend(pieces.into_par_iter().flat_map_iter(|piece| ledgers.with(|state| shape(piece, state))));
     }
-    rows.par_sort_unstable_by(|a, b| (a.group, &a.frames, a.event).cmp(&(b.group, &b.frames, b.event)));
+    let mut rows = crate::sort::sorted(rows);
     rows.dedup_by(|next, row| {
         let same = (next.group, next.event) == (row.group, row.event) && next.frames == row.frames;
         if same {
@@ -86,54 +89,48 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
     Ok(Stacks { frames: dictionary.frames, groups, rows, account })
 }
 
+/// A worker's stacks, and its locations in order, each with its index.
+type Table = (StackTable, Vec<(Location, u32)>);
+
 /// Reads every batch into a table for each worker.
-fn intern_stacks(dictionary: &Dictionary<'_>) -> Result<Vec<StackTable>, Error> {
+fn intern_stacks(dictionary: &Dictionary<'_>) -> Result<Vec<Table>, Error> {
     let (profile, view) = (dictionary.profile, dictionary.view);
     let (selector, grouper) = (Selector::new(profile, view)?, Grouper::new(profile, &view.group_by));
-    let (source, coarse) = (&*profile.source, dictionary.is_coarse());
-    let workers = PerWorker::<(StackTable, Batch, Coarsener)>::default();
-    (0..source.batch_count()).into_par_iter().try_for_each(|index| {
-        workers.with(|(table, batch, coarsener)| {
-            batch.refill(source, index)?;
-            if coarse {
-                for sample in &batch.samples {
-                    coarsener.apply(dictionary, &mut batch.locations[sample.stack().start]);
-                }
-            }
+    let workers = PerWorker::<(StackTable, Batch, Vec<Arrival>)>::default();
+    (0..profile.source.batch_count()).into_par_iter().with_max_len(16).try_for_each(|index| {
+        workers.with(|(table, batch, arrivals)| {
+            dictionary.read(index, batch)?;
+            arrivals.clear();
             for sample in &batch.samples {
                 if let Some(weight) = selector.weigh(batch, sample) {
                     let amount = Amount { samples: sample.count, weight };
-                    table.add(sample.event, grouper.key(sample), &batch.locations[sample.stack()], amount);
+                    arrivals.push(table.arrival(sample.event, grouper.key(sample), &batch.locations, sample.stack(), amount));
                 }
             }
-            Ok::<_, Error>(())
+            table.add(arrivals, &batch.locations)
         })
     })?;
-    let mut tables: Vec<_> = workers.into_states().into_iter().map(|(table, ..)| table).collect();
-    tables.iter_mut().for_each(StackTable::close);
-    Ok(tables)
+    let finish = |(mut table, ..): (StackTable, _, _)| {
+        table.close();
+        let mut sorted: Vec<_> = table.locations.iter().copied().zip(0..).collect();
+        sorted.sort_unstable_by_key(|&(location, _)| location);
+        (table, sorted)
+    };
+    Ok(workers.into_states().into_par_iter().map(finish).collect())
 }
 
-/// The distinct locations in order, and for each table the place of its own among them.
-fn number_sites(tables: &[StackTable]) -> (Vec<Location>, Vec<Vec<SiteId>>) {
-    let mut all = Vec::with_capacity(tables.iter().map(|table| table.locations.len()).sum());
-    for (number, table) in (0u32..).zip(tables) {
-        all.extend((0u32..).zip(&table.locations).map(|(local, &location)| (location, number, local)));
-    }
-    all.par_sort_unstable_by_key(|&(location, ..)| location);
-    let mut ids: Vec<_> = tables.iter().map(|table| vec![SiteId::default(); table.locations.len()]).collect();
-    let mut distinct = Vec::new();
-    for (location, table, local) in all {
-        if distinct.last() != Some(&location) {
-            distinct.push(location);
-        }
-        ids[table as usize][local as usize] = SiteId(distinct.len() as u32 - 1);
-    }
-    (distinct, ids)
+fn distinct_locations(tables: &[Table]) -> Vec<Location> {
+    let mut all: Vec<_> = tables.iter().flat_map(|(_, sorted)| sorted).map(|&(location, _)| location).collect();
+    // This sort merges runs that are already in order.
+    all.par_sort();
+    all.dedup();
+    all
 }
 
-fn number_groups(profile: &Profile, view: &View, tables: &[StackTable]) -> (Vec<Group>, HashMap<GroupKey, GroupId>) {
-    let keys: HashSet<_> = tables.iter().flat_map(|table| &table.entries).map(|entry| entry.group).collect();
+fn number_groups(profile: &Profile, view: &View, tables: &[Table]) -> (Vec<Group>, HashMap<GroupKey, GroupId>) {
+    let pieces = tables.par_iter().flat_map(|(table, _)| &table.pieces);
+    let keys: Vec<HashSet<_>> = pieces.map(|piece| entries(piece).map(|entry| entry.group).collect()).collect();
+    let keys: HashSet<_> = keys.into_iter().flatten().collect();
     let labels = |(thread, cpu): GroupKey| view.group_by.iter().map(|by| by.label(profile, thread, cpu)).collect();
     let mut labelled: Vec<(Vec<_>, _)> = keys.into_iter().map(|key| (labels(key), key)).collect();
     labelled.par_sort_unstable();

@@ -57,6 +57,7 @@ impl Binary {
         &self.headers
     }
 
+    #[inline]
     fn names(&self) -> &Names {
         self.names.get_or_init(|| {
             let (mut problems, mut builder) = (Vec::new(), TableBuilder::default());
@@ -82,6 +83,7 @@ impl Binary {
     }
 
     /// Only the start, which is quicker.
+    #[inline]
     pub fn symbol_start(&self, address: u64) -> Option<u64> {
         self.names().table.start(address)
     }
@@ -92,6 +94,7 @@ impl Binary {
     }
 
     /// Whether it or its debug file has DWARF.
+    #[inline]
     pub fn has_dwarf(&self) -> bool {
         self.names().dwarf_path.is_some()
     }

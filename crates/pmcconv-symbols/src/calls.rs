@@ -95,6 +95,8 @@ pub(crate) struct ReturnSites {
     /// Sorted by their place in a page, which loading does not change.
     sites: Vec<u64>,
     code: Range<u64>,
+    /// Addresses that follow only zeros, and so are no evidence either way. Sorted.
+    blanks: Vec<Range<u64>>,
     /// The chance that an address picked blindly is among them.
     density: f64,
 }
@@ -103,12 +105,15 @@ impl ReturnSites {
     pub fn scan(path: &Path, headers: &Headers) -> Option<Self> {
         let (instructions, mut file) = (Instructions::of(headers.machine)?, File::open(path).ok()?);
         let code = headers.code().next()?.addresses.start..headers.code().last()?.addresses.end;
-        let mut sites = Vec::new();
+        let (mut sites, mut blanks) = (Vec::new(), Vec::<Range<u64>>::new());
         for segment in headers.code().take(16) {
             let bytes = read_code(&mut file, segment, segment.addresses.clone())?;
             for (skipped, before) in (WINDOW as u64..).zip(bytes.windows(WINDOW)) {
-                let address = segment.addresses.start + skipped;
-                if before.try_into().is_ok_and(|before| instructions.end_in_call(before, address, &code)) {
+                let address = segment.addresses.start.saturating_add(skipped).min(u64::MAX - 1);
+                if before == [0; WINDOW] {
+                    let start = blanks.pop_if(|blank| blank.end == address).map_or(address, |blank| blank.start);
+                    blanks.push(start..address + 1);
+                } else if before.try_into().is_ok_and(|before| instructions.end_in_call(before, address, &code)) {
                     sites.push(address);
                 }
             }
@@ -116,7 +121,11 @@ impl ReturnSites {
         sites.sort_unstable_by_key(|&site| (site % PAGE, site));
         let alignment = if matches!(instructions, Instructions::Arm64) { 4.0 } else { 1.0 };
         let density = alignment * sites.len() as f64 / code.end.saturating_sub(code.start).max(PAGE) as f64;
-        Some(Self { sites, code, density })
+        Some(Self { sites, code, blanks, density })
+    }
+
+    fn is_blank(&self, address: u64) -> bool {
+        self.blanks.get(self.blanks.partition_point(|blank| blank.end <= address)).is_some_and(|blank| blank.contains(&address))
     }
 
     /// The page-aligned bias under which `returns` follow calls, if clearly there is just one.
@@ -135,7 +144,7 @@ impl ReturnSites {
         let code_len = self.code.end.saturating_sub(self.code.start);
         let placed = self.code.start.saturating_add(bias)..self.code.end.saturating_add(bias);
         let around = placed.start.saturating_sub(code_len)..placed.end.saturating_add(code_len);
-        let near = spread(returns).filter(|address| around.contains(address)).count();
+        let near = spread(returns).filter(|address| around.contains(address) && !self.is_blank(address.wrapping_sub(bias))).count();
         let misses = near.saturating_sub(hits);
         let ways: f64 = (1..=misses).map(|miss| (hits + miss) as f64 / miss as f64).product();
         let chance = code_len.div_ceil(PAGE) as f64 * ways * self.density.powi(hits as i32);
@@ -171,7 +180,7 @@ mod tests {
 
     #[test]
     fn a_bias_needs_a_single_clear_fit() {
-        let program = |sites: &[u64]| ReturnSites { sites: sites.into(), code: 0x1000..0x4000, density: 0.02 };
+        let program = |sites: &[u64]| ReturnSites { sites: sites.into(), code: 0x1000..0x4000, blanks: Vec::new(), density: 0.02 };
         let returns = [0x5_1010, 0x5_2020, 0x5_1030];
         assert_eq!(program(&[0x1010, 0x2020, 0x1030]).infer_bias(&returns), Some(0x5_0000));
         assert_eq!(program(&[0x1010, 0x2020, 0x1031]).infer_bias(&returns), None);

@@ -29,9 +29,14 @@ pub(crate) struct TableBuilder {
 }
 
 pub(crate) struct Table {
-    starts: Vec<u64>,
-    ends_and_names: Vec<(u64, usize)>,
+    /// By start.
+    functions: Vec<Range<u64>>,
+    names: Vec<usize>,
     strings: Vec<u8>,
+    /// For each `1 << shift` bytes from the first function on, how many start before them. Every sample
+    /// is looked up, and a binary search of all would miss the cache at most of its steps.
+    started: Vec<u32>,
+    shift: u32,
 }
 
 fn name_at(strings: &[u8], at: usize) -> &[u8] {
@@ -107,7 +112,7 @@ impl TableBuilder {
             let name = name_at(&strings, candidate.name);
             (name.iter().take_while(|&&byte| byte == b'_').count(), candidate.binding, name.len(), name)
         };
-        let (mut starts, mut ends_and_names) = (Vec::new(), Vec::new());
+        let (mut functions, mut names) = (Vec::new(), Vec::new());
         let mut groups = candidates.chunk_by(|a, b| a.start == b.start).peekable();
         while let Some(aliases) = groups.next() {
             let chosen = match aliases {
@@ -118,27 +123,40 @@ impl TableBuilder {
                 Some(size @ 1..) => chosen.start.saturating_add(size),
                 _ => groups.peek().map_or(u64::MAX, |next| next[0].start).min(chosen.section_end),
             };
-            starts.push(chosen.start);
-            ends_and_names.push((end, chosen.name));
+            functions.push(chosen.start..end);
+            names.push(chosen.name);
         }
-        Table { starts, ends_and_names, strings }
+        Table::new(functions, names, strings)
     }
 }
 
 impl Table {
+    fn new(functions: Vec<Range<u64>>, names: Vec<usize>, strings: Vec<u8>) -> Self {
+        let (first, last) = functions.first().zip(functions.last()).map_or((0, 0), |(a, b)| (a.start, b.start));
+        let shift = ((last - first) / functions.len().max(1) as u64).max(1).ilog2();
+        let mut started = Vec::new();
+        for (before, function) in (0..).zip(&functions) {
+            started.resize(((function.start - first) >> shift) as usize + 1, before);
+        }
+        started.push(functions.len() as u32);
+        Self { functions, names, strings, started, shift }
+    }
+
     #[inline]
     fn index(&self, address: u64) -> Option<usize> {
-        let after = self.starts.partition_point(|&start| start <= address);
-        (after.saturating_sub(NESTING)..after).rfind(|&index| address < self.ends_and_names[index].0)
+        let step = (address.checked_sub(self.functions.first()?.start)? >> self.shift).min(self.started.len() as u64 - 2);
+        let (low, high) = (self.started[step as usize] as usize, self.started[step as usize + 1] as usize);
+        let after = low + self.functions[low..high].partition_point(|function| function.start <= address);
+        (after.saturating_sub(NESTING)..after).rfind(|&index| address < self.functions[index].end)
     }
 
     #[inline]
     pub fn start(&self, address: u64) -> Option<u64> {
-        self.index(address).map(|index| self.starts[index])
+        self.index(address).map(|index| self.functions[index].start)
     }
 
     /// The start and name of the function at `address`.
     pub fn find(&self, address: u64) -> Option<(u64, &[u8])> {
-        self.index(address).map(|index| (self.starts[index], name_at(&self.strings, self.ends_and_names[index].1)))
+        self.index(address).map(|index| (self.functions[index].start, name_at(&self.strings, self.names[index])))
     }
 }

@@ -1,7 +1,7 @@
 //! Samples: call chains, and the register parts that can come before them.
 
 use crate::{ByteOrder, CounterId, WordSize};
-use zerocopy::{FromBytes, IntoBytes, little_endian::U64};
+use zerocopy::{FromBytes, IntoBytes};
 
 pub(crate) const USER_MODE: u32 = 1;
 pub(crate) const MULTIPART: u32 = 2;
@@ -126,15 +126,11 @@ impl<'a> Addresses<'a> {
         (0..words.len()).map(move |index| words.word(index))
     }
 
-    /// Appends all of them. This is faster than [`Self::iter`] for little-endian 64-bit logs.
+    /// The words as they lie in a little-endian 64-bit log, for loops that must not test the layout.
     #[inline]
-    pub fn append_to(&self, out: &mut Vec<u64>) {
-        match (self.word_size, self.order, <[U64]>::ref_from_bytes(self.bytes)) {
-            (WordSize::Eight, ByteOrder::Little, Ok(words)) => {
-                out.extend(words.iter().map(|word| word.get()));
-            }
-            _ => out.extend(self.iter()),
-        }
+    pub fn as_little_endian(&self) -> Option<&'a [[u8; 8]]> {
+        let is_plain = (self.word_size, self.order) == (WordSize::Eight, ByteOrder::Little);
+        is_plain.then(|| <[[u8; 8]]>::ref_from_prefix(self.bytes).map_or(&[][..], |(words, _)| words))
     }
 
     #[inline]

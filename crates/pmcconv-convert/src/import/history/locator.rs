@@ -11,15 +11,26 @@ pub(crate) enum Side {
     User(ProcessId),
 }
 
-/// Remembers the last mapping on each side, since most frames lie in the same as their neighbour.
+/// A process's stacks run through a handful of files.
+const RECENT: usize = 8;
+
+/// The mappings last used in one space. The first is the very last.
+#[derive(Clone, Copy)]
+struct Recent {
+    space: Space,
+    mappings: [Mapping; RECENT],
+    len: usize,
+}
+
+/// Remembers recent mappings on each side, since most frames lie in the same as their neighbour.
 pub(crate) struct Locator<'a> {
     history: &'a History,
-    recent: [(Space, Mapping); 2],
+    recent: [Recent; 2],
 }
 
 impl<'a> Locator<'a> {
     pub fn new(history: &'a History) -> Self {
-        Self { history, recent: [(Space::EMPTY, Mapping::NONE); 2] }
+        Self { history, recent: [Recent { space: Space::EMPTY, mappings: [Mapping::NONE; RECENT], len: 0 }; 2] }
     }
 
     #[inline]
@@ -30,61 +41,88 @@ impl<'a> Locator<'a> {
         }
     }
 
+    #[inline]
+    fn recent(&mut self, side: Side, space: Space) -> &mut Recent {
+        let recent = &mut self.recent[usize::from(side == Side::Kernel)];
+        if recent.space != space {
+            (recent.space, recent.mappings[0], recent.len) = (space, Mapping::NONE, 0);
+        }
+        recent
+    }
+
     /// Appends the locations of an interrupted instruction and then its callers. `to_call` leads
     /// from each of those to the last byte of its call.
     #[inline(always)]
-    pub fn append(&mut self, side: Side, moment: Moment, chain: &[u64], to_call: i64, out: &mut Vec<Location>) {
-        let Some((&leaf, callers)) = chain.split_first() else {
+    pub fn append(&mut self, side: Side, moment: Moment, mut chain: impl Iterator<Item = u64>, to_call: i64, out: &mut Vec<Location>) {
+        let Some(leaf) = chain.next() else {
             return;
         };
-        let (space, slot) = (self.states(side).at(moment), usize::from(side == Side::Kernel));
-        let mut recent = if self.recent[slot].0 == space { self.recent[slot].1 } else { Mapping::NONE };
-        let mut locate = |address| {
-            recent.locate(address).unwrap_or_else(|| {
-                let (location, mapping) = self.search(side, space, moment, address);
-                recent = mapping.unwrap_or(recent);
-                location
-            })
-        };
-        out.push(locate(leaf));
-        out.extend(callers.iter().map(|caller| locate(caller.wrapping_add_signed(to_call)).at_call()));
-        self.recent[slot] = (space, recent);
+        let mut space = self.states(side).at(moment);
+        let mut mapping = self.recent(side, space).mappings[0];
+        if mapping.locate(leaf).is_none() {
+            space = self.space_of_leaf(side, space, moment, leaf);
+            mapping = self.mapping(side, space, leaf).unwrap_or(Mapping::NONE);
+        }
+        out.push(mapping.locate(leaf).unwrap_or_else(|| unmapped(side, leaf)));
+        out.extend(chain.map(move |caller| {
+            let call = caller.wrapping_add_signed(to_call);
+            if mapping.locate(call).is_none() {
+                match self.mapping(side, space, call) {
+                    Some(other) => mapping = other,
+                    None => return self.locate(side, moment, call).at_call(),
+                }
+            }
+            mapping.location.plus(call.wrapping_sub(mapping.start)).at_call()
+        }));
+    }
+
+    #[inline(never)]
+    fn mapping(&mut self, side: Side, space: Space, address: u64) -> Option<Mapping> {
+        let (history, recent) = (self.history, self.recent(side, space));
+        let known = recent.mappings[..recent.len].iter().position(|mapping| mapping.locate(address).is_some());
+        let index = known.or_else(|| {
+            let mapping = *history.spaces.find(space, address)?;
+            recent.len = RECENT.min(recent.len + 1);
+            recent.mappings[recent.len - 1] = mapping;
+            Some(recent.len - 1)
+        })?;
+        recent.mappings.swap(0, index);
+        Some(recent.mappings[0])
+    }
+
+    /// Records are stamped a little early or late. So if the instruction is not in `space`, the whole
+    /// sample may belong to a neighbouring state, even across an exec.
+    #[inline(never)]
+    fn space_of_leaf(&mut self, side: Side, space: Space, moment: Moment, leaf: u64) -> Space {
+        if self.mapping(side, space, leaf).is_some() {
+            return space;
+        }
+        let (history, short) = (self.history, self.history.tolerance.short);
+        let (earlier, later) = (moment.saturating_sub(short), moment.saturating_add(short));
+        let life = if let Side::User(process) = side { Some(history.life(process)) } else { None };
+        let before = life.filter(|life| life.start > earlier).and_then(|life| life.before_exec);
+        let after = life.and_then(|life| life.after_exec).map(|id| history.life(id)).filter(|life| life.start < later);
+        let across = [before.map(|id| history.life(id).states.current()), after.map(|life| life.states.at(later))];
+        let mut spaces = self.neighbours(side, moment).chain(across.into_iter().flatten());
+        spaces.find(|&other| history.spaces.find(other, leaf).is_some()).unwrap_or(space)
     }
 
     /// One address, exactly as given.
-    pub fn locate(&self, side: Side, moment: Moment, address: u64) -> Location {
-        self.search(side, self.states(side).at(moment), moment, address).0
-    }
-
-    /// The location, and its mapping if that is in `space` itself.
     #[inline(never)]
-    fn search(&self, side: Side, space: Space, moment: Moment, address: u64) -> (Location, Option<Mapping>) {
-        let find = |space| self.history.spaces.find(space, address).copied();
-        let own = find(space);
-        let nearby = || self.neighbours(side, moment).filter(|&other| other != space).find_map(find);
-        let location = own.or_else(nearby).and_then(|mapping| mapping.locate(address));
-        (location.unwrap_or_else(|| Location::unmapped(address).in_kernel(side == Side::Kernel)), own)
+    pub fn locate(&self, side: Side, moment: Moment, address: u64) -> Location {
+        let (space, find) = (self.states(side).at(moment), |space| self.history.spaces.find(space, address));
+        let mapping = find(space).or_else(|| self.neighbours(side, moment).filter(|&other| other != space).find_map(find));
+        mapping.and_then(|mapping| mapping.locate(address)).unwrap_or_else(|| unmapped(side, address))
     }
 
-    /// The states that a sample may really belong to: records are stamped a little early or late,
-    /// and the opening list of mappings is written while samples are already taken.
-    fn neighbours(&self, side: Side, moment: Moment) -> impl Iterator<Item = Space> {
-        let (history, states) = (self.history, self.states(side));
-        let (short, long) = (history.tolerance.short, history.tolerance.long);
-        let (earlier, later) = (moment.saturating_sub(short), moment.saturating_add(short));
-        let life = if let Side::User(process) = side { Some(history.life(process)) } else { None };
-        let opening = states.0.first().filter(|_| life.is_none_or(|life| life.was_running()));
-        let listed = opening.map(|&(first, _)| first.saturating_add(long)).filter(|&listed| moment < listed);
-        let before = life.filter(|life| life.start > earlier).and_then(|life| life.before_exec);
-        let after = life.and_then(|life| life.after_exec).map(|id| history.life(id)).filter(|life| life.start < later);
-        let states = [
-            Some(states.at(later)),
-            Some(states.at(earlier)),
-            listed.map(|listed| states.at(listed)),
-            before.map(|id| history.life(id).states.current()),
-            after.map(|life| life.states.at(later)),
-        ];
-        states.into_iter().flatten()
+    /// The states of the same lifetime that are close in time. The opening list of mappings counts
+    /// as close, since it is written while samples are already taken.
+    fn neighbours(&self, side: Side, moment: Moment) -> impl Iterator<Item = Space> + use<'a> {
+        let (states, tolerance) = (self.states(side), self.history.tolerance);
+        let was_running = if let Side::User(process) = side { self.history.life(process).was_running() } else { true };
+        let listed = states.0.first().filter(|_| was_running).map(|&(first, _)| first.saturating_add(tolerance.long));
+        let near = [moment.saturating_add(tolerance.short), moment.saturating_sub(tolerance.short)];
+        near.into_iter().chain(listed.filter(|&listed| moment < listed)).map(|moment| states.at(moment))
     }
 
     /// The program that an unmapped user address of this process may lie in.
@@ -92,6 +130,10 @@ impl<'a> Locator<'a> {
     pub fn unplaced(&self, process: ProcessId) -> Option<ImageId> {
         self.history.life(process).unplaced
     }
+}
+
+fn unmapped(side: Side, address: u64) -> Location {
+    Location::unmapped(address).in_kernel(side == Side::Kernel)
 }
 
 /// Drops an outermost address that is in no mapping, above one that is: the frame pointers led one

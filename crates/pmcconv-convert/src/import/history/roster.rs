@@ -31,10 +31,12 @@ impl ThreadKey {
 pub(crate) struct Sightings(HashMap<ThreadKey, (Moment, Moment)>);
 
 impl Sightings {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, key: ThreadKey, moment: Moment) {
-        let (first, last) = self.0.entry(key).or_insert((moment, moment));
-        (*first, *last) = (moment.min(*first), moment.max(*last));
+        match self.0.get_mut(&key) {
+            Some((first, last)) => (*first, *last) = (moment.min(*first), moment.max(*last)),
+            None => drop(self.0.insert(key, (moment, moment))),
+        }
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -63,7 +65,8 @@ pub(crate) struct Stint {
 
 #[derive(Default)]
 pub(crate) struct Roster {
-    by_key: HashMap<ThreadKey, Range<u32>>,
+    /// The first stint, which is usually the only one, and where the others lie.
+    by_key: HashMap<ThreadKey, (Stint, Range<u32>)>,
     stints: Vec<Stint>,
 }
 
@@ -99,7 +102,7 @@ impl Roster {
                 }
                 limits::THREADS.check(profile.threads.len())?;
             }
-            roster.by_key.insert(key, first_stint..roster.stints.len() as u32);
+            roster.by_key.insert(key, (roster.stints[first_stint as usize], first_stint + 1..roster.stints.len() as u32));
         }
         profile.processes.extend(history.lives.iter().map(|life| {
             let mut process = Process::new(life.pid, life.name.clone());
@@ -110,13 +113,14 @@ impl Roster {
     }
 
     /// `None` only for a thread that the first pass did not see.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, key: ThreadKey, moment: Moment) -> Option<Stint> {
-        let range = self.by_key.get(&key)?;
-        match &self.stints[range.start as usize..range.end as usize] {
-            [only] => Some(*only),
-            stints => stints.get(stints.partition_point(|stint| stint.from <= moment).saturating_sub(1)).copied(),
+        let (first, later) = self.by_key.get(&key)?;
+        if later.is_empty() {
+            return Some(*first);
         }
+        let later = &self.stints[later.start as usize..later.end as usize];
+        Some(*later[..later.partition_point(|stint| stint.from <= moment)].last().unwrap_or(first))
     }
 }
 

@@ -50,8 +50,9 @@ pub(crate) enum Clock {
     Ticks {
         origin: Moment,
         hz: u64,
-        /// Nanoseconds a tick, times 2^48.
-        scale: i128,
+        /// Nanoseconds a tick, times `1 << shift`.
+        scale: i64,
+        shift: u32,
     },
     Wall {
         /// Nanoseconds since 1970 at the first record.
@@ -63,7 +64,8 @@ pub(crate) enum Clock {
 
 impl Clock {
     pub fn of_ticks(origin: Moment, hz: u64) -> Self {
-        Self::Ticks { origin, hz, scale: ((SECOND as u128) << 48).div_ceil(hz.into()) as i128 }
+        let shift = (32 + hz.ilog2()).min(63);
+ Self::Ticks { origin, hz, scale: ((SECOND as u128) << shift).div_ceil(hz.into()) as i64, shift }
     }
 
     /// Restores the masked bits, by counting the wraps in each second.
@@ -95,11 +97,11 @@ impl Clock {
 
     /// The time of a record. In generation A it needs its stored `nanoseconds` to be exact: with
     /// none, this is a time that it does not precede.
-    #[inline]
+    #[inline(always)]
     pub fn time(&self, moment: Moment, nanoseconds: Option<u32>) -> i64 {
         match self {
-            Self::Ticks { origin, scale, .. } => {
-                let time = i128::from(moment.wrapping_sub(*origin)).saturating_mul(*scale) >> 48;
+            Self::Ticks { origin, scale, shift, .. } => {
+                let time = (i128::from(moment.wrapping_sub(*origin)) * i128::from(*scale)) >> (shift % 64);
                 time.clamp((i64::MIN / 4).into(), (i64::MAX / 4).into()) as i64
             }
             Self::Wall { origin, stretches } => {
@@ -110,7 +112,7 @@ impl Clock {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn time_of(&self, entry: &Entry<'_>) -> i64 {
         self.time(moment(entry), stored_nanoseconds(entry))
     }

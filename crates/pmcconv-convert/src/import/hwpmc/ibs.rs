@@ -22,7 +22,6 @@ const DATA_3_L2_MISS: u64 = 1 << 20;
 
 /// Makes the tagged instruction the leaf, in place of where the interrupt landed, and returns the
 /// memory access if it made one. The first `kernel_len` addresses are the kernel's.
-#[inline(never)]
 pub(super) fn apply(chain: &CallChain<'_>, addresses: &mut Vec<u64>, kernel_len: &mut usize) -> Option<Access> {
     let part = chain.parts().find(|part| matches!(part.kind, Part::IBS_OP | Part::IBS_FETCH))?;
     let tagged = match part.kind {

@@ -53,8 +53,8 @@ impl Loader<'_> {
     /// Maps the code of a file that was found.
     pub fn place(&mut self, file: &Placed, bias: u64) {
         for code in file.headers().into_iter().flat_map(|headers| headers.code().take(16)) {
-            let end = self.page(code.addresses.end.saturating_add(self.page_size - 1));
-            self.history.map(self.moment, self.pid, file.mapping(self.page(code.addresses.start)..end, bias));
+            // The rest of the last page holds no code, and junk above the entry point can point there.
+            self.history.map(self.moment, self.pid, file.mapping(self.page(code.addresses.start)..code.addresses.end, bias));
         }
     }
 

@@ -84,20 +84,29 @@ pub(crate) struct Notes {
 }
 
 impl Notes {
-    #[inline(always)]
     pub(super) fn add(&mut self, entry: &Entry<'_>) {
-        let moment = clock::moment(entry);
+        match entry.call_chain() {
+            Some(chain) => self.add_chain(entry, &chain),
+            None => {
+                let is_sample = self.add_other(entry, clock::moment(entry));
+                self.place(entry, is_sample);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn add_chain(&mut self, entry: &Entry<'_>, chain: &pmclog::CallChain<'_>) {
+        self.has_parts |= chain.is_multipart();
+        self.add_sample(chain.counter, ThreadKey::new(chain.pid, chain.tid), clock::moment(entry));
+        self.place(entry, true);
+    }
+
+    #[inline(always)]
+    fn place(&mut self, entry: &Entry<'_>, is_sample: bool) {
         if let Stamp::WallClock { seconds, nanoseconds } = entry.stamp() {
             self.stretches.add(entry.offset, seconds, nanoseconds);
         }
-        let is_sample = match entry.call_chain() {
-            Some(chain) => {
-                self.has_parts |= chain.is_multipart();
-                self.add_sample(chain.counter, ThreadKey::new(chain.pid, chain.tid), moment)
-            }
-            None => self.add_other(entry, moment),
-        };
-        self.blocks.add(entry.offset, entry.bytes.len(), moment, is_sample);
+        self.blocks.add(entry.offset, entry.bytes.len(), clock::moment(entry), is_sample);
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use crate::import::blocks::Block;
 use crate::import::history::{History, Locator, Moment, Roster, Side, ThreadKey, drop_junk_root};
 use crate::store::Store;
 use pmclog::{CallChain, Checkpoint, CounterId, Entry, Record, Records};
-use pmcconv_model::{Batch, Cpu, Error, Location, ProcessId, Sample, Source};
+use pmcconv_model::{Access, Batch, Cpu, Error, Location, ProcessId, Sample, Source};
 
 /// i386 enters its kernel through trampolines at the top of memory, outside the kernel's file.
 const I386_TRAMPOLINES: u64 = 0xFFC0_0000;
@@ -44,7 +44,8 @@ impl Source for Samples {
         };
         let mut decoded = 0;
         let records = Records::resume(self.store.read(block.offset, block.len, &mut bytes)?, self.checkpoint, block.offset);
-        for entry in records.flatten() {
+        for entry in records {
+ let Ok(entry) = entry else { break };
             let done = match entry.call_chain() {
                 Some(chain) => decoder.decode(&entry, &chain, Some(Cpu(chain.cpu)), batch),
                 None => decoder.decode_lone_address(&entry, batch),
@@ -87,26 +88,39 @@ impl Decoder<'_> {
         let mut sample = Sample::new(allocation.event, stint.thread, samples.clock.time_of(entry));
         (sample.cpu, sample.period, sample.position) = (cpu, allocation.period, entry.offset);
 
+        let (user, start) = (Side::User(stint.process), batch.locations.len());
+        let is_mixed = chain.is_multipart() || (allocation.has_user_stacks && !chain.user_mode);
+        let access = match chain.addresses.as_little_endian().filter(|_| !is_mixed) {
+            Some(words) => {
+                let (side, to_call) = if chain.user_mode { (user, -1) } else { (Side::Kernel, samples.kernel_to_call) };
+                self.locator.append(side, moment, words.iter().copied().map(u64::from_le_bytes), to_call, &mut batch.locations);
+                None
+            }
+            None => self.locate_any(chain, allocation, (user, moment), &mut batch.locations),
+        };
+        drop_junk_root(&mut batch.locations, start);
+        if chain.user_mode || is_mixed {
+            self.charge_unplaced(stint.process, &mut batch.locations[start..]);
+        }
+        batch.push(sample, access);
+        Some(())
+    }
+
+    /// For a chain of any layout, which may have register parts, or frames on both sides.
+    #[inline(never)]
+    fn locate_any(&mut self, chain: &CallChain<'_>, allocation: &Allocation, (user, moment): (Side, Moment), out: &mut Vec<Location>) -> Option<Access> {
         self.addresses.clear();
-        chain.addresses.append_to(&mut self.addresses);
+        self.addresses.extend(chain.addresses.iter());
         let mut kernel_len = match (chain.user_mode, allocation.has_user_stacks) {
             (true, _) => 0,
             (false, false) => self.addresses.len(),
             (false, true) => self.kernel_len(moment),
         };
-        let mut access = None;
-        if chain.is_multipart() {
-            access = ibs::apply(chain, &mut self.addresses, &mut kernel_len);
-        }
-        let ((kernel, user), start) = (self.addresses.split_at(kernel_len), batch.locations.len());
-        self.locator.append(Side::Kernel, moment, kernel, samples.kernel_to_call, &mut batch.locations);
-        self.locator.append(Side::User(stint.process), moment, user, -1, &mut batch.locations);
-        drop_junk_root(&mut batch.locations, start);
-        if !user.is_empty() {
-            self.charge_unplaced(stint.process, &mut batch.locations[start..]);
-        }
-        batch.push(sample, access);
-        Some(())
+        let access = ibs::apply(chain, &mut self.addresses, &mut kernel_len);
+        let (in_kernel, in_user) = self.addresses.split_at(kernel_len);
+        self.locator.append(Side::Kernel, moment, in_kernel.iter().copied(), self.samples.kernel_to_call, out);
+        self.locator.append(user, moment, in_user.iter().copied(), -1, out);
+        access
     }
 
     /// With `pmcstat -U`, user frames follow the kernel's with no separator.

@@ -74,6 +74,8 @@ fn walk(store: &Store, start: Place, limit: u64) -> Result<Walk, Error> {
     let (mut parts, mut notes, mut damage) = (Vec::new(), Notes::default(), Damage::default());
     // A prefix belongs to the recording after it.
     let mut prefix_facts = Vec::new();
+    // Whether the record before was a sample, so that the next one cannot change what is known of the layout.
+    let mut is_settled = false;
     while reader.offset() < limit || !prefix_facts.is_empty() {
         let entry = match reader.next_entry() {
             None => break,
@@ -84,7 +86,11 @@ fn walk(store: &Store, start: Place, limit: u64) -> Result<Walk, Error> {
                 continue;
             }
         };
-        if entry.call_chain().is_none() {
+        if let Some(chain) = entry.call_chain().filter(|_| is_settled) {
+            notes.add_chain(&entry, &chain);
+            continue;
+        }
+
             match entry.record() {
                 Record::Prefix(prefix) => {
                     prefix_facts = facts(&prefix);
@@ -99,9 +105,9 @@ fn walk(store: &Store, start: Place, limit: u64) -> Result<Walk, Error> {
                 }
                 _ => prefix_facts.clear(),
             }
-        }
-        notes.add(&entry);
+                notes.add(&entry);
         let layout = entry.layout;
+        is_settled = entry.call_chain().is_some();
         notes.layout = Some((layout, reader.checkpoint()));
     }
     notes.end_run();

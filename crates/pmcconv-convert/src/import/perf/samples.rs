@@ -89,7 +89,7 @@ fn locate_chain(
         };
         // Kernel chains pass through interrupted instructions, which look like return addresses.
         let (side, to_call) = if in_user { (Side::User(process), -1) } else { (Side::Kernel, 0) };
-        locator.append(side, moment, addresses, to_call, stack);
+        locator.append(side, moment, addresses.iter().copied(), to_call, stack);
     }
     drop_junk_root(stack, 0);
 }

@@ -107,7 +107,8 @@ impl Input {
     /// Whether pmcconv could have written it: it is text, a log, or a capture that says so.
     pub fn may_be_an_output(&self) -> bool {
         let first_frame = self.head.get(sysprof_capture::Header::LEN..).unwrap_or_default();
-        let is_signed = first_frame.get(24..).is_some_and(|key| key.starts_with(crate::side_file::GENERATOR_KEY));
+        let is_signed =
+            first_frame.get(24..).is_some_and(|key| key.starts_with(crate::side_file::GENERATOR_KEY));
         is_signed || self.format().is_ok_and(|format| format != InputFormat::SYSPROF)
     }
 

@@ -26,8 +26,10 @@ pub(crate) const NAME_BYTES: Limit = Limit { what: "bytes of names, paths and me
 pub(crate) const TEXT_FRAMES: Limit = Limit { what: "frames and lines in a text input", most: 80_000_000 };
 pub(crate) const TOTAL: Limit = Limit { what: "samples of one event", most: usize::MAX / 4 };
 pub(crate) const ADDRESSES: Limit = Limit { what: "distinct raw addresses", most: 3_000_000 };
-pub(crate) const FLAME_TEXT: Limit = Limit { what: "bytes of stacks to draw (raise --min-width)", most: 256 << 20 };
-pub(crate) const TIMELINE: Limit = Limit { what: "samples in a Firefox profile (narrow it with --time)", most: 10_000_000 };
+pub(crate) const FLAME_TEXT: Limit =
+    Limit { what: "bytes of stacks to draw (raise --min-width)", most: 256 << 20 };
+pub(crate) const TIMELINE: Limit =
+    Limit { what: "samples in a Firefox profile (narrow it with --time)", most: 10_000_000 };
 pub(crate) const HISTOGRAM: Limit = Limit { what: "bytes in a gprof histogram", most: 256 << 20 };
 pub(crate) const TABLE_CELLS: Limit = Limit { what: "cells in a timeline (raise --step)", most: 4_000_000 };
 pub(crate) const REPORT_CELLS: Limit = Limit { what: "rows times events in a report", most: 8_000_000 };

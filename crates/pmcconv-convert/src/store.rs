@@ -30,7 +30,10 @@ impl Store {
 
     /// Copies a stream aside. If reading fails, what came before is kept and the error returned with it.
     /// The temporary file has no name, so nothing is left behind however the process ends.
-    pub fn spool(mut stream: impl Read, progress: Arc<AtomicU64>) -> Result<(Self, Option<io::Error>), Error> {
+    pub fn spool(
+        mut stream: impl Read,
+        progress: Arc<AtomicU64>,
+    ) -> Result<(Self, Option<io::Error>), Error> {
         let mut buffer = Vec::new();
         let mut outcome = stream.by_ref().take(MEMORY_LEN).read_to_end(&mut buffer);
         if buffer.len() < MEMORY_LEN as usize {
@@ -39,7 +42,10 @@ impl Store {
         }
         let no_room = |cause| {
             let folder = std::env::temp_dir();
-            Error::Invalid(format!("cannot keep a temporary copy in {} (see TMPDIR): {cause}", folder.display()))
+            Error::Invalid(format!(
+                "cannot keep a temporary copy in {} (see TMPDIR): {cause}",
+                folder.display()
+            ))
         };
         let (mut file, mut len) = (tempfile::tempfile().map_err(no_room)?, 0);
         while !buffer.is_empty() {

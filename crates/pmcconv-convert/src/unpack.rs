@@ -61,7 +61,8 @@ impl<R: Read> Read for Metered<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.inner.read(buffer)?;
         let count = self.count.fetch_add(len as u64, Ordering::Relaxed);
-        let allowed = |source: &Arc<AtomicU64>| UNPACKED_ALLOWANCE + UNPACKED_RATIO * source.load(Ordering::Relaxed);
+        let allowed =
+            |source: &Arc<AtomicU64>| UNPACKED_ALLOWANCE + UNPACKED_RATIO * source.load(Ordering::Relaxed);
         if self.source.as_ref().is_some_and(|source| count > allowed(source)) {
             let message = format!(
                 "it unpacks to more than {} MiB plus {UNPACKED_RATIO} times its size, which is pmcconv's limit",
@@ -92,8 +93,12 @@ impl<R: BufRead> Zstd<R> {
     fn advance(&mut self) -> io::Result<()> {
         if !self.in_frame {
             match self.decoder.reset(&mut self.packed) {
-                Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame { length, .. })) => {
-                    return io::copy(&mut self.packed.by_ref().take(length.into()), &mut io::sink()).map(drop);
+                Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+                    length,
+                    ..
+                })) => {
+                    return io::copy(&mut self.packed.by_ref().take(length.into()), &mut io::sink())
+                        .map(drop);
                 }
                 started => started.map_err(io::Error::other)?,
             }

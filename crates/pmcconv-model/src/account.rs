@@ -128,7 +128,10 @@ fn review_symbols(dictionary: &Dictionary<'_>) -> Vec<Diagnostic> {
     let mut calls = BTreeMap::<ImageId, Vec<u64>>::new();
     for run in dictionary.locations.chunk_by(|a, b| a.image() == b.image()) {
         if let Some(image) = run[0].image() {
-            calls.entry(image).or_default().extend(run.iter().copied().filter(|l| l.is_call()).map(Location::offset));
+            calls
+                .entry(image)
+                .or_default()
+                .extend(run.iter().copied().filter(|l| l.is_call()).map(Location::offset));
         }
     }
     let review = |(image, mut calls): (ImageId, Vec<u64>)| {

@@ -9,8 +9,15 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 /// The idle loops of FreeBSD and Linux, for inputs that do not say which threads are idle.
-const IDLE_FUNCTIONS: [&str; 7] =
-    ["sched_idletd", "cpu_idle", "cpu_idle_acpi", "acpi_cpu_idle", "cpu_idle_mwait", "do_idle", "cpu_startup_entry"];
+const IDLE_FUNCTIONS: [&str; 7] = [
+    "sched_idletd",
+    "cpu_idle",
+    "cpu_idle_acpi",
+    "acpi_cpu_idle",
+    "cpu_idle_mwait",
+    "do_idle",
+    "cpu_startup_entry",
+];
 /// Small enough to spread one image over the threads, and large enough to share a function's name.
 const NAMING_CHUNK: usize = 4096;
 
@@ -94,15 +101,34 @@ impl<'a> Dictionary<'a> {
         if self.detail >= Detail::Line || naming.lines || naming.addresses {
             return Ok(());
         }
-        for sample in &batch.samples {
-            let leaf = &mut batch.locations[sample.stack().start];
-            *leaf = match leaf.image().map(|image| (image, &self.profile.images[image.index()].symbols)) {
-                Some((_, Some(_))) if leaf.is_call() => *leaf,
-                Some((image, Some(symbols))) => leaf.moved(image, symbols.representative(leaf.offset(), naming)),
-                Some((image, None)) => leaf.moved(image, 0),
-                None => Location::UNKNOWN.in_kernel(leaf.is_kernel()),
-            };
+        let mut leaves = std::mem::take(&mut batch.leaves);
+        leaves.clear();
+        for at in batch.samples.iter().map(|sample| sample.stack().start) {
+            let leaf = &mut batch.locations[at];
+            match leaf.image() {
+                Some(image) if !leaf.is_call() => leaves.push((image, at as u32)),
+                Some(_) => {}
+                None => *leaf = Location::UNKNOWN.in_kernel(leaf.is_kernel()),
+            }
         }
+        // An image's lookups are made together, so that their waits for memory overlap.
+        leaves.sort_unstable_by_key(|&(image, _)| image);
+        let mut buffer = [0; 256];
+        for leaves in leaves.chunk_by(|a, b| a.0 == b.0).flat_map(|leaves| leaves.chunks(256)) {
+            let (image, offsets) = (leaves[0].0, &mut buffer[..leaves.len()]);
+            offsets
+                .iter_mut()
+                .zip(leaves)
+                .for_each(|(offset, &(_, at))| *offset = batch.locations[at as usize].offset());
+            match &self.profile.images[image.index()].symbols {
+                Some(symbols) => symbols.coarsen(offsets, naming),
+                None => offsets.fill(0),
+            }
+            for (&offset, &(_, at)) in offsets.iter().zip(leaves) {
+                batch.locations[at as usize] = batch.locations[at as usize].moved(image, offset);
+            }
+        }
+        batch.leaves = leaves;
         Ok(())
     }
 
@@ -117,7 +143,8 @@ impl<'a> Dictionary<'a> {
         self.frames.reserve(most_new);
         self.frame_ids.reserve(most_new, |&(hash, _)| widen(hash));
         for Named { frames, chains, sites } in named {
-            let ids: Vec<_> = frames.into_iter().map(|(frame, hash, name)| self.intern(frame, hash, name)).collect();
+            let ids: Vec<_> =
+                frames.into_iter().map(|(frame, hash, name)| self.intern(frame, hash, name)).collect();
             let mut chains = chains.iter().map(|&index| ids[index as usize]);
             for (len, traits) in sites {
                 let mut first = self.chains.len() as u32;
@@ -125,7 +152,11 @@ impl<'a> Dictionary<'a> {
                     1 => first = chains.next().unwrap_or_default().0,
                     _ => self.chains.extend(chains.by_ref().take(len.into())),
                 }
-                added.push(Site { first, len, traits: Traits(traits.0 | if len == 1 { 0 } else { Traits::CHAINED }) });
+                added.push(Site {
+                    first,
+                    len,
+                    traits: Traits(traits.0 | if len == 1 { 0 } else { Traits::CHAINED }),
+                });
             }
         }
         added
@@ -155,7 +186,8 @@ impl<'a> Dictionary<'a> {
         }
         let missing = image.is_some_and(|image| image.is_missing());
         let keeps_names = view.collapse_recursion || filter.focus.len() + filter.ignore.len() > 0;
-        let (mut found, mut named, mut functions) = (found.into_iter().peekable(), Named::default(), Vec::new());
+        let (mut found, mut named, mut functions) =
+            (found.into_iter().peekable(), Named::default(), Vec::new());
         for (index, &location) in locations.iter().enumerate() {
             functions.extend(std::iter::from_fn(|| found.next_if(|(at, _)| *at == index)).map(|(_, f)| f));
             functions.truncate(u16::MAX.into());
@@ -197,16 +229,20 @@ impl<'a> Dictionary<'a> {
         let beginning = |frame: &Frame| {
             let (mut bytes, len) = ([0; 24], frame.label.len().min(24));
             bytes[..len].copy_from_slice(&frame.label.as_bytes()[..len]);
-            zerocopy::transmute!(bytes)
+            let word = |index: usize| u64::from_be_bytes(bytes.as_chunks().0[index]);
+            [word(0), word(1), word(2)]
         };
         let frames = &self.frames;
-        let keyed = |(old, frame)| (<[u64; 3]>::map(beginning(frame), u64::from_be), old);
+        let keyed = |(old, frame)| (beginning(frame), old);
         let mut order: Vec<_> = frames.par_iter().enumerate().map(keyed).collect();
         order.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| frames[a.1].cmp(&frames[b.1])));
         let mut renumbered = vec![0; order.len()];
         (0..).zip(&order).for_each(|(new, &(_, old))| renumbered[old] = new);
         self.chains.iter_mut().for_each(|id| id.0 = renumbered[id.index()]);
-        sites.par_iter_mut().filter(|site| site.len == 1).for_each(|site| site.first = renumbered[site.first as usize]);
+        sites
+            .par_iter_mut()
+            .filter(|site| site.len == 1)
+            .for_each(|site| site.first = renumbered[site.first as usize]);
         if !self.names.is_empty() {
             self.names = order.iter().map(|&(_, old)| self.names[old].clone()).collect();
         }
@@ -217,12 +253,17 @@ impl<'a> Dictionary<'a> {
     /// Sets `frames` to a stack's frames, outermost first, given its sites innermost first.
     /// `None` if the view's function filters drop it.
     #[inline(always)]
-    pub fn shape(&self, sites: impl DoubleEndedIterator<Item = Site> + Clone, frames: &mut Vec<FrameId>) -> Option<Traits> {
+    pub fn shape(
+        &self,
+        sites: impl DoubleEndedIterator<Item = Site> + Clone,
+        frames: &mut Vec<FrameId>,
+    ) -> Option<Traits> {
         frames.clear();
         let mut traits = 0;
         frames.extend(sites.clone().rev().map(|site| {
- traits |= site.traits.0;
- FrameId(site.first) }));
+            traits |= site.traits.0;
+            FrameId(site.first)
+        }));
         if traits & (Traits::CHAINED | Traits::HIDDEN) != 0 {
             traits = self.expand(sites, frames);
         }

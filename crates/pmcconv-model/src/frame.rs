@@ -1,6 +1,8 @@
 //! A named frame, and how a location's functions become frames.
 
-use crate::{Function, Image, ImageId, Location, Naming, Presence, SourceLine, base_name, folded_name, printable};
+use crate::{
+    Function, Image, ImageId, Location, Naming, Presence, SourceLine, base_name, folded_name, printable,
+};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -44,7 +46,8 @@ pub struct Frame {
 
 /// The stand-in for a location that has no function.
 pub(crate) fn placeholder(location: Location, image: Option<&Image>, naming: Naming) -> Function {
-    let name = image.filter(|image| image.presence != Presence::Unplaced && !image.path.is_empty()).map(Image::name);
+    let name =
+        image.filter(|image| image.presence != Presence::Unplaced && !image.path.is_empty()).map(Image::name);
     let offset = location.offset().wrapping_add(location.is_call().into());
     let label = match name {
         Some(name) if naming.addresses => format!("{name}+{offset:#x}"),

@@ -24,14 +24,17 @@ pub enum GroupBy {
 impl GroupBy {
     /// What a sample of this thread and CPU is filed under, fit for a folded stack.
     pub fn label(self, profile: &Profile, thread: ThreadId, cpu: Option<Cpu>) -> String {
-        let numbered = |word, number: Option<i64>| number.map_or("[unknown]".into(), |n| format!("{word} {n}"));
+        let numbered =
+            |word, number: Option<i64>| number.map_or("[unknown]".into(), |n| format!("{word} {n}"));
         match self {
             Self::Process => folded_name(profile.process_of(thread).label()).into_owned(),
             Self::Pid => numbered("pid", Some(profile.process_of(thread).pid.into())),
             Self::Thread => folded_name(&profile.threads[thread.index()].label()).into_owned(),
             Self::Tid => numbered("tid", profile.threads[thread.index()].tid.map(i64::from)),
             Self::Cpu => numbered("cpu", cpu.map(|cpu| cpu.0.into())),
-            Self::Node => numbered("node", cpu.and_then(|cpu| profile.nodes.get(&cpu)).map(|&node| node.into())),
+            Self::Node => {
+                numbered("node", cpu.and_then(|cpu| profile.nodes.get(&cpu)).map(|&node| node.into()))
+            }
         }
     }
 }

@@ -13,6 +13,7 @@
 mod account;
 mod dictionary;
 mod error;
+mod fingerprint;
 mod frame;
 mod group;
 mod ids;

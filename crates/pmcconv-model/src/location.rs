@@ -1,7 +1,6 @@
 //! A place in code, before it has a name.
 
 use crate::ImageId;
-use zerocopy::{Immutable, IntoBytes};
 
 const KERNEL: u64 = 1 << 63;
 const CALL: u64 = 1 << 62;
@@ -10,9 +9,8 @@ const OFFSET_BITS: u32 = 40;
 const ADDRESS_MASK: u64 = UNMAPPED - 1;
 
 /// An offset in an image, or an address that lies in none. It is one word, so that a stack can be
-/// hashed and compared as plain bytes. Locations of one image sort together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, IntoBytes, Immutable)]
-#[repr(transparent)]
+/// hashed quickly. Locations of one image sort together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Location(u64);
 
 impl Location {
@@ -83,9 +81,14 @@ impl Location {
         }
     }
 
+    #[inline]
+    pub(crate) fn bits(self) -> u64 {
+        self.0
+    }
+
     /// Another place, with this one's marks.
+    #[inline]
     pub(crate) fn moved(self, image: ImageId, offset: u64) -> Self {
         Self(self.0 & (KERNEL | CALL) | Self::new(image, offset).0)
     }
-
 }

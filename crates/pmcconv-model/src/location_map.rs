@@ -55,7 +55,10 @@ impl<V: Copy + Default> LocationMap<V> {
         self.len += 1;
         if 2 * self.len > self.slots.len() {
             let larger = vec![(Location::VACANT, V::default()); 2 * self.slots.len()];
-            for slot in std::mem::replace(&mut self.slots, larger).into_iter().filter(|slot| slot.0 != Location::VACANT) {
+            for slot in std::mem::replace(&mut self.slots, larger)
+                .into_iter()
+                .filter(|slot| slot.0 != Location::VACANT)
+            {
                 let index = self.place(slot.0);
                 self.slots[index] = slot;
             }

@@ -36,7 +36,8 @@ pub fn merge(mut profiles: Vec<Profile>, matching: EventMatching) -> Result<Prof
     let first = &profiles[0];
     let same_format = profiles.iter().all(|profile| profile.format == first.format);
     let mut whole = Profile::new(if same_format { first.format } else { "merged" });
-    (whole.started, whole.holds, whole.span) = (first.started, first.holds, first.span.start..first.span.start);
+    (whole.started, whole.holds, whole.span) =
+        (first.started, first.holds, first.span.start..first.span.start);
     let (mut merged, mut by_name) = (Merged::default(), HashMap::default());
     for mut profile in profiles {
         let end_to_end = whole.span.end.saturating_sub(profile.span.start);
@@ -56,7 +57,10 @@ pub fn merge(mut profiles: Vec<Profile>, matching: EventMatching) -> Result<Prof
         merged.parts.push(Part { source, first_batch, events, first_thread, first_image, delay });
         append_tables(&mut whole, profile, delay);
         if whole.images.len() > Location::IMAGE_LIMIT {
-            return Err(Error::Limit { what: "files in merged profiles", limit: Location::IMAGE_LIMIT as u64 });
+            return Err(Error::Limit {
+                what: "files in merged profiles",
+                limit: Location::IMAGE_LIMIT as u64,
+            });
         }
     }
     let mut seen = foldhash::HashSet::default();

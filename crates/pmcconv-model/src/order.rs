@@ -52,7 +52,8 @@ mod tests {
         let mut order = TimeOrder::default();
         order.add(vec![(5, 'c'), (1, 'a'), (5, 'd'), (9, 'f')]);
         order.add(vec![(2, 'b'), (5, 'e')]);
-        let mut until = |horizon| std::iter::from_fn(|| order.pop_until(horizon)).map(|i| i.1).collect::<String>();
+        let mut until =
+            |horizon| std::iter::from_fn(|| order.pop_until(horizon)).map(|i| i.1).collect::<String>();
         assert_eq!(until(5), "abcde");
         assert_eq!(until(i64::MAX), "f");
     }

@@ -16,7 +16,8 @@ impl std::str::FromStr for Pattern {
 
     fn from_str(text: &str) -> Result<Self, regex::Error> {
         // As expressions, these would match nearly every name.
-        let literal = (text.starts_with('[') && text.find(']') == Some(text.len() - 1)) || text.contains("++");
+        let literal =
+            (text.starts_with('[') && text.find(']') == Some(text.len() - 1)) || text.contains("++");
         let regex = if literal { None } else { Some(Regex::new(text)?) };
         Ok(Self { text: text.into(), regex })
     }

@@ -285,7 +285,12 @@ pub struct Counter {
 impl Counter {
     /// A counter with no values yet.
     pub fn new(category: impl Into<String>, name: impl Into<String>, description: impl Into<String>) -> Self {
-        Self { category: category.into(), name: name.into(), description: description.into(), points: Vec::new() }
+        Self {
+            category: category.into(),
+            name: name.into(),
+            description: description.into(),
+            points: Vec::new(),
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! The part of a filter that needs no function names.
 
 use crate::{
-    Access, Batch, Diagnostic, Error, GroupBy, Location, Mode, Pattern, Profile, Sample, View, Weight, near_names,
+    Access, Batch, Diagnostic, Error, GroupBy, Location, Mode, Pattern, Profile, Sample, View, Weight,
+    near_names,
 };
 
 /// A view's conditions on samples, worked out for one profile.
@@ -33,8 +34,12 @@ impl<'a> Selector<'a> {
                 && passes(&filter.threads, |pattern| pattern.matches(&thread.label()))
                 && !(filter.no_idle && thread.is_idle)
         });
-        let looks_at_samples =
-            !filter.cpus.is_empty() || filter.time.is_some() || filter.data.is_some() || filter.mode.is_some();
+        let looks_at_samples = !filter.cpus.is_empty()
+            || filter.time.is_some()
+            || filter.data.is_some()
+            || filter.mode.is_some()
+            || view.weight != Weight::Samples
+            || events.contains(&Some(true));
         Ok(Self { view, events, threads: threads.collect(), looks_at_samples })
     }
 
@@ -42,10 +47,18 @@ impl<'a> Selector<'a> {
     #[inline(always)]
     pub fn weigh(&self, batch: &Batch, sample: &Sample) -> Option<u64> {
         let is_sized = self.events[sample.event.index()]?;
+        match (self.threads[sample.thread.index()], self.looks_at_samples) {
+            (false, _) => None,
+            (true, false) => Some(sample.count),
+            (true, true) => self.weigh_closely(batch, sample, is_sized),
+        }
+    }
+
+    #[inline(never)]
+    fn weigh_closely(&self, batch: &Batch, sample: &Sample, is_sized: bool) -> Option<u64> {
         let access = sample.access(&batch.accesses);
-        let kept = self.threads[sample.thread.index()]
-            && (!self.looks_at_samples || self.passes(sample, batch.locations[sample.stack().start], access));
-        kept.then(|| self.view.weight.of(sample, is_sized, access))
+        self.passes(sample, batch.locations[sample.stack().start], access)
+            .then(|| self.view.weight.of(sample, is_sized, access))
     }
 
     fn passes(&self, sample: &Sample, leaf: Location, access: Option<&Access>) -> bool {
@@ -61,17 +74,22 @@ impl<'a> Selector<'a> {
 fn check_needs(profile: &Profile, view: &View) -> Result<(), Error> {
     let (filter, holds) = (&view.filter, profile.holds);
     let grouped = |keys: &[GroupBy]| view.group_by.iter().any(|key| keys.contains(key));
-    let by_process = filter.pids.len() + filter.tids.len() + filter.processes.len() + filter.threads.len() > 0
+    let by_process = filter.pids.len() + filter.tids.len() + filter.processes.len() + filter.threads.len()
+        > 0
         || grouped(&[GroupBy::Process, GroupBy::Pid, GroupBy::Thread, GroupBy::Tid]);
     let wanted = || view.events.iter().map(|id| &profile.events[id.index()]);
     let needs = [
         (by_process && !holds.processes, "no processes or threads"),
-        ((!filter.cpus.is_empty() || grouped(&[GroupBy::Cpu, GroupBy::Node])) && !holds.cpus, "no CPU numbers"),
+        (
+            (!filter.cpus.is_empty() || grouped(&[GroupBy::Cpu, GroupBy::Node])) && !holds.cpus,
+            "no CPU numbers",
+        ),
         (grouped(&[GroupBy::Node]) && profile.nodes.is_empty(), "no map of CPUs to nodes (see --nodes)"),
         (filter.time.is_some() && !holds.times, "no times"),
         ((filter.data.is_some() || view.weight == Weight::Latency) && !holds.accesses, "no memory accesses"),
         (
-            view.weight == Weight::Events && wanted().any(|event| event.samples > 0 && event.period.is_none()),
+            view.weight == Weight::Events
+                && wanted().any(|event| event.samples > 0 && event.period.is_none()),
             "no sampling period (see --period)",
         ),
     ];

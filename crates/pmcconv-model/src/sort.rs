@@ -28,7 +28,9 @@ fn sort_runs<'s>(keyed: &'s mut [Keyed<'_>], depth: usize, scope: &rayon::Scope<
     while let Some((keyed, depth)) = to_do.pop() {
         for run in keyed.chunk_by_mut(|a, b| a.0 == b.0) {
             if run.len() <= FEW || run[0].1.frames.len() < depth {
-                run.sort_unstable_by(|(_, a), (_, b)| (a.frames.get(depth..), a.event).cmp(&(b.frames.get(depth..), b.event)));
+                run.sort_unstable_by(|(_, a), (_, b)| {
+                    (a.frames.get(depth..), a.event).cmp(&(b.frames.get(depth..), b.event))
+                });
             } else if run.len() < WORTH_A_THREAD {
                 to_do.push((sort_by_stride(run, depth), depth + STRIDE));
             } else {
@@ -41,7 +43,8 @@ fn sort_runs<'s>(keyed: &'s mut [Keyed<'_>], depth: usize, scope: &rayon::Scope<
 fn sort_by_stride<'s, 'r>(run: &'s mut [Keyed<'r>], depth: usize) -> &'s mut [Keyed<'r>] {
     for (key, row) in run.iter_mut() {
         // A stack that has ended sorts first.
-        let frame = |ahead| row.frames.get(depth + ahead).map_or(0, |frame: &crate::FrameId| u128::from(frame.0) + 1);
+        let frame =
+            |ahead| row.frames.get(depth + ahead).map_or(0, |frame: &crate::FrameId| u128::from(frame.0) + 1);
         *key = (0..STRIDE).fold(0, |key, ahead| key << 32 | frame(ahead));
     }
     run.sort_unstable_by_key(|&(key, _)| key);

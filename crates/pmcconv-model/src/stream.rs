@@ -4,7 +4,9 @@ use crate::account::Ledger;
 use crate::dictionary::{Dictionary, Site};
 use crate::location_map::LocationMap;
 use crate::select::Selector;
-use crate::{Access, Account, Amount, Batch, Detail, Error, Frame, FrameId, Location, PerWorker, Profile, Sample, View};
+use crate::{
+    Access, Account, Amount, Batch, Detail, Error, Frame, FrameId, Location, PerWorker, Profile, Sample, View,
+};
 use rayon::prelude::*;
 
 /// Batches that are read together. New frames are numbered wave by wave, so this must not depend
@@ -61,9 +63,20 @@ impl<'a> NamedBatch<'a> {
             let sites = slot.sites[sample.stack()].iter().copied();
             if let Some(traits) = dictionary.shape(sites, &mut stack) {
                 let locations = sample.stack().map(|at| slot.locations[at]);
- ledger.add(dictionary.profile, (sample.event, Amount { samples: sample.count, weight }), traits, locations);
+                ledger.add(
+                    dictionary.profile,
+                    (sample.event, Amount { samples: sample.count, weight }),
+                    traits,
+                    locations,
+                );
                 let is_idle = traits.is_idle() || dictionary.profile.threads[sample.thread.index()].is_idle;
-                visit(NamedSample { sample, stack: &stack, weight, is_idle, access: sample.access(&slot.accesses) });
+                visit(NamedSample {
+                    sample,
+                    stack: &stack,
+                    weight,
+                    is_idle,
+                    access: sample.access(&slot.accesses),
+                });
             }
         }
     }
@@ -122,7 +135,8 @@ pub fn stream<T: Send>(
         );
         written.and(read)?;
 
-        let mut new: Vec<_> = slots.iter().flat_map(|slot| &slot.pending).map(|&(_, location)| location).collect();
+        let mut new: Vec<_> =
+            slots.iter().flat_map(|slot| &slot.pending).map(|&(_, location)| location).collect();
         new.par_sort_unstable();
         new.dedup();
         let sites = dictionary.add(&new);
@@ -147,7 +161,9 @@ pub fn stream<T: Send>(
 impl Slot {
     fn fill(&mut self, batch: &Batch, selector: &Selector<'_>, known: &LocationMap<Site>) {
         self.samples.clear();
-        self.samples.extend(batch.samples.iter().filter_map(|sample| Some((sample.clone(), selector.weigh(batch, sample)?))));
+        self.samples.extend(
+            batch.samples.iter().filter_map(|sample| Some((sample.clone(), selector.weigh(batch, sample)?))),
+        );
         self.accesses.clone_from(&batch.accesses);
         self.pending.clear();
         self.sites.resize(batch.locations.len(), Site::default());

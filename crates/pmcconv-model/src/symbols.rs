@@ -23,7 +23,14 @@ pub struct Naming {
 
 impl Default for Naming {
     fn default() -> Self {
-        Self { inline: true, demangle: true, parameters: false, lines: false, addresses: false, annotate: false }
+        Self {
+            inline: true,
+            demangle: true,
+            parameters: false,
+            lines: false,
+            addresses: false,
+            annotate: false,
+        }
     }
 }
 
@@ -64,11 +71,9 @@ pub trait Symbols: Send + Sync {
     /// Calls `found` with the index of each offset and each function there, outermost first.
     fn functions(&self, offsets: &[u64], naming: Naming, found: &mut dyn FnMut(usize, Function));
 
-    /// An offset with the same functions as this one, and shared by as many others as is cheap to
+    /// Replaces each offset by one with the same functions, shared by as many others as is cheap to
     /// tell. This keeps a hot loop from making a new stack for each instruction.
-    fn representative(&self, offset: u64, _naming: Naming) -> u64 {
-        offset
-    }
+    fn coarsen(&self, _offsets: &mut [u64], _naming: Naming) {}
 
     /// What is suspect about these symbols, given the sorted offsets of sampled calls' last bytes.
     fn review(&self, _calls: &[u64]) -> Vec<Diagnostic> {

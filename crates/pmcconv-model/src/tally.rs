@@ -2,11 +2,13 @@
 
 use crate::account::Ledger;
 use crate::dictionary::Dictionary;
+use crate::fingerprint::Fingerprint;
 use crate::group::{GroupKey, Grouper};
-use crate::intern::{Arrival, StackTable, entries};
+use crate::intern::{Piece, StackTable};
 use crate::select::Selector;
 use crate::{
-    Account, Amount, Batch, Detail, Error, EventId, Frame, FrameId, Group, GroupId, Location, PerWorker, Profile, View,
+    Account, Amount, Batch, Detail, Error, EventId, Frame, FrameId, Group, GroupId, Location, PerWorker,
+    Profile, View,
 };
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -64,18 +66,27 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
         let mut own_sites = vec![Default::default(); locations.len()];
         let mut named = distinct.iter().zip(&sites);
         for (location, index) in sorted {
-            own_sites[index as usize] = named.find(|(other, _)| **other == location).map(|(_, &site)| site).unwrap_or_default();
+            own_sites[index as usize] =
+                named.find(|(other, _)| **other == location).map(|(_, &site)| site).unwrap_or_default();
         }
-        let shape = |piece: Vec<u32>, (ledger, frames): &mut (Ledger, Vec<FrameId>)| -> Vec<_> {
-            let rows = entries(&piece).filter_map(|entry| {
-                let traits = dictionary.shape(entry.stack.iter().map(|&index| own_sites[index as usize]), frames)?;
+        let shape = |piece: Piece, (ledger, frames): &mut (Ledger, Vec<FrameId>)| -> Vec<_> {
+            let rows = piece.entries().filter_map(|(entry, stack)| {
+                let traits =
+                    dictionary.shape(stack.iter().map(|&index| own_sites[index as usize]), frames)?;
                 let (group, event, amount) = (group_ids[&entry.group], entry.event, entry.amount);
-                ledger.add(profile, (event, amount), traits, entry.stack.iter().map(|&index| locations[index as usize]));
+                ledger.add(
+                    profile,
+                    (event, amount),
+                    traits,
+                    stack.iter().map(|&index| locations[index as usize]),
+                );
                 Some(Row { group, frames: frames[..].into(), event, amount })
             });
             rows.collect()
         };
-        rows.par_extend(pieces.into_par_iter().flat_map_iter(|piece| ledgers.with(|state| shape(piece, state))));
+        rows.par_extend(
+            pieces.into_par_iter().flat_map_iter(|piece| ledgers.with(|state| shape(piece, state))),
+        );
     }
     let mut rows = crate::sort::sorted(rows);
     rows.dedup_by(|next, row| {
@@ -85,7 +96,8 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
         }
         same
     });
-    let account = Account::settle(&dictionary, ledgers.into_states().into_iter().map(|state| state.0).collect())?;
+    let account =
+        Account::settle(&dictionary, ledgers.into_states().into_iter().map(|state| state.0).collect())?;
     Ok(Stacks { frames: dictionary.frames, groups, rows, account })
 }
 
@@ -96,21 +108,13 @@ type Table = (StackTable, Vec<(Location, u32)>);
 fn intern_stacks(dictionary: &Dictionary<'_>) -> Result<Vec<Table>, Error> {
     let (profile, view) = (dictionary.profile, dictionary.view);
     let (selector, grouper) = (Selector::new(profile, view)?, Grouper::new(profile, &view.group_by));
-    let workers = PerWorker::<(StackTable, Batch, Vec<Arrival>)>::default();
+    let workers = PerWorker::<(StackTable, Batch)>::default();
     (0..profile.source.batch_count()).into_par_iter().with_max_len(16).try_for_each(|index| {
-        workers.with(|(table, batch, arrivals)| {
-            dictionary.read(index, batch)?;
-            arrivals.clear();
-            for sample in &batch.samples {
-                if let Some(weight) = selector.weigh(batch, sample) {
-                    let amount = Amount { samples: sample.count, weight };
-                    arrivals.push(table.arrival(sample.event, grouper.key(sample), &batch.locations, sample.stack(), amount));
-                }
-            }
-            table.add(arrivals, &batch.locations)
+        workers.with(|(table, batch)| {
+            dictionary.read(index, batch).map(|()| add_batch(table, batch, &selector, &grouper))
         })
     })?;
-    let finish = |(mut table, ..): (StackTable, _, _)| {
+    let finish = |(mut table, _): (StackTable, _)| {
         table.close();
         let mut sorted: Vec<_> = table.locations.iter().copied().zip(0..).collect();
         sorted.sort_unstable_by_key(|&(location, _)| location);
@@ -119,19 +123,51 @@ fn intern_stacks(dictionary: &Dictionary<'_>) -> Result<Vec<Table>, Error> {
     Ok(workers.into_states().into_par_iter().map(finish).collect())
 }
 
+fn add_batch(table: &mut StackTable, batch: &Batch, selector: &Selector<'_>, grouper: &Grouper) {
+    // Enough to overlap the waits for memory, and few enough to stay in the cache until they are used.
+    const STEP_LEN: usize = 128;
+    let mut arrivals = [None::<(Fingerprint, u64)>; STEP_LEN];
+    for samples in batch.samples.chunks(STEP_LEN) {
+        for (arrival, sample) in arrivals.iter_mut().zip(samples) {
+            let fingerprint = |weight| {
+                (
+                    table.fingerprint(sample.event, grouper.key(sample), &batch.locations[sample.stack()]),
+                    weight,
+                )
+            };
+            *arrival = selector.weigh(batch, sample).filter(|_| sample.count > 0).map(fingerprint);
+        }
+        table.prefetch(arrivals[..samples.len()].iter().flatten().map(|&(fingerprint, _)| fingerprint));
+        for (arrival, sample) in arrivals.iter().zip(samples) {
+            if let &Some((fingerprint, weight)) = arrival
+                && table.add(fingerprint, Amount { samples: sample.count, weight })
+            {
+                table.store(fingerprint, sample.event, grouper.key(sample), &batch.locations[sample.stack()]);
+            }
+        }
+    }
+}
+
 fn distinct_locations(tables: &[Table]) -> Vec<Location> {
-    let mut all: Vec<_> = tables.iter().flat_map(|(_, sorted)| sorted).map(|&(location, _)| location).collect();
+    let mut all: Vec<_> =
+        tables.iter().flat_map(|(_, sorted)| sorted).map(|&(location, _)| location).collect();
     // This sort merges runs that are already in order.
     all.par_sort();
     all.dedup();
     all
 }
 
-fn number_groups(profile: &Profile, view: &View, tables: &[Table]) -> (Vec<Group>, HashMap<GroupKey, GroupId>) {
+fn number_groups(
+    profile: &Profile,
+    view: &View,
+    tables: &[Table],
+) -> (Vec<Group>, HashMap<GroupKey, GroupId>) {
     let pieces = tables.par_iter().flat_map(|(table, _)| &table.pieces);
-    let keys: Vec<HashSet<_>> = pieces.map(|piece| entries(piece).map(|entry| entry.group).collect()).collect();
+    let keys: Vec<HashSet<_>> =
+        pieces.map(|piece| piece.entries().map(|(entry, _)| entry.group).collect()).collect();
     let keys: HashSet<_> = keys.into_iter().flatten().collect();
-    let labels = |(thread, cpu): GroupKey| view.group_by.iter().map(|by| by.label(profile, thread, cpu)).collect();
+    let labels =
+        |(thread, cpu): GroupKey| view.group_by.iter().map(|by| by.label(profile, thread, cpu)).collect();
     let mut labelled: Vec<(Vec<_>, _)> = keys.into_iter().map(|key| (labels(key), key)).collect();
     labelled.par_sort_unstable();
     let (mut groups, mut ids) = (Vec::<Group>::new(), HashMap::default());

@@ -25,6 +25,9 @@ impl<T: Default> PerWorker<T> {
 
     /// The states that were made. Which thread did what varies, so their order must not matter.
     pub fn into_states(self) -> Vec<T> {
-        self.0.into_iter().filter_map(|state| state.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
+        self.0
+            .into_iter()
+            .filter_map(|state| state.into_inner().unwrap_or_else(PoisonError::into_inner))
+            .collect()
     }
 }

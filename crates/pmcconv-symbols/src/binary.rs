@@ -24,7 +24,6 @@ pub struct SourceFrame {
 
 struct Names {
     table: Table,
-    debug_path: Option<PathBuf>,
     dwarf_path: Option<PathBuf>,
     problems: Vec<String>,
 }
@@ -73,7 +72,7 @@ impl Binary {
                     problems.push(format!("cannot read the symbols of {}: {why}", path.display()));
                 }
             }
-            Names { table: builder.finish(), debug_path, dwarf_path, problems }
+            Names { table: builder.finish(), dwarf_path, problems }
         })
     }
 
@@ -82,15 +81,9 @@ impl Binary {
         self.names().table.find(address)
     }
 
-    /// Only the start, which is quicker.
-    #[inline]
-    pub fn symbol_start(&self, address: u64) -> Option<u64> {
-        self.names().table.start(address)
-    }
-
-    /// The separate debug file in use.
-    pub fn debug_path(&self) -> Option<&Path> {
-        self.names().debug_path.as_deref()
+    /// Moves each offset from `base` that lies in a function symbol to that function's start.
+    pub fn move_to_function_starts(&self, base: u64, offsets: &mut [u64]) {
+        self.names().table.move_to_starts(base, offsets);
     }
 
     /// Whether it or its debug file has DWARF.
@@ -108,7 +101,8 @@ impl Binary {
             let read = with_file(path, |file| Dwarf::read(file, &self.headers)).and_then(|dwarf| dwarf);
             read.map(Mutex::new).map_err(|why| format!("cannot read the DWARF of {}: {why}", path.display()))
         });
-        let frames = |dwarf: &Mutex<Dwarf>| dwarf.lock().unwrap_or_else(PoisonError::into_inner).frames(address);
+        let frames =
+            |dwarf: &Mutex<Dwarf>| dwarf.lock().unwrap_or_else(PoisonError::into_inner).frames(address);
         dwarf.as_ref().map(frames).unwrap_or_default()
     }
 
@@ -128,6 +122,9 @@ impl Binary {
     /// What was added to this program's addresses when it was loaded, given distinct return addresses
     /// that no other file claims. `None` unless one bias clearly fits.
     pub fn infer_bias(&self, returns: &[u64]) -> Option<u64> {
-        self.return_sites.get_or_init(|| ReturnSites::scan(&self.path, &self.headers)).as_ref()?.infer_bias(returns)
+        self.return_sites
+            .get_or_init(|| ReturnSites::scan(&self.path, &self.headers))
+            .as_ref()?
+            .infer_bias(returns)
     }
 }

@@ -36,13 +36,12 @@ impl Instructions {
         let word = u32::from_le_bytes([a, b, c, d]);
         match self {
             Self::X86 => {
-                let direct = before[3] == 0xE8 && reach.contains(&address.wrapping_add_signed((word as i32).into()));
+                let direct =
+                    before[3] == 0xE8 && reach.contains(&address.wrapping_add_signed((word as i32).into()));
                 direct || [2, 3, 4, 6, 7].into_iter().any(|len| is_indirect_call(&before[WINDOW - len..]))
             }
             // BL, BLR, and BLR with pointer authentication.
-            Self::Arm64 => {
-                address % 4 == 0 && (word >> 26 == 0x25 || word & 0xFEFF_F000 == 0xD63F_0000)
-            }
+            Self::Arm64 => address % 4 == 0 && (word >> 26 == 0x25 || word & 0xFEFF_F000 == 0xD63F_0000),
         }
     }
 }
@@ -111,9 +110,13 @@ impl ReturnSites {
             for (skipped, before) in (WINDOW as u64..).zip(bytes.windows(WINDOW)) {
                 let address = segment.addresses.start.saturating_add(skipped).min(u64::MAX - 1);
                 if before == [0; WINDOW] {
-                    let start = blanks.pop_if(|blank| blank.end == address).map_or(address, |blank| blank.start);
+                    let start =
+                        blanks.pop_if(|blank| blank.end == address).map_or(address, |blank| blank.start);
                     blanks.push(start..address + 1);
-                } else if before.try_into().is_ok_and(|before| instructions.end_in_call(before, address, &code)) {
+                } else if before
+                    .try_into()
+                    .is_ok_and(|before| instructions.end_in_call(before, address, &code))
+                {
                     sites.push(address);
                 }
             }
@@ -125,7 +128,9 @@ impl ReturnSites {
     }
 
     fn is_blank(&self, address: u64) -> bool {
-        self.blanks.get(self.blanks.partition_point(|blank| blank.end <= address)).is_some_and(|blank| blank.contains(&address))
+        self.blanks
+            .get(self.blanks.partition_point(|blank| blank.end <= address))
+            .is_some_and(|blank| blank.contains(&address))
     }
 
     /// The page-aligned bias under which `returns` follow calls, if clearly there is just one.
@@ -139,12 +144,15 @@ impl ReturnSites {
             }
         }
         let (&bias, &hits) = votes.iter().max_by_key(|&(_, hits)| hits)?;
-        let rival = votes.iter().filter(|&(&other, _)| other != bias).map(|(_, &hits)| hits).max().unwrap_or(0);
+        let rival =
+            votes.iter().filter(|&(&other, _)| other != bias).map(|(_, &hits)| hits).max().unwrap_or(0);
         // An address just outside the code counts against it too: a larger program ran.
         let code_len = self.code.end.saturating_sub(self.code.start);
         let placed = self.code.start.saturating_add(bias)..self.code.end.saturating_add(bias);
         let around = placed.start.saturating_sub(code_len)..placed.end.saturating_add(code_len);
-        let near = spread(returns).filter(|address| around.contains(address) && !self.is_blank(address.wrapping_sub(bias))).count();
+        let near = spread(returns)
+            .filter(|address| around.contains(address) && !self.is_blank(address.wrapping_sub(bias)))
+            .count();
         let misses = near.saturating_sub(hits);
         let ways: f64 = (1..=misses).map(|miss| (hits + miss) as f64 / miss as f64).product();
         let chance = code_len.div_ceil(PAGE) as f64 * ways * self.density.powi(hits as i32);
@@ -174,13 +182,19 @@ mod tests {
             &[0xFF, 0x94, 0x24, 1, 2, 3, 4],
         ];
         assert!(calls.into_iter().all(x86_call));
-        let others: [&[u8]; 4] = [&[0xE9, 0x10, 0, 0, 0], &[0xFF, 0xE0], &[0xE8, 0, 0, 0, 0x40], &[0xFF, 0x50]];
+        let others: [&[u8]; 4] =
+            [&[0xE9, 0x10, 0, 0, 0], &[0xFF, 0xE0], &[0xE8, 0, 0, 0, 0x40], &[0xFF, 0x50]];
         assert!(!others.into_iter().any(x86_call));
     }
 
     #[test]
     fn a_bias_needs_a_single_clear_fit() {
-        let program = |sites: &[u64]| ReturnSites { sites: sites.into(), code: 0x1000..0x4000, blanks: Vec::new(), density: 0.02 };
+        let program = |sites: &[u64]| ReturnSites {
+            sites: sites.into(),
+            code: 0x1000..0x4000,
+            blanks: Vec::new(),
+            density: 0.02,
+        };
         let returns = [0x5_1010, 0x5_2020, 0x5_1030];
         assert_eq!(program(&[0x1010, 0x2020, 0x1030]).infer_bias(&returns), Some(0x5_0000));
         assert_eq!(program(&[0x1010, 0x2020, 0x1031]).infer_bias(&returns), None);

@@ -36,7 +36,9 @@ impl DebugSearch {
             found.extend(in_tree.iter().chain(&loose).filter_map(|path| file_under(folder, path)));
         }
         for root in &self.roots {
-            found.extend(in_tree.iter().filter_map(|path| file_under(root, &[b"/usr/lib/debug/", &path[..]].concat())));
+            found.extend(
+                in_tree.iter().filter_map(|path| file_under(root, &[b"/usr/lib/debug/", &path[..]].concat())),
+            );
             found.extend(beside.iter().filter_map(|path| file_under(root, path)));
         }
         let mut seen = std::collections::HashSet::new();
@@ -53,7 +55,8 @@ impl DebugSearch {
                     Err(format!("it is of another build than {} ({why})", own.display()))
                 })
             });
-            let checked = checked.map_err(|why| problems.push(format!("passed over {}: {why}", path.display())));
+            let checked =
+                checked.map_err(|why| problems.push(format!("passed over {}: {why}", path.display())));
             checked.ok().map(|has_dwarf| (path, has_dwarf))
         })
     }
@@ -72,13 +75,16 @@ fn mismatch(binary: &Headers, debug: &Headers, debug_path: &Path) -> Option<&'st
     let code = |headers: &Headers| -> Vec<_> {
         let sections = headers.sections.iter().filter(|section| section.is_executable).map(|s| &s.addresses);
         let fixed = headers.linking != Linking::Relocatable;
-        sections.map(|addresses| (fixed.then_some(addresses.start), addresses.end - addresses.start)).collect()
+        sections
+            .map(|addresses| (fixed.then_some(addresses.start), addresses.end - addresses.start))
+            .collect()
     };
     (code(binary) != code(debug)).then_some("the code sections differ")
 }
 
 fn checksum(path: &Path) -> Option<u32> {
-    let (mut file, mut hasher, mut buffer) = (std::fs::File::open(path).ok()?, crc32fast::Hasher::new(), vec![0; 1 << 16]);
+    let (mut file, mut hasher, mut buffer) =
+        (std::fs::File::open(path).ok()?, crc32fast::Hasher::new(), vec![0; 1 << 16]);
     loop {
         match file.read(&mut buffer).ok()? {
             0 => return Some(hasher.finalize()),

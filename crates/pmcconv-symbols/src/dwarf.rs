@@ -35,7 +35,8 @@ impl Dwarf {
         let mut frames = Vec::new();
         if let Ok(mut found) = self.0.find_frames(address).skip_all_loads() {
             while let Ok(Some(frame)) = found.next() {
-                let name = frame.function.and_then(|function| Some(function.name.to_slice().ok()?.into_owned()));
+                let name =
+                    frame.function.and_then(|function| Some(function.name.to_slice().ok()?.into_owned()));
                 let line = frame.location.and_then(|at| Some((at.file?.to_owned(), at.line.unwrap_or(0))));
                 frames.push(SourceFrame { name, line });
             }
@@ -51,7 +52,8 @@ fn contents<'a>(
     placed: Option<&[Option<Range<u64>>]>,
 ) -> Result<Arc<[u8]>, String> {
     let stored = section.compressed_data().map_err(|error| error.to_string())?;
-    if stored.uncompressed_size > MAX_SECTION_LEN.min((stored.data.len() as u64 + 64) * MAX_COMPRESSION_RATIO) {
+    if stored.uncompressed_size > MAX_SECTION_LEN.min((stored.data.len() as u64 + 64) * MAX_COMPRESSION_RATIO)
+    {
         return Err("a section claims an implausible size".into());
     }
     let mut bytes = stored.decompress().map_err(|error| error.to_string())?;
@@ -59,7 +61,8 @@ fn contents<'a>(
         return Ok(bytes.into());
     };
     for (offset, relocation) in section.relocations() {
-        let (RelocationKind::Absolute, RelocationTarget::Symbol(index)) = (relocation.kind(), relocation.target())
+        let (RelocationKind::Absolute, RelocationTarget::Symbol(index)) =
+            (relocation.kind(), relocation.target())
         else {
             continue;
         };

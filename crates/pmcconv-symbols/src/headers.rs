@@ -110,11 +110,16 @@ impl Headers {
             }
             if is_allocated {
                 let name = section.name_bytes().unwrap_or_default().iter().take(256).copied().collect();
-                sections.push(Section { name, addresses: start..start.saturating_add(section.size()), is_executable });
+                sections.push(Section {
+                    name,
+                    addresses: start..start.saturating_add(section.size()),
+                    is_executable,
+                });
             }
         }
         // Mach-O programs reserve the low addresses with a segment that cannot be read.
-        let loaded = file.segments().filter(|segment| segment.size() > 0 && segment.name() != Ok(Some("__PAGEZERO")));
+        let loaded =
+            file.segments().filter(|segment| segment.size() > 0 && segment.name() != Ok(Some("__PAGEZERO")));
         segments.extend(loaded.map(|segment| Segment {
             addresses: segment.address()..segment.address().saturating_add(segment.size()),
             file_offset: segment.file_range().0,
@@ -135,7 +140,10 @@ impl Headers {
             build_id: file.build_id().ok().flatten().unwrap_or_default().into(),
             sections,
             debug_link: file.gnu_debuglink().ok().flatten().map(|(name, crc)| (name.into(), crc)),
-            has_dwarf: file.section_by_name(".debug_info").and_then(|info| info.file_range()).is_some_and(|r| r.1 > 0),
+            has_dwarf: file
+                .section_by_name(".debug_info")
+                .and_then(|info| info.file_range())
+                .is_some_and(|r| r.1 > 0),
         }
     }
 
@@ -178,8 +186,13 @@ struct Flags {
 
 impl Flags {
     fn of<'a>(section: &impl ObjectSection<'a>) -> Self {
-        const LAID_OUT: [u32; 5] =
-            [elf::SHT_PROGBITS.0, elf::SHT_NOBITS.0, elf::SHT_X86_64_UNWIND.0, elf::SHT_INIT_ARRAY.0, elf::SHT_FINI_ARRAY.0];
+        const LAID_OUT: [u32; 5] = [
+            elf::SHT_PROGBITS.0,
+            elf::SHT_NOBITS.0,
+            elf::SHT_X86_64_UNWIND.0,
+            elf::SHT_INIT_ARRAY.0,
+            elf::SHT_FINI_ARRAY.0,
+        ];
         match section.flags() {
             SectionFlags::Elf { sh_type, sh_flags } => Self {
                 has_contents: LAID_OUT.contains(&sh_type.0),
@@ -196,7 +209,8 @@ impl Flags {
 }
 
 fn interpreter<'a, Elf: FileHeader, R: ReadRef<'a>>(file: &ElfFile<'a, Elf, R>) -> Option<Vec<u8>> {
-    let header = file.elf_program_headers().iter().find(|header| header.p_type(file.endian()) == elf::PT_INTERP)?;
+    let header =
+        file.elf_program_headers().iter().find(|header| header.p_type(file.endian()) == elf::PT_INTERP)?;
     let path = header.interpreter(file.endian(), file.data()).ok().flatten();
     Some(path.filter(|path| path.starts_with(b"/")).unwrap_or_default().into())
 }

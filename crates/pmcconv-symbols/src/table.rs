@@ -33,7 +33,7 @@ pub(crate) struct Table {
     functions: Vec<Range<u64>>,
     names: Vec<usize>,
     strings: Vec<u8>,
-    /// For each `1 << shift` bytes from the first function on, how many start before them. Every sample
+    /// For each `1 << shift` bytes from the first function on, how many have started at the first. Every sample
     /// is looked up, and a binary search of all would miss the cache at most of its steps.
     started: Vec<u32>,
     shift: u32,
@@ -75,7 +75,8 @@ impl TableBuilder {
             for (index, symbol) in table.enumerate().filter(|(_, symbol)| symbol.st_type() == elf::STT_FUNC) {
                 let section = table.symbol_section(endian, symbol, index).ok().flatten();
                 let name = symbol.st_name(endian) as usize;
-                let (Some(Some(section)), Some(1..)) = (section.and_then(|at| placed.get(at.0)), strings.get(name))
+                let (Some(Some(section)), Some(1..)) =
+                    (section.and_then(|at| placed.get(at.0)), strings.get(name))
                 else {
                     continue;
                 };
@@ -86,7 +87,8 @@ impl TableBuilder {
                     size: symbol.st_size(endian).into(),
                     section_end: section.end,
                     name: first_name + name,
-                    binding: bindings.iter().position(|&binding| binding == symbol.st_bind()).unwrap_or(2) as u8,
+                    binding: bindings.iter().position(|&binding| binding == symbol.st_bind()).unwrap_or(2)
+                        as u8,
                 });
             }
         }
@@ -96,8 +98,15 @@ impl TableBuilder {
         for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
             let section = symbol.section_index().and_then(|index| placed.get(index.0));
             if let (Some(Some(section)), Ok(name @ [_, ..])) = (section, symbol.name_bytes()) {
-                let (start, section_end, binding) = (symbol.address(), section.end, 2 * u8::from(symbol.is_local()));
-                self.candidates.push(Candidate { start, size: 0, section_end, name: self.strings.len(), binding });
+                let (start, section_end, binding) =
+                    (symbol.address(), section.end, 2 * u8::from(symbol.is_local()));
+                self.candidates.push(Candidate {
+                    start,
+                    size: 0,
+                    section_end,
+                    name: self.strings.len(),
+                    binding,
+                });
                 // Mach-O puts an underscore before every C name.
                 self.strings.extend(name.strip_prefix(b"_").unwrap_or(name));
                 self.strings.push(0);
@@ -132,31 +141,51 @@ impl TableBuilder {
 
 impl Table {
     fn new(functions: Vec<Range<u64>>, names: Vec<usize>, strings: Vec<u8>) -> Self {
-        let (first, last) = functions.first().zip(functions.last()).map_or((0, 0), |(a, b)| (a.start, b.start));
-        let shift = ((last - first) / functions.len().max(1) as u64).max(1).ilog2();
+        let (first, last) =
+            functions.first().zip(functions.last()).map_or((0, 0), |(a, b)| (a.start, b.start));
+        let shift = ((last - first) / (functions.len().max(2) as u64 - 1)).max(1).ilog2();
         let mut started = Vec::new();
         for (before, function) in (0..).zip(&functions) {
-            started.resize(((function.start - first) >> shift) as usize + 1, before);
+            started.resize((function.start - first).div_ceil(1 << shift) as usize, before);
         }
-        started.push(functions.len() as u32);
+        started.extend([functions.len() as u32; 2]);
         Self { functions, names, strings, started, shift }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn step(&self, address: u64) -> Option<usize> {
+        Some(
+            (address.checked_sub(self.functions.first()?.start)? >> self.shift)
+                .min(self.started.len() as u64 - 2) as usize,
+        )
+    }
+
+    #[inline(always)]
     fn index(&self, address: u64) -> Option<usize> {
-        let step = (address.checked_sub(self.functions.first()?.start)? >> self.shift).min(self.started.len() as u64 - 2);
-        let (low, high) = (self.started[step as usize] as usize, self.started[step as usize + 1] as usize);
-        let after = low + self.functions[low..high].partition_point(|function| function.start <= address);
+        let step = self.step(address)?;
+        let mut after = self.started[step] as usize;
+        if self.functions.get(after).is_some_and(|next| next.start <= address) {
+            let in_step = &self.functions[after..self.started[step + 1] as usize];
+            after += in_step.partition_point(|function| function.start <= address);
+        }
         (after.saturating_sub(NESTING)..after).rfind(|&index| address < self.functions[index].end)
     }
 
-    #[inline]
-    pub fn start(&self, address: u64) -> Option<u64> {
-        self.index(address).map(|index| self.functions[index].start)
+    pub fn move_to_starts(&self, base: u64, offsets: &mut [u64]) {
+        // A first round with nothing to decide fetches the memory for all at once.
+        let near = |offset: &u64| {
+            Some(self.functions.get(self.started[self.step(base.wrapping_add(*offset))?] as usize)?.start)
+        };
+        std::hint::black_box(offsets.iter().fold(0, |all, offset| all ^ near(offset).unwrap_or(0)));
+        for offset in offsets {
+            let start = self.index(base.wrapping_add(*offset)).map(|index| self.functions[index].start);
+            *offset = start.and_then(|start| start.checked_sub(base)).unwrap_or(*offset);
+        }
     }
 
     /// The start and name of the function at `address`.
     pub fn find(&self, address: u64) -> Option<(u64, &[u8])> {
-        self.index(address).map(|index| (self.functions[index].start, name_at(&self.strings, self.names[index])))
+        self.index(address)
+            .map(|index| (self.functions[index].start, name_at(&self.strings, self.names[index])))
     }
 }

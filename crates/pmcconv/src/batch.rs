@@ -30,18 +30,28 @@ pub fn run(product: &Product, args: &Common, console: &Console) -> anyhow::Resul
     let options = args.reading.options(&[])?;
     let inputs = discover(args, options.format, console)?;
     inputs.failures.iter().for_each(|failure| console.error(failure));
-    anyhow::ensure!(!inputs.found.is_empty(), "no profile was found{}", if inputs.has_folders { " in the folders given" } else { "" });
+    anyhow::ensure!(
+        !inputs.found.is_empty(),
+        "no profile was found{}",
+        if inputs.has_folders { " in the folders given" } else { "" }
+    );
     let also_read = args.reading.image.iter().map(|(path, _)| path).chain(&args.batch.files_from);
     let also_read: Vec<_> = also_read.map(|path| Source::new(path)).collect();
     let guard = Guard::new(inputs.found.iter().map(|input| &input.source).chain(&also_read));
     let summary = args.batch.summary.clone().map(Target::new);
     summary.iter().try_for_each(|summary| guard.claim(summary))?;
 
-    let splits_events = product.event_use() == EventUse::One && (args.batch.all_events || args.viewing.event.len() > 1);
+    let splits_events =
+        product.event_use() == EventUse::One && (args.batch.all_events || args.viewing.event.len() > 1);
     let tasks = plan(inputs.found, product, &args.batch, splits_events, &guard)?;
-    let slots: Vec<_> = tasks.iter().map(|task| Slot { task, work: 2 * size(task), read: Arc::default(), outcome: OnceLock::new() }).collect();
+    let slots: Vec<_> = tasks
+        .iter()
+        .map(|task| Slot { task, work: 2 * size(task), read: Arc::default(), outcome: OnceLock::new() })
+        .collect();
     let progress = || {
-        let done = |slot: &Slot<'_>| if slot.outcome.get().is_some() { slot.work } else { slot.read.load(Relaxed).min(slot.work) };
+        let done = |slot: &Slot<'_>| {
+            if slot.outcome.get().is_some() { slot.work } else { slot.read.load(Relaxed).min(slot.work) }
+        };
         (slots.iter().map(done).sum(), slots.iter().map(|slot| slot.work).sum())
     };
     let run = Run { product, args, options, guard, console, splits_events };
@@ -54,7 +64,12 @@ pub fn run(product: &Product, args: &Common, console: &Console) -> anyhow::Resul
     let failed: Vec<_> = failures().map(|(task, _)| task.name()).collect();
     if slots.len() > 1 && !failed.is_empty() {
         let more = if failed.len() > 10 { ", ..." } else { "" };
-        console.status(&format!("{} of {} inputs failed: {}{more}", failed.len(), slots.len(), failed[..failed.len().min(10)].join(", ")));
+        console.status(&format!(
+            "{} of {} inputs failed: {}{more}",
+            failed.len(),
+            slots.len(),
+            failed[..failed.len().min(10)].join(", ")
+        ));
     }
     let is_usage = failures().any(|(_, error)| error.is::<crate::Usage>());
     Ok(ExitCode::from(if is_usage { 2 } else { u8::from(!failed.is_empty() || !inputs.failures.is_empty()) }))
@@ -67,7 +82,9 @@ fn failure(outcome: &Outcome) -> Option<&anyhow::Error> {
 /// A pipe counts as large.
 fn size(task: &Task) -> u64 {
     let size = |source: &Source| match source.metadata() {
-        Some(file) if file.is_file() => file.len() * if source.path().is_some_and(is_compressed) { USUAL_COMPRESSION } else { 1 },
+        Some(file) if file.is_file() => {
+            file.len() * if source.path().is_some_and(is_compressed) { USUAL_COMPRESSION } else { 1 }
+        }
         Some(_) => LARGE_INPUT,
         None => 0,
     };
@@ -84,16 +101,21 @@ fn run_all(run: &Run<'_>, slots: &[Slot<'_>]) -> anyhow::Result<()> {
         }
     };
     // Outputs that share a stream must come in order.
-    let takes_all = |slot: &&Slot<'_>| slots.len() == 1 || slot.work >= 2 * LARGE_INPUT || slot.task.target.is_stream();
+    let takes_all =
+        |slot: &&Slot<'_>| slots.len() == 1 || slot.work >= 2 * LARGE_INPUT || slot.task.target.is_stream();
     let (large, small): (Vec<_>, Vec<_>) = slots.iter().partition(takes_all);
     rayon::scope(|_| large.into_iter().for_each(work));
 
     // In a shared pool, a thread that waits would start another input, with no bound on how many are open.
-    let pools = (0..rayon::current_num_threads().min(small.len())).map(|_| rayon::ThreadPoolBuilder::new().num_threads(1).build());
+    let pools = (0..rayon::current_num_threads().min(small.len()))
+        .map(|_| rayon::ThreadPoolBuilder::new().num_threads(1).build());
     let (pools, next) = (pools.collect::<Result<Vec<_>, _>>()?, AtomicUsize::new(0));
     std::thread::scope(|scope| {
         for pool in &pools {
-            scope.spawn(|| std::iter::from_fn(|| small.get(next.fetch_add(1, Relaxed))).for_each(|slot| pool.install(|| work(slot))));
+            scope.spawn(|| {
+                std::iter::from_fn(|| small.get(next.fetch_add(1, Relaxed)))
+                    .for_each(|slot| pool.install(|| work(slot)))
+            });
         }
     });
     Ok(())

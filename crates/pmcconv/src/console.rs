@@ -35,7 +35,8 @@ pub struct Console {
 
 impl Console {
     pub fn new(is_quiet: bool) -> Self {
-        let is_terminal = std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        let is_terminal =
+            std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         let has_colour = is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         Self { is_quiet, is_terminal, has_colour, told: Mutex::default(), bar: ProgressBar::hidden() }
     }
@@ -81,7 +82,8 @@ impl Console {
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 let mut wait = BAR_DELAY;
-                while stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) && !self.bar.is_finished() {
+                while stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) && !self.bar.is_finished()
+                {
                     if std::mem::replace(&mut wait, BAR_TICK) == BAR_DELAY {
                         let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {elapsed}");
                         self.bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));

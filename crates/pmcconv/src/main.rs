@@ -70,20 +70,32 @@ fn start(cli: Cli, console: &Console) -> anyhow::Result<ExitCode> {
         Command::Fold(common) => (Product::Fold, common),
         Command::Convert { to, common } => {
             let implied = || common.batch.output.as_deref().and_then(OutputFormat::of_path);
-            let format = to.or_else(implied).ok_or_else(|| usage("give --to FORMAT, or -o FILE with a known extension"))?;
+            let format = to
+                .or_else(implied)
+                .ok_or_else(|| usage("give --to FORMAT, or -o FILE with a known extension"))?;
             (export(format), common)
         }
         Command::Report { report, common } => (Product::report(report)?, common),
         Command::Info { json, files, paths, common } => {
-            let kind = if paths { InfoKind::Paths } else if files { InfoKind::Files } else { InfoKind::Summary };
+            let kind = if paths {
+                InfoKind::Paths
+            } else if files {
+                InfoKind::Files
+            } else {
+                InfoKind::Summary
+            };
             (Product::Info { kind, json }, common)
         }
-        Command::Dump { json, common } => (Product::Dump(if json { DumpStyle::Json } else { DumpStyle::Text }), common),
+        Command::Dump { json, common } => {
+            (Product::Dump(if json { DumpStyle::Json } else { DumpStyle::Text }), common)
+        }
         Command::Diff(args) => return diff::run(&args, console).map(|()| ExitCode::SUCCESS),
         Command::Extract { capture, path, output } => {
             return extract(&capture, path.as_encoded_bytes(), output, console).map(|()| ExitCode::SUCCESS);
         }
-        Command::Completions { shell } => return manuals::completions(shell, console).map(|()| ExitCode::SUCCESS),
+        Command::Completions { shell } => {
+            return manuals::completions(shell, console).map(|()| ExitCode::SUCCESS);
+        }
         Command::Man { dir } => return manuals::pages(&dir, console).map(|()| ExitCode::SUCCESS),
     };
     batch::run(&product, &common, console)
@@ -92,7 +104,12 @@ fn start(cli: Cli, console: &Console) -> anyhow::Result<ExitCode> {
 fn extract(capture: &Path, path: &[u8], output: Option<PathBuf>, console: &Console) -> anyhow::Result<()> {
     let (source, target) = (Source::new(capture), output.map_or(Target::Stdout, Target::new));
     Guard::new([&source]).check(&target)?;
-    let contents = source.open(None).and_then(|input| pmcconv_convert::extract(input, path)).with_context(|| source.name())?;
+    let contents = source
+        .open(None)
+        .and_then(|input| pmcconv_convert::extract(input, path))
+        .with_context(|| source.name())?;
     let is_plain = |text: &str| !text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t' | '\0'));
-    target.write(std::str::from_utf8(&contents).is_ok_and(is_plain), console, |sink| Ok(sink.write_all(&contents)?))
+    target.write(std::str::from_utf8(&contents).is_ok_and(is_plain), console, |sink| {
+        Ok(sink.write_all(&contents)?)
+    })
 }

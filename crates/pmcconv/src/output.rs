@@ -33,7 +33,8 @@ impl std::fmt::Display for CannotWrite {
 }
 
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.is::<CannotWrite>() && error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error.is::<CannotWrite>()
+        && error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// A terminal shows the progress bar too, which must make way for the first output.
@@ -60,7 +61,11 @@ fn stdout() -> io::Result<File> {
 
 impl Target {
     pub fn new(path: PathBuf) -> Self {
-        if [Path::new("-"), Path::new("/dev/stdout")].contains(&path.as_path()) { Self::Stdout } else { Self::File(path) }
+        if [Path::new("-"), Path::new("/dev/stdout")].contains(&path.as_path()) {
+            Self::Stdout
+        } else {
+            Self::File(path)
+        }
     }
 
     pub fn name(&self) -> String {
@@ -77,7 +82,8 @@ impl Target {
     /// Whether it is a pipe, a device or a descriptor, which is written in place and never replaced.
     pub fn is_stream(&self) -> bool {
         self.path().is_none_or(|path| {
-            let is_descriptor = ["/dev/fd", "/dev/stderr", "/proc/self/fd"].iter().any(|folder| path.starts_with(folder));
+            let is_descriptor =
+                ["/dev/fd", "/dev/stderr", "/proc/self/fd"].iter().any(|folder| path.starts_with(folder));
             is_descriptor || path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
         })
     }
@@ -87,17 +93,27 @@ impl Target {
     }
 
     pub fn make_folder(&self) -> anyhow::Result<()> {
-        self.path().and_then(Path::parent).map_or(Ok(()), std::fs::create_dir_all).with_context(|| CannotWrite(self.name()))
+        self.path()
+            .and_then(Path::parent)
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .with_context(|| CannotWrite(self.name()))
     }
 
-    pub fn write<T>(&self, is_text: bool, console: &Console, fill: impl FnOnce(Sink<'_>) -> Result<T, Error>) -> anyhow::Result<T> {
+    pub fn write<T>(
+        &self,
+        is_text: bool,
+        console: &Console,
+        fill: impl FnOnce(Sink<'_>) -> Result<T, Error>,
+    ) -> anyhow::Result<T> {
         let written = match self {
             Self::File(path) if !self.is_stream() => replace(path, fill),
             _ => {
                 let file = self.path().map_or_else(stdout, |path| File::options().append(true).open(path));
                 let file = file.with_context(|| CannotWrite(self.name()))?;
                 if file.is_terminal() && !is_text {
-                    return Err(crate::usage("this output is not text, so it is not written to a terminal; give -o FILE"));
+                    return Err(crate::usage(
+                        "this output is not text, so it is not written to a terminal; give -o FILE",
+                    ));
                 }
                 fill(&mut Direct { shares_terminal: file.is_terminal().then_some(console), file })
             }
@@ -118,7 +134,9 @@ fn replace<T>(path: &Path, fill: impl FnOnce(Sink<'_>) -> Result<T, Error>) -> R
     }
     match path.metadata() {
         Ok(metadata) if metadata.is_dir() => return Err(io::Error::from(io::ErrorKind::IsADirectory).into()),
-        Ok(metadata) if metadata.permissions().readonly() => return Err(io::Error::other("it is read-only").into()),
+        Ok(metadata) if metadata.permissions().readonly() => {
+            return Err(io::Error::other("it is read-only").into());
+        }
         _ => {}
     }
     let mut unfinished = Unfinished::create(&path)?;
@@ -139,7 +157,10 @@ fn identity(metadata: Metadata) -> Option<(u64, u64)> {
 
 impl Guard {
     pub fn new<'a>(inputs: impl IntoIterator<Item = &'a Source>) -> Self {
-        Self { inputs: inputs.into_iter().filter_map(|input| identity(input.metadata()?)).collect(), claimed: Mutex::default() }
+        Self {
+            inputs: inputs.into_iter().filter_map(|input| identity(input.metadata()?)).collect(),
+            claimed: Mutex::default(),
+        }
     }
 
     pub fn is_input(&self, path: &Path) -> bool {
@@ -158,7 +179,9 @@ impl Guard {
     pub fn claim(&self, target: &Target) -> anyhow::Result<()> {
         self.check(target)?;
         let path = target.path().filter(|_| !target.is_stream());
-        let is_new = path.is_none_or(|path| self.claimed.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into()));
+        let is_new = path.is_none_or(|path| {
+            self.claimed.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into())
+        });
         anyhow::ensure!(is_new, "{} is already another output of this run", target.name());
         Ok(())
     }

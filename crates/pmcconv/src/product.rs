@@ -17,7 +17,10 @@ pub enum Product {
     Export(OutputFormat, ExportOptions),
     Fold,
     Report(Box<ReportArgs>),
-    Info { kind: InfoKind, json: bool },
+    Info {
+        kind: InfoKind,
+        json: bool,
+    },
     Dump(DumpStyle),
 }
 
@@ -86,11 +89,21 @@ impl Product {
     }
 
     pub fn view(&self, viewing: &Viewing, profile: &Profile, events: Vec<EventId>) -> View {
-        if self.ratio().is_some() { viewing.weighed_by_events().view(profile, events) } else { viewing.view(profile, events) }
+        if self.ratio().is_some() {
+            viewing.weighed_by_events().view(profile, events)
+        } else {
+            viewing.view(profile, events)
+        }
     }
 
     /// `input` is the name to show.
-    pub fn write(&self, imported: &Imported, view: &View, input: &str, sink: Sink<'_>) -> Result<Account, Error> {
+    pub fn write(
+        &self,
+        imported: &Imported,
+        view: &View,
+        input: &str,
+        sink: Sink<'_>,
+    ) -> Result<Account, Error> {
         match self {
             Self::Export(format, options) => format.write(imported, view, options, sink),
             Self::Fold => OutputFormat::FOLDED.write(imported, view, &ExportOptions::default(), sink),
@@ -120,8 +133,12 @@ fn write_report(args: &ReportArgs, profile: &Profile, view: &View, sink: Sink<'_
     let only_counters = profile.events.iter().all(|event| event.samples == 0) && !profile.counters.is_empty();
     let table = |view: &View| -> Result<(Table, Account), Error> {
         match function {
-            Some(function) => report::calls(profile, view, function, [args.callees.is_none(), args.callers.is_none()]),
-            None if args.counters || (is_plain && only_counters) => Ok((report::counters(profile, view), Account::default())),
+            Some(function) => {
+                report::calls(profile, view, function, [args.callees.is_none(), args.callers.is_none()])
+            }
+            None if args.counters || (is_plain && only_counters) => {
+                Ok((report::counters(profile, view), Account::default()))
+            }
             None if args.ratio.is_some() => report::ratios(profile, view, by),
             None if args.timeline => report::timeline(profile, view, args.step),
             None if args.memory => report::memory(profile, view, &args.table.by),
@@ -131,7 +148,11 @@ fn write_report(args: &ReportArgs, profile: &Profile, view: &View, sink: Sink<'_
     // These tables have room for one event, so each gets its own.
     let one_each = function.is_some() || args.timeline || args.memory;
     let (mut part, mut whole) = (view.clone(), Account::default());
-    for events in if one_each && view.events.len() > 1 { view.events.chunks(1).collect() } else { vec![&view.events[..]] } {
+    for events in if one_each && view.events.len() > 1 {
+        view.events.chunks(1).collect()
+    } else {
+        vec![&view.events[..]]
+    } {
         part.events = events.into();
         let (table, account) = table(&part)?;
         table.write(args.table.style(), args.table.top, sink)?;

@@ -33,7 +33,9 @@ impl Source {
 
     /// Its path, unless that is only a descriptor's, as from `<(command)`, with no folder to write in.
     pub fn own_path(&self) -> Option<&Path> {
-        self.path().filter(|path| !path.starts_with("/dev/fd") && !path.starts_with("/proc") && *path != Path::new("/dev/stdin"))
+        self.path().filter(|path| {
+            !path.starts_with("/dev/fd") && !path.starts_with("/proc") && *path != Path::new("/dev/stdin")
+        })
     }
 
     pub fn metadata(&self) -> Option<Metadata> {
@@ -48,12 +50,19 @@ impl Source {
             Self::Stdin => Input::from_reader(std::io::stdin()),
             Self::Path(path) if path.is_dir() => Err(Error::Invalid("it is a folder".into())),
             // Any four bytes can be an address, so only the name can say that these are compressed.
-            Self::Path(path) if format == Some(InputFormat::RAW_PC) && !crate::plan::is_compressed(path) => Input::open_plain(path),
+            Self::Path(path) if format == Some(InputFormat::RAW_PC) && !crate::plan::is_compressed(path) => {
+                Input::open_plain(path)
+            }
             Self::Path(path) => Input::open(path),
         }
     }
 
-    pub fn import(&self, options: &ImportOptions, is_strict: bool, progress: &Arc<AtomicU64>) -> anyhow::Result<Imported> {
+    pub fn import(
+        &self,
+        options: &ImportOptions,
+        is_strict: bool,
+        progress: &Arc<AtomicU64>,
+    ) -> anyhow::Result<Imported> {
         let imported = self.open(options.format).and_then(|mut input| {
             input.count_progress_in(progress.clone());
             let imported = import(input, options)?;

@@ -56,7 +56,8 @@ impl Run<'_> {
 
     fn tell(&self, input: &str, diagnostics: impl IntoIterator<Item = Diagnostic>, outcome: &mut Outcome) {
         for diagnostic in diagnostics {
-            if !outcome.diagnostics.contains(&diagnostic) || diagnostic.level == pmcconv_model::Level::Damage {
+            if !outcome.diagnostics.contains(&diagnostic) || diagnostic.level == pmcconv_model::Level::Damage
+            {
                 self.console.diagnostic(input, &diagnostic);
                 outcome.diagnostics.push(diagnostic);
             }
@@ -79,7 +80,9 @@ impl Run<'_> {
             return Ok(());
         }
         let (name, viewing) = (task.name(), &self.args.viewing);
-        let of_input = |error: anyhow::Error| if error.is::<CannotWrite>() || error.is::<Usage>() { error } else { error.context(name.clone()) };
+        let of_input = |error: anyhow::Error| {
+            if error.is::<CannotWrite>() || error.is::<Usage>() { error } else { error.context(name.clone()) }
+        };
         if let (&Product::Dump(style), 1) = (self.product, task.sources.len())
             && !viewing.filters()
             && viewing.event.is_empty()
@@ -96,7 +99,11 @@ impl Run<'_> {
         for event in chosen {
             let part = file_name_part(&profile.events[event.index()].name);
             let part = if parts.insert(part.to_lowercase()) { part } else { format!("{part}~{}", event.0) };
-            let target = if task.target.is_stream() { task.target.clone() } else { Target::File(for_event(path, self.product.extension(), &part)) };
+            let target = if task.target.is_stream() {
+                task.target.clone()
+            } else {
+                Target::File(for_event(path, self.product.extension(), &part))
+            };
             if self.prepare(&target, outcome)? {
                 self.write(&imported, vec![event], &target, &name, outcome).map_err(of_input)?;
             }
@@ -118,7 +125,12 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn import(&self, task: &Task, progress: &Arc<AtomicU64>, outcome: &mut Outcome) -> anyhow::Result<Imported> {
+    fn import(
+        &self,
+        task: &Task,
+        progress: &Arc<AtomicU64>,
+        outcome: &mut Outcome,
+    ) -> anyhow::Result<Imported> {
         let mut parts = Vec::new();
         for source in &task.sources {
             let imported = source.import(&self.options, self.args.reading.strict, progress)?;
@@ -126,16 +138,29 @@ impl Run<'_> {
             parts.push(imported);
         }
         let merged = Imported::merge(parts, EventMatching::ByName).with_context(|| task.name())?;
-        let news: Vec<_> = merged.profile.diagnostics.iter().filter(|told| !outcome.diagnostics.contains(told)).cloned().collect();
+        let news: Vec<_> = merged
+            .profile
+            .diagnostics
+            .iter()
+            .filter(|told| !outcome.diagnostics.contains(told))
+            .cloned()
+            .collect();
         self.tell(&task.name(), news, outcome);
         Ok(merged)
     }
 
-    fn choose_events(&self, profile: &Profile, name: &str, outcome: &mut Outcome) -> anyhow::Result<Vec<EventId>> {
+    fn choose_events(
+        &self,
+        profile: &Profile,
+        name: &str,
+        outcome: &mut Outcome,
+    ) -> anyhow::Result<Vec<EventId>> {
         let (named, event_use) = (&self.args.viewing.event, self.product.event_use());
         let mut chosen = match self.product.ratio() {
             Some(ratio) => return Ok(events::find_ratio(profile, ratio)?),
-            None if !named.is_empty() => named.iter().map(|name| events::find(profile, name)).collect::<Result<_, _>>()?,
+            None if !named.is_empty() => {
+                named.iter().map(|name| events::find(profile, name)).collect::<Result<_, _>>()?
+            }
             None if event_use == EventUse::All => events::all(profile),
             None if event_use == EventUse::Sampled || self.args.batch.all_events => events::sampled(profile),
             None => {
@@ -153,8 +178,16 @@ impl Run<'_> {
         if self.args.batch.out_dir.is_some() { target.make_folder() } else { Ok(()) }
     }
 
-    fn write(&self, imported: &Imported, events: Vec<EventId>, target: &Target, name: &str, outcome: &mut Outcome) -> anyhow::Result<()> {
-        let (profile, view) = (&imported.profile, self.product.view(&self.args.viewing, &imported.profile, events));
+    fn write(
+        &self,
+        imported: &Imported,
+        events: Vec<EventId>,
+        target: &Target,
+        name: &str,
+        outcome: &mut Outcome,
+    ) -> anyhow::Result<()> {
+        let (profile, view) =
+            (&imported.profile, self.product.view(&self.args.viewing, &imported.profile, events));
         self.make_folder(target)?;
         let account = match (self.product, target.path()) {
             (Product::Export(format, options), Some(folder)) if format.is_folder() => {
@@ -166,21 +199,27 @@ impl Run<'_> {
                 }
                 account
             }
-            _ => target.write(self.product.is_text(), self.console, |sink| self.product.write(imported, &view, name, sink))?,
+            _ => target.write(self.product.is_text(), self.console, |sink| {
+                self.product.write(imported, &view, name, sink)
+            })?,
         };
         let (kept, samples, summary) = summarise(profile, &view, &account);
         let is_explained = !account.diagnostics.is_empty() && samples > 0;
         self.tell(name, account.diagnostics, outcome);
-        let shows_counters = matches!(self.product, Product::Report(args) if args.counters || !profile.counters.is_empty());
+        let shows_counters =
+            matches!(self.product, Product::Report(args) if args.counters || !profile.counters.is_empty());
         if kept == 0 && !is_explained && self.product.event_use() != EventUse::All && !shows_counters {
             self.tell(name, [why_none(profile, samples)], outcome);
         }
         match target {
             Target::File(_) => self.console.status(&format!("wrote {}: {summary}", target.name())),
-            Target::Stdout if self.args.viewing.filters() => self.console.status(&format!("{name}: {summary}")),
+            Target::Stdout if self.args.viewing.filters() => {
+                self.console.status(&format!("{name}: {summary}"))
+            }
             Target::Stdout => {}
         }
-        (outcome.kept, outcome.samples) = (outcome.kept.saturating_add(kept), outcome.samples.saturating_add(samples));
+        (outcome.kept, outcome.samples) =
+            (outcome.kept.saturating_add(kept), outcome.samples.saturating_add(samples));
         outcome.written.push(target.name());
         Ok(())
     }
@@ -188,21 +227,29 @@ impl Run<'_> {
 
 /// How many samples were kept, of how many, and the same in words for each event.
 pub fn summarise(profile: &Profile, view: &View, account: &Account) -> (u64, u64, String) {
-    let counts = view.events.iter().map(|id| (account.kept.get(id.index()).map_or(0, |kept| kept.samples), &profile.events[id.index()]));
+    let counts = view
+        .events
+        .iter()
+        .map(|id| (account.kept.get(id.index()).map_or(0, |kept| kept.samples), &profile.events[id.index()]));
     let describe = |(kept, event): (u64, &pmcconv_model::Event)| {
         let unit = if event.is_sized { "samples" } else { &event.unit };
         let of_event = if event.name == unit { String::new() } else { format!(" of {}", event.name) };
         format!("kept {kept} of {} {unit}{of_event}", event.samples)
     };
     let words: Vec<_> = counts.clone().map(describe).collect();
-    let (kept, all) = counts.fold((0u64, 0u64), |sum, (kept, event)| (sum.0.saturating_add(kept), sum.1.saturating_add(event.samples)));
+    let (kept, all) = counts.fold((0u64, 0u64), |sum, (kept, event)| {
+        (sum.0.saturating_add(kept), sum.1.saturating_add(event.samples))
+    });
     (kept, all, if words.is_empty() { "no samples".into() } else { words.join(", ") })
 }
 
 fn why_none(profile: &Profile, samples: u64) -> Diagnostic {
     let others_have_some = profile.events.iter().any(|event| event.samples > 0);
     Diagnostic::warning(match &profile.why_empty {
-        _ if samples > 0 => "no sample matches the filters; `pmcconv info` shows the CPUs, times and processes that have some".into(),
+        _ if samples > 0 => {
+            "no sample matches the filters; `pmcconv info` shows the CPUs, times and processes that have some"
+                .into()
+        }
         _ if others_have_some => "this event has no samples".into(),
         Some(why) => format!("there are no samples: {why}"),
         None => "there are no samples".into(),

@@ -41,9 +41,13 @@ pub struct Unfinished {
 
 impl Unfinished {
     pub fn create(destination: &Path) -> io::Result<Self> {
-        let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder =
+            destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut unfinished = unfinished();
-        let created = tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
+        let created = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder);
         // tempfile's message names the temporary file, which would only confuse.
         let (file, path) = created.map_err(|error| io::Error::from(error.kind()))?.keep()?;
         unfinished.insert(path.clone());

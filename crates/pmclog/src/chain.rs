@@ -1,7 +1,7 @@
 //! Samples: call chains, and the register parts that can come before them.
 
 use crate::{ByteOrder, CounterId, WordSize};
-use zerocopy::{FromBytes, IntoBytes};
+use zerocopy::IntoBytes;
 
 pub(crate) const USER_MODE: u32 = 1;
 pub(crate) const MULTIPART: u32 = 2;
@@ -124,13 +124,6 @@ impl<'a> Addresses<'a> {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = u64> + use<'a> {
         let words = *self;
         (0..words.len()).map(move |index| words.word(index))
-    }
-
-    /// The words as they lie in a little-endian 64-bit log, for loops that must not test the layout.
-    #[inline]
-    pub fn as_little_endian(&self) -> Option<&'a [[u8; 8]]> {
-        let is_plain = (self.word_size, self.order) == (WordSize::Eight, ByteOrder::Little);
-        is_plain.then(|| <[[u8; 8]]>::ref_from_prefix(self.bytes).map_or(&[][..], |(words, _)| words))
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 use crate::detect::{self, Opening};
 use crate::layout::{Header, Kind};
 use crate::prefix::{self, Extent};
-use crate::{Entry, Error, Fault, Generation, Layout, WordSize, resync};
+use crate::{ByteOrder, Entry, Error, Fault, Generation, Layout, PlainSample, WordSize, resync};
 
 /// What is known of the recording being read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,18 +56,45 @@ impl Framer {
         Entry { offset, ordinal, layout, kind, bytes: &bytes[..len] }
     }
 
-    /// The usual case: a sample with another record after it.
+    /// Visits the plain samples at the start of `bytes` that begin before `limit`, and returns their length.
     #[inline(always)]
-    pub fn plain_sample(&self, bytes: &[u8]) -> Option<Frame> {
+    pub fn plain_samples(
+        &mut self,
+        bytes: &[u8],
+        limit: u64,
+        mut visit: impl FnMut(PlainSample<'_>),
+    ) -> usize {
+        let fits = |layout: Layout| {
+            !layout.is_a() && (layout.byte_order, layout.word_size) == (ByteOrder::Little, WordSize::Eight)
+        };
+        if !self.state.layout.is_some_and(fits)
+            || !self.state.word_size_known
+            || self.damage.is_some()
+            || self.stopped
+        {
+            return 0;
+        }
+        let (mut rest, mut offset, mut ordinal) = (bytes, self.offset, self.ordinal);
+        while let Some(sample) = PlainSample::parse(rest, offset).filter(|_| offset < limit) {
+            (rest, offset, ordinal) = (&rest[sample.len..], offset + sample.len as u64, ordinal + 1);
+            visit(sample);
+        }
+        (self.offset, self.ordinal) = (offset, ordinal);
+        bytes.len() - rest.len()
+    }
+
+    /// The usual case in any layout: a sample with another record after it.
+    #[inline(always)]
+    pub fn followed_sample(&self, bytes: &[u8]) -> Option<Frame> {
         let layout = self.state.layout?;
         let Header { number, len } = Header::read(layout.byte_order, bytes)?;
-        let plain = layout.kind(number) == Kind::CallChain
+        let is_usual = layout.kind(number) == Kind::CallChain
             && len >= layout.fixed_len(Kind::CallChain)
             && self.state.word_size_known
             && self.damage.is_none()
             && !self.stopped
             && Header::read(layout.byte_order, bytes.get(len..)?).is_some();
-        plain.then_some(Frame { len, kind: Some(Kind::CallChain), layout })
+        is_usual.then_some(Frame { len, kind: Some(Kind::CallChain), layout })
     }
 
     /// Looks at `bytes`, the input from [`Self::offset`] on. `at_end` says that no more follow.

@@ -1,7 +1,7 @@
 //! The three ways in: a slice, pushed pieces, and a `Read`.
 
 use crate::framer::{Frame, Framer, State, Step};
-use crate::{Entry, Error, Fault, WordSize, resync};
+use crate::{Entry, Error, Fault, PlainSample, WordSize, resync};
 use std::io::{ErrorKind, Read};
 
 /// What a reader has learnt of a log's layout. It lets another reader start at a record in the
@@ -39,6 +39,13 @@ impl<'a> Records<'a> {
     pub fn resume(bytes: &'a [u8], checkpoint: Checkpoint, offset: u64) -> Self {
         Self { framer: Framer::resume(checkpoint.0, offset), rest: bytes }
     }
+
+    /// Takes the [`PlainSample`]s that come next, several times as fast as [`Iterator::next`].
+    /// It may take none, and whatever it leaves comes from `next`.
+    #[inline(always)]
+    pub fn take_plain_samples(&mut self, visit: impl FnMut(PlainSample<'_>)) {
+        self.rest = &self.rest[self.framer.plain_samples(self.rest, u64::MAX, visit)..];
+    }
 }
 
 impl<'a> Iterator for Records<'a> {
@@ -46,7 +53,7 @@ impl<'a> Iterator for Records<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let frame = match self.framer.plain_sample(self.rest) {
+        let frame = match self.framer.followed_sample(self.rest) {
             Some(frame) => frame,
             None => loop {
                 match self.framer.step(self.rest, true) {
@@ -179,11 +186,18 @@ impl<R: Read> Reader<R> {
         Checkpoint(self.parser.framer.state)
     }
 
+    /// Like [`Records::take_plain_samples`], for those that begin before the offset `limit`.
+    #[inline(always)]
+    pub fn take_plain_samples(&mut self, limit: u64, visit: impl FnMut(PlainSample<'_>)) {
+        let parser = &mut self.parser;
+        parser.start += parser.framer.plain_samples(&parser.buffer[parser.start..parser.end], limit, visit);
+    }
+
     /// The next record, or `None` at the end.
     #[inline(always)]
     pub fn next_entry(&mut self) -> Option<Result<Entry<'_>, Error>> {
         let parser = &self.parser;
-        let frame = match parser.framer.plain_sample(&parser.buffer[parser.start..parser.end]) {
+        let frame = match parser.framer.followed_sample(&parser.buffer[parser.start..parser.end]) {
             Some(frame) => frame,
             None => match self.next_frame()? {
                 Ok(frame) => frame,

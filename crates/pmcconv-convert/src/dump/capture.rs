@@ -20,13 +20,15 @@ pub(super) fn write(
 ) -> Result<Vec<Diagnostic>, Error> {
     let mut reader = Reader::new(source).map_err(failure)?;
     let header = reader.header().clone();
-    let fields = json!({ "date": text(header.date.as_bytes()), "start_ns": header.start, "end_ns": header.end });
+    let fields =
+        json!({ "date": text(header.date.as_bytes()), "start_ns": header.start, "end_ns": header.end });
     write_line(sink, style, [json!({ "type": "header", "offset": 0 }), fields])?;
     let (mut damage, mut diagnostics, mut kinds) = (Damage::default(), Vec::new(), HashMap::default());
     while let Some(raw) = reader.next_frame() {
         match raw.and_then(|raw| Ok((raw.decode()?, raw))) {
             Ok((frame, raw)) => {
-                let is_sample = matches!(frame.body, Body::Sample { .. } | Body::Allocation { size: 1.., .. });
+                let is_sample =
+                    matches!(frame.body, Body::Sample { .. } | Body::Allocation { size: 1.., .. });
                 if is_sample && kept.is_some_and(|kept| !kept.contains(raw.offset())) {
                     continue;
                 }
@@ -36,7 +38,9 @@ pub(super) fn write(
                 });
                 write_line(sink, style, [place, body_fields(&frame.body, &mut kinds)])?;
             }
-            Err(sysprof_capture::Error { offset, fault: Fault::Io(cause), .. }) => diagnostics.push(broken_stream(offset, cause)?),
+            Err(sysprof_capture::Error { offset, fault: Fault::Io(cause), .. }) => {
+                diagnostics.push(broken_stream(offset, cause)?)
+            }
             Err(error) => damage.add(&error, error.skipped),
         }
     }
@@ -47,7 +51,9 @@ fn body_fields(body: &Body<'_>, kinds: &mut HashMap<u32, CounterKind>) -> Value 
     let stack = |addresses: Addresses<'_>| addresses.iter().map(hex).collect::<Value>();
     match *body {
         Body::Sample { tid, addresses } => json!({ "tid": tid, "addresses": stack(addresses) }),
-        Body::Trace { tid, entering, addresses } => json!({ "tid": tid, "entering": entering, "addresses": stack(addresses) }),
+        Body::Trace { tid, entering, addresses } => {
+            json!({ "tid": tid, "entering": entering, "addresses": stack(addresses) })
+        }
         Body::Allocation { address, size, tid, addresses } => {
             json!({ "tid": tid, "address": hex(address), "size": size, "addresses": stack(addresses) })
         }
@@ -78,12 +84,18 @@ fn body_fields(body: &Body<'_>, kinds: &mut HashMap<u32, CounterKind>) -> Value 
             json!({ "duration_ns": duration, "group": text(group), "name": text(name), "message": text(message) })
         }
         Body::Metadata { key, value } => json!({ "key": text(key), "value": text(value) }),
-        Body::Log { severity, domain, message } => json!({ "severity": severity, "domain": text(domain), "message": text(message) }),
-        Body::FileChunk { path, is_last, data } => json!({ "path": text(path), "bytes": data.len(), "last": is_last }),
+        Body::Log { severity, domain, message } => {
+            json!({ "severity": severity, "domain": text(domain), "message": text(message) })
+        }
+        Body::FileChunk { path, is_last, data } => {
+            json!({ "path": text(path), "bytes": data.len(), "last": is_last })
+        }
         Body::Overlay { layer, source, destination } => {
             json!({ "layer": layer, "source": text(source), "destination": text(destination) })
         }
-        Body::DbusMessage { bus, flags, message } => json!({ "bus": bus, "flags": flags, "bytes": message.len() }),
+        Body::DbusMessage { bus, flags, message } => {
+            json!({ "bus": bus, "flags": flags, "bytes": message.len() })
+        }
         Body::Unknown { frame_type, .. } => json!({ "number": frame_type.0 }),
         _ => Value::Null,
     }

@@ -9,8 +9,8 @@ use crate::kept::KeptRecords;
 use crate::store::Store;
 use crate::units::seconds;
 use foldhash::HashMap;
-use pmclog::{Checkpoint, CounterId, Entry, ExecAddress, Fault, Generation, Reader, Record, Records, Stamp};
 use pmcconv_model::{Diagnostic, Error, printable};
+use pmclog::{Checkpoint, CounterId, Entry, ExecAddress, Fault, Generation, Reader, Record, Records, Stamp};
 use serde_json::{Value, json};
 use std::io::{self, Read, Write};
 
@@ -35,9 +35,14 @@ pub(super) fn write(
     style: DumpStyle,
     sink: &mut impl Write,
 ) -> Result<Vec<Diagnostic>, Error> {
-    let scanned = store.filter(|_| style == DumpStyle::Json).map(|store| scan(store, options.word_size)).transpose()?;
+    let scanned =
+        store.filter(|_| style == DumpStyle::Json).map(|store| scan(store, options.word_size)).transpose()?;
     let mut clocks = scanned.into_iter().flat_map(|scan| scan.recordings).map(|notes| notes.clock(options));
-    let mut reader = Reader::resume(source, options.word_size.map_or_else(Checkpoint::default, Checkpoint::with_word_size), 0);
+    let mut reader = Reader::resume(
+        source,
+        options.word_size.map_or_else(Checkpoint::default, Checkpoint::with_word_size),
+        0,
+    );
     let (mut recording, mut damage, mut diagnostics) = (Recording::default(), Damage::default(), Vec::new());
     while let Some(entry) = reader.next_entry() {
         let entry = match entry {
@@ -55,21 +60,33 @@ pub(super) fn write(
         match record {
             Record::Initialize(initialize) => {
                 let opening = Opening::new(&entry, &initialize);
-                let clock = clocks.next().or_else(|| (entry.layout.generation != Generation::A).then(|| opening.clock(options)));
+                let clock = clocks
+                    .next()
+                    .or_else(|| (entry.layout.generation != Generation::A).then(|| opening.clock(options)));
                 recording = Recording { opening: Some(opening), clock, events: HashMap::default() };
             }
             Record::Allocate(allocate) => {
-                let found = recording.opening.as_ref().map(|opening| event_name(opening, entry.layout.generation, &allocate).name);
-                let name = options.event_names.get(&allocate.event.into()).cloned().or(found).unwrap_or_default();
+                let found = recording
+                    .opening
+                    .as_ref()
+                    .map(|opening| event_name(opening, entry.layout.generation, &allocate).name);
+                let name =
+                    options.event_names.get(&allocate.event.into()).cloned().or(found).unwrap_or_default();
                 recording.events.insert(allocate.counter, printable(&name).into());
                 crate::limits::COUNTERS.check(recording.events.len())?;
             }
-            Record::CallChain(_) | Record::PcSample { .. } if kept.is_some_and(|kept| !kept.contains(entry.offset)) => continue,
+            Record::CallChain(_) | Record::PcSample { .. }
+                if kept.is_some_and(|kept| !kept.contains(entry.offset)) =>
+            {
+                continue;
+            }
             _ => {}
         }
         match style {
             DumpStyle::Text => recording.write_text(&record, sink)?,
-            DumpStyle::Json => write_line(sink, style, [recording.place(&entry, &record), recording.fields(&record)])?,
+            DumpStyle::Json => {
+                write_line(sink, style, [recording.place(&entry, &record), recording.fields(&record)])?
+            }
         }
     }
     if recording.opening.is_none() {
@@ -114,17 +131,32 @@ impl Recording {
     fn write_text(&self, record: &Record<'_>, sink: &mut impl Write) -> io::Result<()> {
         let mode = |user_mode| if user_mode { 'u' } else { 's' };
         let fields = match *record {
-            Record::Initialize(r) => format!("{:#x} \"{}\"", r.version.0, cpu_type_name(r.cpu_type).unwrap_or("unknown")),
+            Record::Initialize(r) => {
+                format!("{:#x} \"{}\"", r.version.0, cpu_type_name(r.cpu_type).unwrap_or("unknown"))
+            }
             Record::CloseLog | Record::DropNotify(_) => String::new(),
-            Record::Allocate(r) => format!("{:#x} \"{}\" {:#x}", r.counter.0, self.event(r.counter).unwrap_or_default(), r.flags),
+            Record::Allocate(r) => {
+                format!("{:#x} \"{}\" {:#x}", r.counter.0, self.event(r.counter).unwrap_or_default(), r.flags)
+            }
             Record::Attach { counter, pid, path } => format!("{:#x} {pid} \"{}\"", counter.0, text(path)),
             Record::Detach { counter, pid } => format!("{:#x} {pid}", counter.0),
             Record::CallChain(r) => {
-                writeln!(sink, "callchain {} {:#x} {} {} {}", r.pid, r.counter.0, r.cpu, r.addresses.len(), mode(r.user_mode))?;
+                writeln!(
+                    sink,
+                    "callchain {} {:#x} {} {} {}",
+                    r.pid,
+                    r.counter.0,
+                    r.cpu,
+                    r.addresses.len(),
+                    mode(r.user_mode)
+                )?;
                 return r.addresses.iter().try_for_each(|address| writeln!(sink, "...       {address:#x}"));
             }
-            Record::PcSample { counter, pid, address, user_mode } => format!("{:#x} {pid} {address:#x} {}", counter.0, mode(user_mode)),
-            Record::ContextSwitch { counter, pid, value, .. } | Record::ProcessTotal { counter, pid, value } => {
+            Record::PcSample { counter, pid, address, user_mode } => {
+                format!("{:#x} {pid} {address:#x} {}", counter.0, mode(user_mode))
+            }
+            Record::ContextSwitch { counter, pid, value, .. }
+            | Record::ProcessTotal { counter, pid, value } => {
                 format!("{:#x} {pid} {}", counter.0, value as i64)
             }
             Record::Exec { counter, pid, address: ExecAddress::Entry(entry), path } => {
@@ -139,7 +171,9 @@ impl Recording {
             Record::MapIn { pid, start, path, .. } => format!("{pid} {start:#x} \"{}\"", text(path)),
             Record::MapOut { pid, start, end } => format!("{pid} {start:#x} {end:#x}"),
             Record::ProcessCreate { pid, flags, name } => format!("{pid} {flags:x} \"{}\"", text(name)),
-            Record::ThreadCreate { tid, pid, flags, name } => format!("{tid} {pid} {flags:x} \"{}\"", text(name)),
+            Record::ThreadCreate { tid, pid, flags, name } => {
+                format!("{tid} {pid} {flags:x} \"{}\"", text(name))
+            }
             Record::ThreadExit { tid } => tid.to_string(),
             _ => return Ok(()),
         };
@@ -163,11 +197,15 @@ impl Recording {
                 "version": r.version.to_string(), "cpu_type": cpu_type_name(r.cpu_type), "cpu_id": text(r.cpu_id),
                 "tsc_freq": r.tick_hz, "seconds": r.seconds, "nanoseconds": r.nanoseconds,
             }),
-            Record::DropNotify(Some(r)) => json!({ "pmcid": id(r.counter), "cpu": r.cpu, "reasons": r.reasons, "lost": r.samples }),
+            Record::DropNotify(Some(r)) => {
+                json!({ "pmcid": id(r.counter), "cpu": r.cpu, "reasons": r.reasons, "lost": r.samples })
+            }
             Record::Allocate(r) => json!({
                 "pmcid": id(r.counter), "event": self.event(r.counter), "id": hex(r.event.into()), "flags": r.flags, "rate": r.rate,
             }),
-            Record::Attach { counter, pid, path } => json!({ "pmcid": id(counter), "pid": pid, "path": text(path) }),
+            Record::Attach { counter, pid, path } => {
+                json!({ "pmcid": id(counter), "pid": pid, "path": text(path) })
+            }
             Record::Detach { counter, pid } => json!({ "pmcid": id(counter), "pid": pid }),
             Record::CallChain(r) => {
                 let mut fields = json!({
@@ -183,8 +221,12 @@ impl Recording {
             Record::PcSample { counter, pid, address, user_mode } => json!({
                 "pmcid": id(counter), "event": self.event(counter), "pid": pid, "user": user_mode, "addresses": [hex(address)],
             }),
-            Record::ContextSwitch { counter, pid, tid, value } => json!({ "pmcid": id(counter), "pid": pid, "tid": tid, "value": value }),
-            Record::ProcessTotal { counter, pid, value } => json!({ "pmcid": id(counter), "pid": pid, "value": value }),
+            Record::ContextSwitch { counter, pid, tid, value } => {
+                json!({ "pmcid": id(counter), "pid": pid, "tid": tid, "value": value })
+            }
+            Record::ProcessTotal { counter, pid, value } => {
+                json!({ "pmcid": id(counter), "pid": pid, "value": value })
+            }
             Record::Exec { counter, pid, address: ExecAddress::Entry(entry), path } => {
                 json!({ "pmcid": id(counter), "pid": pid, "entry": hex(entry), "path": text(path) })
             }
@@ -194,10 +236,16 @@ impl Recording {
             Record::Fork { parent, child } => json!({ "pid": parent, "child": child }),
             Record::Exit { pid } => json!({ "pid": pid }),
             Record::UserData(value) => json!({ "value": value }),
-            Record::MapIn { pid, start, path, .. } => json!({ "pid": pid, "start": hex(start), "path": text(path) }),
+            Record::MapIn { pid, start, path, .. } => {
+                json!({ "pid": pid, "start": hex(start), "path": text(path) })
+            }
             Record::MapOut { pid, start, end } => json!({ "pid": pid, "start": hex(start), "end": hex(end) }),
-            Record::ProcessCreate { pid, flags, name } => json!({ "pid": pid, "flags": flags, "name": text(name) }),
-            Record::ThreadCreate { tid, pid, flags, name } => json!({ "pid": pid, "tid": tid, "flags": flags, "name": text(name) }),
+            Record::ProcessCreate { pid, flags, name } => {
+                json!({ "pid": pid, "flags": flags, "name": text(name) })
+            }
+            Record::ThreadCreate { tid, pid, flags, name } => {
+                json!({ "pid": pid, "tid": tid, "flags": flags, "name": text(name) })
+            }
             Record::ThreadExit { tid } => json!({ "tid": tid }),
             Record::Unknown { number, .. } => json!({ "number": number }),
             _ => Value::Null,

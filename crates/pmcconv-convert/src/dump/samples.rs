@@ -6,7 +6,12 @@ use pmcconv_model::{Account, Detail, Error, NamedBatch, Profile, View, printable
 use serde_json::{Value, json};
 use std::io::Write;
 
-pub(super) fn write(profile: &Profile, view: &View, style: DumpStyle, sink: &mut (impl Write + Send)) -> Result<Account, Error> {
+pub(super) fn write(
+    profile: &Profile,
+    view: &View,
+    style: DumpStyle,
+    sink: &mut (impl Write + Send),
+) -> Result<Account, Error> {
     let encode = |batch: NamedBatch<'_>| {
         let (frames, mut text) = (batch.frames(), Vec::new());
         batch.for_each(|named| {
@@ -24,7 +29,9 @@ pub(super) fn write(profile: &Profile, view: &View, style: DumpStyle, sink: &mut
                 "period": Some(sample.period).filter(|&period| period > 0),
                 "stack": named.stack.iter().map(|frame| &*frames[frame.index()].label).collect::<Value>(),
             });
-            let access = named.access.map(|a| json!({ "address": a.address.map(hex), "latency": a.latency, "source": a.source }));
+            let access = named
+                .access
+                .map(|a| json!({ "address": a.address.map(hex), "latency": a.latency, "source": a.source }));
             // Writing to memory cannot fail.
             let _ = write_line(&mut text, style, [fields, access.unwrap_or_default()]);
         });

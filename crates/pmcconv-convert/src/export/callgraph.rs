@@ -9,11 +9,13 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let mut view = job.view.clone();
     view.group_by.clear();
     let stacks = tally(job.profile, &view, Detail::Function)?;
-    let paths: Vec<_> = job.profile.images.iter().map(|image| image.path_text().replace(" @ ", " _ ")).collect();
+    let paths: Vec<_> =
+        job.profile.images.iter().map(|image| image.path_text().replace(" @ ", " _ ")).collect();
     let mut sink = BufWriter::with_capacity(1 << 16, sink);
     // pmcstat puts the last allocated first.
     for &event in view.events.iter().rev() {
-        let mut rows: Vec<_> = stacks.rows.iter().filter(|row| row.event == event && row.amount.weight > 0).collect();
+        let mut rows: Vec<_> =
+            stacks.rows.iter().filter(|row| row.event == event && row.amount.weight > 0).collect();
         rows.par_sort_unstable_by(|a, b| a.frames.iter().rev().cmp(b.frames.iter().rev()));
         let total = stacks.account.kept[event.index()].weight;
         if total > 0 {
@@ -46,14 +48,24 @@ fn callers<'a>(rows: &'a [&'a Row], depth: usize, parent_count: u64) -> Vec<Node
     nodes
 }
 
-fn write_trees(sink: &mut impl Write, rows: &[&Row], total: u64, frames: &[Frame], paths: &[String]) -> io::Result<()> {
+fn write_trees(
+    sink: &mut impl Write,
+    rows: &[&Row],
+    total: u64,
+    frames: &[Frame],
+    paths: &[String],
+) -> io::Result<()> {
     let (mut to_write, mut last_path) = (callers(rows, 0, total), "");
     while let Some(Node { rows, frame, depth, count, parent_count }) = to_write.pop() {
         let frame = &frames[frame.index()];
         let share = format!("{:05.2}", crate::units::percent(count, parent_count));
         let count_field = format!(" [{count}] ");
         write!(sink, "{:depth$}{}% {count_field:<12}{:depth$}{}", "", &share[..5], "", frame.label)?;
-        let path = frame.image.map(|image| paths[image.index()].as_str()).filter(|path| !path.is_empty()).unwrap_or("[unknown]");
+        let path = frame
+            .image
+            .map(|image| paths[image.index()].as_str())
+            .filter(|path| !path.is_empty())
+            .unwrap_or("[unknown]");
         if std::mem::replace(&mut last_path, path) != path || depth == 0 || frame.label.contains(" @") {
             write!(sink, " @ {path}")?;
         }

@@ -33,8 +33,10 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let stacks = tally(job.profile, &view, Detail::Address)?;
     let mut sink = BufWriter::with_capacity(1 << 16, sink);
     let token = |name: &str| name.replace(|c: char| !c.is_ascii_graphic() || c == ':' || c == ',', "_");
-    let events: Vec<_> = view.events.iter().map(|event| token(&job.profile.events[event.index()].name)).collect();
-    let totals: Vec<_> = view.events.iter().map(|event| stacks.account.kept[event.index()].weight.to_string()).collect();
+    let events: Vec<_> =
+        view.events.iter().map(|event| token(&job.profile.events[event.index()].name)).collect();
+    let totals: Vec<_> =
+        view.events.iter().map(|event| stacks.account.kept[event.index()].weight.to_string()).collect();
     writeln!(sink, "# callgrind format\nversion: 1\ncreator: pmcconv\npositions: instr line")?;
     writeln!(sink, "events: {}\nsummary: {}", events.join(" "), totals.join(" "))?;
     write_functions(&mut sink, job, &functions(job, &stacks))?;
@@ -44,13 +46,17 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
 
 /// The first is the root.
 fn functions<'a>(job: &Job<'_>, stacks: &'a Stacks) -> Vec<Function<'a>> {
-    let (mut functions, mut indexes) = (vec![Function { name: ROOT, ..Function::default() }], HashMap::default());
+    let (mut functions, mut indexes) =
+        (vec![Function { name: ROOT, ..Function::default() }], HashMap::default());
     let place = |frame: &'a Frame| {
         let index = *indexes.entry((&frame.label, frame.image)).or_insert(functions.len());
         if index == functions.len() {
             functions.push(Function { name: &frame.label, image: frame.image, ..Function::default() });
         }
-        let line = frame.line.as_ref().filter(|line| *functions[index].file.get_or_insert(&line.file) == &*line.file);
+        let line = frame
+            .line
+            .as_ref()
+            .filter(|line| *functions[index].file.get_or_insert(&line.file) == &*line.file);
         let base = frame.image.map_or(0, |image| job.profile.images[image.index()].base);
         (index, (base.wrapping_add(frame.offset.unwrap_or(0)), line.map_or(0, |line| line.line)))
     };
@@ -61,7 +67,8 @@ fn functions<'a>(job: &Job<'_>, stacks: &'a Stacks) -> Vec<Function<'a>> {
         let (mut caller, mut position) = (0, (0, 0));
         for &(callee, place) in row.frames.iter().map(|frame| &places[frame.index()]) {
             let is_first = std::mem::replace(&mut last_rows[callee], number) != number;
-            let cost = functions[caller].calls.entry((position, callee)).or_default().entry(column).or_default();
+            let cost =
+                functions[caller].calls.entry((position, callee)).or_default().entry(column).or_default();
             *cost += if is_first { row.amount.weight } else { 0 };
             functions[callee].is_called |= caller != 0;
             (caller, position) = (callee, place);
@@ -69,7 +76,8 @@ fn functions<'a>(job: &Job<'_>, stacks: &'a Stacks) -> Vec<Function<'a>> {
         *functions[caller].own.entry(position).or_default().entry(column).or_default() += row.amount.weight;
     }
     let from_root = std::mem::take(&mut functions[0].calls);
-    functions[0].calls = from_root.into_iter().filter(|&((_, callee), _)| functions[callee].is_called).collect();
+    functions[0].calls =
+        from_root.into_iter().filter(|&((_, callee), _)| functions[callee].is_called).collect();
     functions
 }
 
@@ -93,14 +101,21 @@ fn write_functions(sink: &mut impl Write, job: &Job<'_>, functions: &[Function<'
     };
     let line = |(address, line): Position, costs: &Costs| {
         let columns = 0..costs.keys().last().map_or(0, |last| last + 1);
-        columns.fold(format!("{address:#x} {line}"), |text, column| format!("{text} {}", costs.get(&column).unwrap_or(&0)))
+        columns.fold(format!("{address:#x} {line}"), |text, column| {
+            format!("{text} {}", costs.get(&column).unwrap_or(&0))
+        })
     };
     for function in functions.iter().filter(|function| function.own.len() + function.calls.len() > 0) {
         writeln!(sink, "\n{}", identify(function, ["ob", "fl", "fn"]))?;
         function.own.iter().try_for_each(|(&position, costs)| writeln!(sink, "{}", line(position, costs)))?;
         for (&(position, callee), costs) in &function.calls {
             // Sampling does not count calls, and readers pass over a count of 0.
-            writeln!(sink, "{}\ncalls=1 0 0\n{}", identify(&functions[callee], ["cob", "cfi", "cfn"]), line(position, costs))?;
+            writeln!(
+                sink,
+                "{}\ncalls=1 0 0\n{}",
+                identify(&functions[callee], ["cob", "cfi", "cfn"]),
+                line(position, costs)
+            )?;
         }
     }
     Ok(())

@@ -4,11 +4,12 @@ use super::{Job, Sink};
 use crate::limits;
 use foldhash::HashMap;
 use fxprof_processed_profile::{
-    self as fx, CategoryColor, CategoryHandle, CpuDelta, MarkerFieldFlags, MarkerFieldFormat, MarkerTiming, ProcessHandle,
-    StaticSchemaMarker, StaticSchemaMarkerField, StringHandle, ThreadHandle, Timestamp,
+    self as fx, CategoryColor, CategoryHandle, CpuDelta, MarkerFieldFlags, MarkerFieldFormat, MarkerTiming,
+    ProcessHandle, StaticSchemaMarker, StaticSchemaMarkerField, StringHandle, ThreadHandle, Timestamp,
 };
 use pmcconv_model::{
-    Account, Detail, Diagnostic, Error, Frame, FrameId, NamedBatch, ProcessId, Profile, ThreadId, TimeOrder, Weight, printable, stream,
+    Account, Detail, Diagnostic, Error, Frame, FrameId, NamedBatch, ProcessId, Profile, ThreadId, TimeOrder,
+    Weight, printable, stream,
 };
 use std::io::{self, BufWriter, Write};
 
@@ -65,7 +66,9 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     view.weight = Weight::Samples;
     let encode = |batch: NamedBatch<'_>| {
         let mut run = Vec::new();
-        batch.for_each(|named| run.push((named.sample.time, (named.sample.thread, named.weight, Box::from(named.stack)))));
+        batch.for_each(|named| {
+            run.push((named.sample.time, (named.sample.thread, named.weight, Box::from(named.stack))))
+        });
         run
     };
     let (mut order, mut samples, mut clipped) = (TimeOrder::<(_, u64, Box<[FrameId]>)>::default(), 0, false);
@@ -79,7 +82,9 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
         limits::TIMELINE.check(samples)
     })?;
     if clipped || job.view.weight != Weight::Samples {
-        account.diagnostics.push(Diagnostic::warning("a Firefox profile counts samples, or sizes below 2 GiB, and no other weight"));
+        account.diagnostics.push(Diagnostic::warning(
+            "a Firefox profile counts samples, or sizes below 2 GiB, and no other weight",
+        ));
     }
     builder.add_marks_and_counters();
     builder.gaps.sort_unstable();
@@ -112,9 +117,12 @@ impl<'a> Builder<'a> {
 
     fn add_thread(&mut self, id: ThreadId) -> ThreadHandle {
         let (thread, process) = (&self.model.threads[id.index()], self.model.process_of(id));
-        let (start, end) = (self.time(process.start.unwrap_or(i64::MIN)), process.end.map(|end| self.time(end)));
+        let (start, end) =
+            (self.time(process.start.unwrap_or(i64::MIN)), process.end.map(|end| self.time(end)));
         let known = self.processes.get(&Some(thread.process)).map(|&(handle, _)| handle);
-        let owner = known.unwrap_or_else(|| self.profile.add_process(&printable(process.label()), process.pid as u32, start));
+        let owner = known.unwrap_or_else(|| {
+            self.profile.add_process(&printable(process.label()), process.pid as u32, start)
+        });
         let handle = self.profile.add_thread(owner, thread.tid.unwrap_or(process.pid as u32), start, false);
         if let Some(end) = end {
             self.profile.set_process_end_time(owner, end);
@@ -128,13 +136,15 @@ impl<'a> Builder<'a> {
         let known = self.threads.get(&(thread.process, thread.tid)).copied();
         let handle = known.map_or_else(|| self.add_thread(id), |(handle, ..)| handle);
         if known.is_none_or(|(_, named_for, _)| named_for != id) {
-            let name = if thread.tid.is_some() { thread.label() } else { self.model.process_of(id).label().into() };
+            let name =
+                if thread.tid.is_some() { thread.label() } else { self.model.process_of(id).label().into() };
             self.profile.set_thread_name(handle, &printable(&name));
         }
         self.threads.insert((thread.process, thread.tid), (handle, id, time));
         self.gaps.extend(known.filter(|_| self.gaps.len() < 100_000).map(|(.., before)| time - before));
 
-        let new_labels = frames[self.labels.len()..].iter().map(|frame| self.profile.intern_string(&frame.label));
+        let new_labels =
+            frames[self.labels.len()..].iter().map(|frame| self.profile.intern_string(&frame.label));
         self.labels.extend(new_labels);
         let infos = stack.iter().map(|frame| fx::FrameInfo {
             frame: fx::Frame::Label(self.labels[frame.index()]),
@@ -162,16 +172,23 @@ impl<'a> Builder<'a> {
                 0 => MarkerTiming::Instant(start),
                 duration => MarkerTiming::Interval(start, self.time(mark.time.saturating_add(duration))),
             };
-            let [name, text] = [&mark.name, &mark.message].map(|text| self.profile.intern_string(&printable(text)));
+            let [name, text] =
+                [&mark.name, &mark.message].map(|text| self.profile.intern_string(&printable(text)));
             self.profile.add_marker(thread, timing, Text { name, text });
         }
         for counter in &self.model.counters {
             let ((process, _), mut level) = (self.home(None), 0.0);
-            let [name, category, about] = [&counter.name, &counter.category, &counter.description].map(|text| printable(text));
+            let [name, category, about] =
+                [&counter.name, &counter.category, &counter.description].map(|text| printable(text));
             let handle = self.profile.add_counter(process, &name, &category, &about);
             // The format stores changes, not levels.
             for &(time, value) in &counter.points {
-                self.profile.add_counter_sample(handle, self.time(time), value - std::mem::replace(&mut level, value), 0);
+                self.profile.add_counter_sample(
+                    handle,
+                    self.time(time),
+                    value - std::mem::replace(&mut level, value),
+                    0,
+                );
             }
         }
     }

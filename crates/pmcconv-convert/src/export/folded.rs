@@ -34,7 +34,8 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let (mut full, mut empty) = (Vec::<Vec<u8>>::new(), Vec::new());
     for wave in pieces.chunks(wave_len).chain([&[][..]]) {
         empty.resize_with(wave.len(), Vec::new);
-        let fill = || empty.par_iter_mut().zip(wave).for_each(|(text, rows)| format(&stacks, &labels, rows, text));
+        let fill =
+            || empty.par_iter_mut().zip(wave).for_each(|(text, rows)| format(&stacks, &labels, rows, text));
         rayon::join(|| full.iter().try_for_each(|text| sink.write_all(text)), fill).0?;
         std::mem::swap(&mut full, &mut empty);
     }
@@ -47,7 +48,8 @@ fn format(stacks: &Stacks, labels: &Labels, rows: &[Row], text: &mut Vec<u8>) {
     let (mut before, mut start, mut ends) = (None::<&Row>, 0, Vec::new());
     for row in rows {
         let same_group = before.filter(|before| before.group == row.group);
-        let shared = same_group.map_or(0, |b| b.frames.iter().zip(&row.frames).take_while(|(a, b)| a == b).count());
+        let shared =
+            same_group.map_or(0, |b| b.frames.iter().zip(&row.frames).take_while(|(a, b)| a == b).count());
         let start_before = std::mem::replace(&mut start, text.len());
         ends.truncate(shared);
         match ends.last() {

@@ -44,7 +44,8 @@ impl Job<'_> {
     }
 
     pub fn needs_times(&self, format: &str) -> Result<(), Error> {
-        let why = || format!("{format} needs each sample's time, and this {} input has none", self.profile.format);
+        let why =
+            || format!("{format} needs each sample's time, and this {} input has none", self.profile.format);
         if self.profile.holds.times { Ok(()) } else { Err(Error::Unavailable(why())) }
     }
 }
@@ -92,7 +93,10 @@ impl OutputFormat {
         Self::FLAME,
         Self::FOLDED,
         Self::SYSPROF,
-        Self { is_text: false, ..Self::text("pprof", &["pb.gz", "pprof"], pprof::write).all_events(Some("times")) },
+        Self {
+            is_text: false,
+            ..Self::text("pprof", &["pb.gz", "pprof"], pprof::write).all_events(Some("times"))
+        },
         Self::text("firefox", &["json"], firefox::write),
         Self::text("perf-script", &["perf.txt", "perf"], perf_script::write),
         Self::text("callgraph", &["callgraph", "graph"], callgraph::write).all_events(TIMES_AND_PROCESSES),
@@ -105,7 +109,10 @@ impl OutputFormat {
             is_text: false,
             leaves_out: Some("times, CPUs, processes, threads and calls between files"),
         },
-        Self { is_text: false, ..Self::text("pmclog", &["filtered.pmc", "pmc"], pmclog::write).all_events(None) },
+        Self {
+            is_text: false,
+            ..Self::text("pmclog", &["filtered.pmc", "pmc"], pmclog::write).all_events(None)
+        },
     ];
 
     const fn text(
@@ -113,7 +120,14 @@ impl OutputFormat {
         extensions: &'static [&'static str],
         write: fn(&Job<'_>, Sink<'_>) -> Result<Account, Error>,
     ) -> Self {
-        Self { name, extensions, writer: Writer::File(write), holds_all_events: false, is_text: true, leaves_out: None }
+        Self {
+            name,
+            extensions,
+            writer: Writer::File(write),
+            holds_all_events: false,
+            is_text: true,
+            leaves_out: None,
+        }
     }
 
     const fn all_events(self, leaves_out: Option<&'static str>) -> Self {
@@ -123,9 +137,13 @@ impl OutputFormat {
     /// The format that a file's name implies.
     pub fn of_path(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_lowercase();
-        let by_extension = |format: &Self| format.extensions.iter().any(|end| name.ends_with(&format!(".{end}")));
+        let by_extension =
+            |format: &Self| format.extensions.iter().any(|end| name.ends_with(&format!(".{end}")));
         let name_if_callgrind = name.starts_with("callgrind.out").then_some("callgrind");
-        Self::ALL.iter().copied().find(|format| by_extension(format) || Some(format.name) == name_if_callgrind)
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|format| by_extension(format) || Some(format.name) == name_if_callgrind)
     }
 
     /// Its name on the command line.
@@ -154,7 +172,13 @@ impl OutputFormat {
     }
 
     /// Writes the samples that `view` keeps. After an error, `sink` may hold part of the output.
-    pub fn write(&self, imported: &Imported, view: &View, options: &ExportOptions, sink: Sink<'_>) -> Result<Account, Error> {
+    pub fn write(
+        &self,
+        imported: &Imported,
+        view: &View,
+        options: &ExportOptions,
+        sink: Sink<'_>,
+    ) -> Result<Account, Error> {
         let Writer::File(write) = self.writer else {
             return Err(Error::Unavailable(format!("{} output is a folder", self.name)));
         };
@@ -166,7 +190,12 @@ impl OutputFormat {
     }
 
     /// Returns the files of a folder format, with paths that stay inside the folder.
-    pub fn write_folder(&self, imported: &Imported, view: &View, options: &ExportOptions) -> Result<(Members, Account), Error> {
+    pub fn write_folder(
+        &self,
+        imported: &Imported,
+        view: &View,
+        options: &ExportOptions,
+    ) -> Result<(Members, Account), Error> {
         let Writer::Folder(write) = self.writer else {
             return Err(Error::Unavailable(format!("{} output is one file", self.name)));
         };

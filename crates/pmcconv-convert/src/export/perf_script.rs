@@ -1,18 +1,25 @@
 //! The text of `perf script`, in time order.
 
 use super::{Job, Sink};
-use pmcconv_model::{Account, Detail, Error, Frame, GroupBy, NamedBatch, NamedSample, TimeOrder, printable, stream};
+use pmcconv_model::{
+    Account, Detail, Error, Frame, GroupBy, NamedBatch, NamedSample, TimeOrder, printable, stream,
+};
 use std::io::{BufWriter, Write};
 
 pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     job.needs_times("perf script text")?;
-    let paths: Vec<_> = job.profile.images.iter().map(|image| image.path_text().replace([' ', '(', ')'], "_")).collect();
+    let paths: Vec<_> =
+        job.profile.images.iter().map(|image| image.path_text().replace([' ', '(', ')'], "_")).collect();
     let event = job.event().map_or(String::new(), |event| event.name.replace(' ', "_"));
     let encode = |batch: NamedBatch<'_>| {
         let (frames, mut run) = (batch.frames(), Vec::new());
         batch.for_each(|named| {
             let mut text = heading(job, &named, &event).into_bytes();
-            named.stack.iter().rev().for_each(|frame| add_frame(job, &frames[frame.index()], &paths, &mut text));
+            named
+                .stack
+                .iter()
+                .rev()
+                .for_each(|frame| add_frame(job, &frames[frame.index()], &paths, &mut text));
             text.push(b'\n');
             run.push((named.sample.time, text));
         });
@@ -21,7 +28,8 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let (mut order, mut sink) = (TimeOrder::default(), BufWriter::with_capacity(1 << 16, sink));
     let (_, account) = stream(job.profile, job.view, Detail::Address, encode, |run, progress| {
         order.add(run);
-        Ok(std::iter::from_fn(|| order.pop_until(progress.horizon)).try_for_each(|(_, text)| sink.write_all(&text))?)
+        Ok(std::iter::from_fn(|| order.pop_until(progress.horizon))
+            .try_for_each(|(_, text)| sink.write_all(&text))?)
     })?;
     sink.flush()?;
     Ok(account)
@@ -31,10 +39,12 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
 fn heading(job: &Job<'_>, named: &NamedSample<'_>, event: &str) -> String {
     let (sample, profile) = (named.sample, job.profile);
     let (thread, process) = (&profile.threads[sample.thread.index()], profile.process_of(sample.thread));
-    let name = if job.view.group_by.contains(&GroupBy::Thread) { thread.label() } else { process.label().into() };
+    let name =
+        if job.view.group_by.contains(&GroupBy::Thread) { thread.label() } else { process.label().into() };
     // A line that starts with `#` is a comment, and one that starts with a blank is a frame.
     let name = printable(&name);
-    let name = Some(name.trim_start_matches([' ', '#'])).filter(|name| !name.is_empty()).unwrap_or("[unknown]");
+    let name =
+        Some(name.trim_start_matches([' ', '#'])).filter(|name| !name.is_empty()).unwrap_or("[unknown]");
     let (pid, tid) = (process.pid, thread.tid.map_or(process.pid.into(), i64::from));
     let cpu = sample.cpu.map_or(String::new(), |cpu| format!(" [{:03}]", cpu.0));
     let microseconds = (sample.time - profile.span.start).max(0) / 1000;

@@ -6,20 +6,24 @@ use crate::InputFormat;
 use crate::import::hwpmc::{clock, notes::Notes, scan::scan};
 use crate::kept::KeptRecords;
 use crate::store::Store;
-use pmclog::{Record, Records, Writer};
 use pmcconv_model::{Account, Error, TimeOrder};
+use pmclog::{Record, Records, Writer};
 use std::io::{BufWriter, Write};
 
 pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
-    let Some((_, store)) = job.imported.origin.as_ref().filter(|(format, _)| *format == InputFormat::PMCLOG) else {
-        return Err(Error::Unavailable("a pmclog can only be made from one hwpmc log, whose records it copies".into()));
+    let Some((_, store)) = job.imported.origin.as_ref().filter(|(format, _)| *format == InputFormat::PMCLOG)
+    else {
+        return Err(Error::Unavailable(
+            "a pmclog can only be made from one hwpmc log, whose records it copies".into(),
+        ));
     };
     let (kept, mut account) = KeptRecords::find(job.imported, job.view)?;
     // Records are copied as they are, so names play no part unless they chose the samples.
     if job.view.filter.focus.is_empty() && job.view.filter.ignore.is_empty() {
         account.diagnostics.retain(|diagnostic| !diagnostic.is_about_missing_files());
     }
-    let (recordings, mut sink) = (scan(store, job.imported.options.word_size)?.recordings, BufWriter::new(sink));
+    let (recordings, mut sink) =
+        (scan(store, job.imported.options.word_size)?.recordings, BufWriter::new(sink));
     for (index, recording) in recordings.iter().enumerate() {
         write_recording(store, recording, &kept, index + 1 == recordings.len(), &mut sink)?;
     }
@@ -27,7 +31,13 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     Ok(account)
 }
 
-fn write_recording(store: &Store, notes: &Notes, kept: &KeptRecords, is_last: bool, sink: &mut impl Write) -> Result<(), Error> {
+fn write_recording(
+    store: &Store,
+    notes: &Notes,
+    kept: &KeptRecords,
+    is_last: bool,
+    sink: &mut impl Write,
+) -> Result<(), Error> {
     let Some((layout, checkpoint)) = notes.layout else {
         return Ok(());
     };
@@ -37,7 +47,8 @@ fn write_recording(store: &Store, notes: &Notes, kept: &KeptRecords, is_last: bo
     blocks.sort_by_key(|block| block.earliest);
     let (mut order, mut buffer, mut last_stamp) = (TimeOrder::default(), Vec::new(), None);
     for (index, block) in blocks.iter().enumerate() {
-        let records = Records::resume(store.read(block.offset, block.len, &mut buffer)?, checkpoint, block.offset);
+        let records =
+            Records::resume(store.read(block.offset, block.len, &mut buffer)?, checkpoint, block.offset);
         let (mut run, mut samples) = (Vec::new(), 0);
         for entry in records.flatten() {
             let moment = match entry.record() {
@@ -57,7 +68,9 @@ fn write_recording(store: &Store, notes: &Notes, kept: &KeptRecords, is_last: bo
         }
         block.confirm(samples)?;
         order.add(run);
-        while let Some((_, (stamp, bytes))) = order.pop_until(blocks.get(index + 1).map_or(i64::MAX, |next| next.earliest)) {
+        while let Some((_, (stamp, bytes))) =
+            order.pop_until(blocks.get(index + 1).map_or(i64::MAX, |next| next.earliest))
+        {
             sink.write_all(&bytes)?;
             last_stamp = Some(stamp);
         }

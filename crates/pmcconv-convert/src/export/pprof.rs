@@ -2,7 +2,9 @@
 
 use super::{Job, Sink};
 use foldhash::HashMap;
-use pmcconv_model::{Account, Detail, Error, Frame, FrameId, Group, GroupBy, ImageId, Weight, printable, tally};
+use pmcconv_model::{
+    Account, Detail, Error, Frame, FrameId, Group, GroupBy, ImageId, Weight, printable, tally,
+};
 use prost::Message;
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -129,15 +131,20 @@ struct Builder<'a> {
 
 pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let (model, mut view) = (job.profile, job.view.clone());
-    let by_thread = [GroupBy::Process, GroupBy::Pid, GroupBy::Thread, GroupBy::Tid].into_iter().filter(|_| model.holds.processes);
+    let by_thread = [GroupBy::Process, GroupBy::Pid, GroupBy::Thread, GroupBy::Tid]
+        .into_iter()
+        .filter(|_| model.holds.processes);
     view.group_by = by_thread.chain(model.holds.cpus.then_some(GroupBy::Cpu)).collect();
     let events: Vec<_> = view.events.iter().map(|id| &model.events[id.index()]).collect();
-    if view.weight == Weight::Samples && events.iter().all(|event| event.period.is_some() || event.samples == 0) {
+    if view.weight == Weight::Samples
+        && events.iter().all(|event| event.period.is_some() || event.samples == 0)
+    {
         view.weight = Weight::Events;
     }
     let stacks = tally(model, &view, Detail::Address)?;
     let (profile, strings, mappings, locations, functions) = Default::default();
-    let mut builder = Builder { model, frames: &stacks.frames, profile, strings, mappings, locations, functions };
+    let mut builder =
+        Builder { model, frames: &stacks.frames, profile, strings, mappings, locations, functions };
     builder.string("");
     let is_weighed = builder.describe(job, view.weight);
 
@@ -153,7 +160,11 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
                 value[events.len() + column] = row.amount.weight;
             }
             let places = row.frames.chunk_by(|_, inner| stacks.frames[inner.index()].is_inlined).rev();
-            Sample { location_id: places.map(|place| builder.location(place)).collect(), value, label: labels[row.group.index()].clone() }
+            Sample {
+                location_id: places.map(|place| builder.location(place)).collect(),
+                value,
+                label: labels[row.group.index()].clone(),
+            }
         });
         gzip.write_all(&Profile { sample: samples.collect(), ..Profile::default() }.encode_to_vec())?;
     }
@@ -192,24 +203,34 @@ impl<'a> Builder<'a> {
         }
         if let Some(first) = events.first() {
             let by_weight = job.view.weight != Weight::Samples || first.is_sized;
-            self.profile.default_sample_type = self.profile.sample_type[if by_weight { events.len() } else { 0 }].r#type;
-            (self.profile.period_type, self.profile.period) = (Some(self.profile.sample_type[0]), first.period.unwrap_or(0));
+            self.profile.default_sample_type =
+                self.profile.sample_type[if by_weight { events.len() } else { 0 }].r#type;
+            (self.profile.period_type, self.profile.period) =
+                (Some(self.profile.sample_type[0]), first.period.unwrap_or(0));
         }
-        (self.profile.time_nanos, self.profile.duration_nanos) = (job.profile.started.unwrap_or(0), job.profile.duration());
+        (self.profile.time_nanos, self.profile.duration_nanos) =
+            (job.profile.started.unwrap_or(0), job.profile.duration());
         is_weighed
     }
 
     fn labels(&mut self, group: &Group) -> Vec<Label> {
-        let (thread, process) = (&self.model.threads[group.thread.index()], self.model.process_of(group.thread));
+        let (thread, process) =
+            (&self.model.threads[group.thread.index()], self.model.process_of(group.thread));
         let pid = self.model.holds.processes.then_some(process.pid.into());
         let mut labels = Vec::new();
-        for (key, num) in [("pid", pid), ("tid", thread.tid.map(i64::from)), ("cpu", group.cpu.map(|cpu| cpu.0.into()))] {
+        for (key, num) in
+            [("pid", pid), ("tid", thread.tid.map(i64::from)), ("cpu", group.cpu.map(|cpu| cpu.0.into()))]
+        {
             // Without a unit, pprof takes 0 for no label.
             let key = self.string(key);
             labels.extend(num.map(|num| Label { key, num, num_unit: key, str: 0 }));
         }
         for (key, name) in [("comm", &process.name), ("thread_comm", &thread.name)] {
-            labels.extend(name.as_ref().map(|name| Label { key: self.string(key), str: self.string(name), ..Label::default() }));
+            labels.extend(name.as_ref().map(|name| Label {
+                key: self.string(key),
+                str: self.string(name),
+                ..Label::default()
+            }));
         }
         labels
     }
@@ -231,7 +252,8 @@ impl<'a> Builder<'a> {
     }
 
     fn line(&mut self, frame: &Frame) -> Line {
-        let (name, filename) = (self.string(&frame.label), frame.line.as_ref().map_or(0, |line| self.string(&line.file)));
+        let (name, filename) =
+            (self.string(&frame.label), frame.line.as_ref().map_or(0, |line| self.string(&line.file)));
         let next = self.functions.len() as u64 + 1;
         let id = *self.functions.entry((name, filename)).or_insert(next);
         self.profile.function.extend((id == next).then_some(Function { id, name, filename }));
@@ -245,11 +267,13 @@ impl<'a> Builder<'a> {
         let (filename, build_id) = (self.string(&image.path_text()), self.string(&build_id));
         let mapping = self.mappings.entry(id).or_default();
         (mapping.id, mapping.filename, mapping.build_id) = (u64::from(id.0) + 1, filename, build_id);
-        (mapping.memory_start, mapping.memory_limit) = (image.base, mapping.memory_limit.max(address.saturating_add(1)));
+        (mapping.memory_start, mapping.memory_limit) =
+            (image.base, mapping.memory_limit.max(address.saturating_add(1)));
         // This keeps pprof from naming frames anew, from whatever file it finds at that path.
         mapping.has_functions = true;
         let has_lines = has_lines || mapping.has_line_numbers;
-        (mapping.has_filenames, mapping.has_line_numbers, mapping.has_inline_frames) = (has_lines, has_lines, has_lines);
+        (mapping.has_filenames, mapping.has_line_numbers, mapping.has_inline_frames) =
+            (has_lines, has_lines, has_lines);
         mapping.id
     }
 }

@@ -14,7 +14,11 @@ pub(crate) struct BinarySymbols {
 
 pub(crate) fn display_name(name: &[u8], naming: Naming) -> Arc<str> {
     let name = String::from_utf8_lossy(name);
-    naming.demangle.then(|| demangle(&name, naming.parameters)).flatten().map_or_else(|| name.into(), Arc::from)
+    naming
+        .demangle
+        .then(|| demangle(&name, naming.parameters))
+        .flatten()
+        .map_or_else(|| name.into(), Arc::from)
 }
 
 impl Symbols for BinarySymbols {
@@ -37,10 +41,12 @@ impl Symbols for BinarySymbols {
                 symbol.into_iter().for_each(|function| found(index, function));
                 continue;
             }
-            let line = |line: Option<(String, u32)>| line.map(|(file, line)| SourceLine { file: file.into(), line });
+            let line =
+                |line: Option<(String, u32)>| line.map(|(file, line)| SourceLine { file: file.into(), line });
             let named = |name: Option<Vec<u8>>| name.map(|name| Function::new(display_name(&name, naming)));
             let mut frames = binary.source_frames(address).into_iter();
-            let (outer_name, outer_line) = frames.next().map_or((None, None), |frame| (frame.name, frame.line));
+            let (outer_name, outer_line) =
+                frames.next().map_or((None, None), |frame| (frame.name, frame.line));
             // The symbol table names the outermost function, so that debug files change no name.
             let Some(mut outer) = symbol.or_else(|| named(outer_name)) else {
                 continue;
@@ -57,14 +63,11 @@ impl Symbols for BinarySymbols {
         }
     }
 
-    fn representative(&self, offset: u64, naming: Naming) -> u64 {
+    fn coarsen(&self, offsets: &mut [u64], naming: Naming) {
         match &self.binary {
-            None => 0,
-            Some(binary) if naming.inline && binary.has_dwarf() => offset,
-            Some(binary) => {
-                let start = binary.symbol_start(self.base.wrapping_add(offset));
-                start.and_then(|start| start.checked_sub(self.base)).unwrap_or(offset)
-            }
+            None => offsets.fill(0),
+            Some(binary) if naming.inline && binary.has_dwarf() => {}
+            Some(binary) => binary.move_to_function_starts(self.base, offsets),
         }
     }
 

@@ -20,7 +20,11 @@ impl Block {
     /// No sample may go missing between the two passes.
     pub fn confirm(&self, samples: u32) -> Result<(), Error> {
         let cause = || std::io::Error::other("the file changed while it was being read");
-        if samples == self.samples { Ok(()) } else { Err(Error::Read { offset: self.offset, cause: cause() }) }
+        if samples == self.samples {
+            Ok(())
+        } else {
+            Err(Error::Read { offset: self.offset, cause: cause() })
+        }
     }
 }
 
@@ -29,7 +33,7 @@ pub(crate) struct Blocks(pub Vec<Block>);
 
 impl Blocks {
     /// Adds the next record. One that follows a gap starts a new block.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, offset: u64, len: usize, moment: Moment, is_sample: bool) {
         let samples = u32::from(is_sample);
         match self.0.last_mut() {

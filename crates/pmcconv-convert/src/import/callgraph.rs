@@ -32,7 +32,8 @@ struct Node<'a> {
 fn node(line: &[u8]) -> Option<Node<'_>> {
     // An editor may have turned each eight spaces into a tab.
     let indent = &line[..line.len() - line.trim_ascii_start().len()];
-    let depth = indent.iter().fold(0, |column, &byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 });
+    let depth =
+        indent.iter().fold(0, |column, &byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 });
     let (share, rest) = line.split_at(memchr::memchr(b'%', line)?);
     let rest = rest[1..].trim_ascii_start().strip_prefix(b"[").filter(|_| share.trim_ascii().len() <= 8)?;
     let (count, rest) = rest.split_at(memchr::memchr(b']', rest)?);
@@ -115,7 +116,9 @@ impl Graph {
         names.sort_by_key(|&(_, line)| std::cmp::Reverse(line));
         for (name, _) in names {
             // pmcstat prints the bytes of a software event's rate in place of its name.
-            let text = std::str::from_utf8(&name).ok().filter(|text| !text.is_empty() && !text.contains(char::is_control));
+            let text = std::str::from_utf8(&name)
+                .ok()
+                .filter(|text| !text.is_empty() && !text.contains(char::is_control));
             let bytes: String = name.iter().map(|byte| format!("-{byte:02x}")).collect();
             let mut event = Event::new(text.map_or(format!("unnamed{bytes}"), String::from));
             event.origin = if text.is_some() { NameOrigin::Recorded } else { NameOrigin::Unknown };
@@ -207,7 +210,8 @@ impl Graph {
 
     fn finish(mut self) -> Result<Profile, Error> {
         if self.absent > 0 {
-            self.damage.add(format!("the headings count {} samples more than the text holds", self.absent), 0);
+            self.damage
+                .add(format!("the headings count {} samples more than the text holds", self.absent), 0);
         }
         let profile = &mut self.counted.profile;
         profile.diagnostics = self.damage.into_diagnostics();

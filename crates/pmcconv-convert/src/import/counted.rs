@@ -1,7 +1,9 @@
 //! Filling a profile from a format that keeps only stacks and their counts.
 
 use crate::limits;
-use pmcconv_model::{Error, EventId, Location, Process, ProcessId, Profile, Sample, Stored, Thread, ThreadId};
+use pmcconv_model::{
+    Error, EventId, Location, Process, ProcessId, Profile, Sample, Stored, Thread, ThreadId,
+};
 
 /// What a stored sample costs, in frames.
 const LINE_COST: usize = size_of::<Sample>() / size_of::<Location>();
@@ -22,7 +24,12 @@ impl Counted {
     }
 
     /// `stack` is innermost first.
-    pub fn add(&mut self, event: EventId, count: u64, stack: impl ExactSizeIterator<Item = Location>) -> Result<(), Error> {
+    pub fn add(
+        &mut self,
+        event: EventId,
+        count: u64,
+        stack: impl ExactSizeIterator<Item = Location>,
+    ) -> Result<(), Error> {
         limits::STACK_DEPTH.check(stack.len())?;
         if count == 0 {
             return Ok(());

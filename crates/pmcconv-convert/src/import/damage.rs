@@ -35,7 +35,8 @@ impl Damage {
     }
 
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {
-        let rest = (self.untold > 0).then(|| (format!("{} more places are damaged", self.untold), self.untold_bytes));
+        let rest = (self.untold > 0)
+            .then(|| (format!("{} more places are damaged", self.untold), self.untold_bytes));
         let describe = |(fault, skipped)| match skipped {
             0 => Diagnostic::damage(fault),
             _ => Diagnostic::damage(format!("{fault}; {skipped} bytes skipped")),

@@ -19,10 +19,14 @@ fn split(line: &[u8]) -> Option<(&[u8], u64)> {
 
 pub(super) fn recognises(head: &[u8]) -> bool {
     let lines = first_lines(head);
-    let stacks: Vec<_> = lines.iter().filter_map(|line| split(line)).filter(|(stack, _)| !stack.contains(&b'\t')).collect();
+    let stacks: Vec<_> =
+        lines.iter().filter_map(|line| split(line)).filter(|(stack, _)| !stack.contains(&b'\t')).collect();
     let nested = stacks.iter().any(|(stack, _)| stack.contains(&b';'));
-    let one_long_line = lines.is_empty() && head.len() >= 1 << 16 && head.contains(&b';') && !head.contains(&0);
-    one_long_line || (!stacks.is_empty() && (stacks.len() == lines.len() || (nested && 2 * stacks.len() >= lines.len())))
+    let one_long_line =
+        lines.is_empty() && head.len() >= 1 << 16 && head.contains(&b';') && !head.contains(&0);
+    one_long_line
+        || (!stacks.is_empty()
+            && (stacks.len() == lines.len() || (nested && 2 * stacks.len() >= lines.len())))
 }
 
 /// A private Rust or JavaScript name can begin with `#` too, so a line that reads as a stack is one.

@@ -27,7 +27,8 @@ impl Placed {
 
     /// The file's own `addresses`, moved by `bias`.
     pub fn mapping(&self, addresses: Range<u64>, bias: u64) -> Mapping {
-        let (start, len) = (addresses.start.wrapping_add(bias), addresses.end.saturating_sub(addresses.start));
+        let (start, len) =
+            (addresses.start.wrapping_add(bias), addresses.end.saturating_sub(addresses.start));
         match addresses.start.wrapping_sub(self.base) {
             offset @ ..Location::OFFSET_LIMIT => {
                 Mapping::new(start..start.saturating_add(len), Location::new(self.id, offset))
@@ -41,13 +42,15 @@ impl Placed {
         let len = addresses.end.saturating_sub(addresses.start);
         let overlaps = |segment: &&pmcconv_symbols::Segment| {
             let held = segment.addresses.end - segment.addresses.start;
-            segment.file_offset < file_offset.saturating_add(len) && file_offset < segment.file_offset.saturating_add(held)
+            segment.file_offset < file_offset.saturating_add(len)
+                && file_offset < segment.file_offset.saturating_add(held)
         };
         let Some(headers) = self.headers() else {
             let offset = if file_offset < Location::OFFSET_LIMIT / 2 { file_offset } else { 0 };
             return Mapping::new(addresses, Location::new(self.id, offset));
         };
-        let Some(segment) = headers.code().find(overlaps).or_else(|| headers.segments.iter().find(overlaps)) else {
+        let Some(segment) = headers.code().find(overlaps).or_else(|| headers.segments.iter().find(overlaps))
+        else {
             return Mapping::NONE;
         };
         let own = segment.addresses.start.wrapping_sub(segment.file_offset).wrapping_add(file_offset);
@@ -99,10 +102,12 @@ impl<'a> Images<'a> {
         // The kernels' words for what has no file: `unknown`, `[vdso]`, `//anon`.
         let is_file = !matches!(wanted.path, [] | b"unknown" | [b'[', ..] | [b'/', b'/', ..]);
         let lookup = if is_file { self.finder.find(&wanted) } else { Lookup::default() };
-        let mut image = Image::new(wanted.path, if is_file { Presence::Missing } else { Presence::NotNeeded });
+        let mut image =
+            Image::new(wanted.path, if is_file { Presence::Missing } else { Presence::NotNeeded });
         (image.is_kernel, image.build_id) = (key.is_kernel, wanted.build_id.into());
         if let Some(machine) = wanted.machine {
-            (image.word_size, image.is_big_endian) = (if machine.is_wide { 8 } else { 4 }, machine.is_big_endian);
+            (image.word_size, image.is_big_endian) =
+                (if machine.is_wide { 8 } else { 4 }, machine.is_big_endian);
         }
         let placed = self.add_with(image, lookup.binary, lookup.passed_over)?;
         self.known.insert(self.key.clone(), placed.clone());

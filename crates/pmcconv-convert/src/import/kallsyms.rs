@@ -27,8 +27,10 @@ impl Kallsyms {
     pub fn parse(text: Vec<u8>, alias: Alias) -> Result<Self, Error> {
         let mut symbols = Vec::new();
         for line in text.split(|&byte| byte == b'\n') {
-            let mut words = line.split(|byte| byte.is_ascii_whitespace() || *byte == 0).filter(|word| !word.is_empty());
-            let address = words.next().and_then(|word| u64::from_str_radix(std::str::from_utf8(word).ok()?, 16).ok());
+            let mut words =
+                line.split(|byte| byte.is_ascii_whitespace() || *byte == 0).filter(|word| !word.is_empty());
+            let address =
+                words.next().and_then(|word| u64::from_str_radix(std::str::from_utf8(word).ok()?, 16).ok());
             if let (Some(address @ 1..), Some(name)) = (address, words.nth(1)) {
                 let start = (name.as_ptr().addr() - text.as_ptr().addr()) as u32;
                 limits::NAME_LEN.check(name.len())?;
@@ -92,7 +94,9 @@ impl Symbols for KernelSymbols {
         }
     }
 
-    fn representative(&self, offset: u64, _: Naming) -> u64 {
-        self.find(offset).map_or(offset, |(start, _)| start)
+    fn coarsen(&self, offsets: &mut [u64], _: Naming) {
+        offsets
+            .iter_mut()
+            .for_each(|offset| *offset = self.find(*offset).map_or(*offset, |(start, _)| start));
     }
 }

@@ -70,7 +70,10 @@ pub(super) fn first_lines(head: &[u8]) -> Vec<Vec<u8>> {
 /// A whole number, perhaps written with a zero fraction.
 pub(super) fn parse_count(text: &[u8]) -> Option<u64> {
     let (whole, fraction) = text.split_at(memchr::memchr(b'.', text).unwrap_or(text.len()));
-    let is_whole = !whole.is_empty() && whole.iter().all(u8::is_ascii_digit) && fraction.iter().skip(1).all(|&b| b == b'0');
+    let is_whole = !whole.is_empty()
+        && whole.iter().all(u8::is_ascii_digit)
+        && fraction.iter().skip(1).all(|&b| b == b'0');
     // One that is too large saturates, and is refused with the total.
-    is_whole.then(|| std::str::from_utf8(whole).ok().and_then(|digits| digits.parse().ok()).unwrap_or(u64::MAX))
+    is_whole
+        .then(|| std::str::from_utf8(whole).ok().and_then(|digits| digits.parse().ok()).unwrap_or(u64::MAX))
 }

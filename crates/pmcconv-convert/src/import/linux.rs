@@ -30,7 +30,11 @@ pub(super) enum Change {
 }
 
 /// `changes` are in time order. The kernel's mappings are left to the caller.
-pub(super) fn replay(changes: &[(Moment, Change)], texts: &Texts, images: &mut Images<'_>) -> Result<History, Error> {
+pub(super) fn replay(
+    changes: &[(Moment, Change)],
+    texts: &Texts,
+    images: &mut Images<'_>,
+) -> Result<History, Error> {
     let (mut history, mut areas) = (History::new(Tolerance::NANOSECONDS), HashMap::default());
     for &(moment, change) in changes {
         match change {
@@ -47,11 +51,20 @@ pub(super) fn replay(changes: &[(Moment, Change)], texts: &Texts, images: &mut I
             Change::Map(Map { pid: KERNEL_PID, .. }) => {}
             Change::Map(map) if map.is_data => {
                 let area = data_area(&map, texts, images, &mut areas)?;
-                history.map(moment, map.pid, super::history::Mapping::new(map.start..map.end, Location::new(area, 0)));
+                history.map(
+                    moment,
+                    map.pid,
+                    super::history::Mapping::new(map.start..map.end, Location::new(area, 0)),
+                );
             }
             Change::Map(map) => {
                 let build_id = map.build_id.map_or(&[][..], |id| texts.bytes(id));
-                let file = images.get(FileKey { path: texts.bytes(map.path), build_id, inode: map.inode, is_kernel: false })?;
+                let file = images.get(FileKey {
+                    path: texts.bytes(map.path),
+                    build_id,
+                    inode: map.inode,
+                    is_kernel: false,
+                })?;
                 history.map(moment, map.pid, file.mapping_of_bytes(map.start..map.end, map.file_offset));
             }
         }

@@ -23,8 +23,8 @@ mod texts;
 pub(crate) use damage::Damage;
 pub use raw_pc::RawPc;
 
-use crate::store::Store;
 use crate::Input;
+use crate::store::Store;
 use pmcconv_model::{Cpu, Diagnostic, Error, EventMatching, NameOrigin, Profile};
 use pmcconv_symbols::Finder;
 use std::collections::{BTreeMap, HashSet};
@@ -72,7 +72,8 @@ impl InputFormat {
     pub(crate) const PMCLOG: Self = Self { name: hwpmc::NAME, recognises: pmclog::is_log, read: hwpmc::read };
     pub(crate) const SYSPROF: Self =
         Self { name: sysprof::NAME, recognises: sysprof_capture::Header::has_magic, read: sysprof::read };
-    pub(crate) const FOLDED: Self = Self { name: folded::NAME, recognises: folded::recognises, read: folded::read };
+    pub(crate) const FOLDED: Self =
+        Self { name: folded::NAME, recognises: folded::recognises, read: folded::read };
     /// Bare addresses, which are never guessed.
     pub const RAW_PC: Self = Self { name: raw_pc::NAME, recognises: |_| false, read: raw_pc::read };
 

@@ -63,14 +63,20 @@ impl NameTable {
         limits::NAME_BYTES.check(self.name_bytes)
     }
 
-    pub fn named(&mut self, FileIndex(index): FileIndex, name: &[u8], kind: NameKind) -> Result<Location, Error> {
+    pub fn named(
+        &mut self,
+        FileIndex(index): FileIndex,
+        name: &[u8],
+        kind: NameKind,
+    ) -> Result<Location, Error> {
         let (file, name) = (&mut self.files[index], String::from_utf8_lossy(name));
         let first = Location::new(ImageId::at(self.first_image + 2 * index), 0).in_kernel(file.is_kernel);
         if let Some(&offset) = file.offsets[kind as usize].get(&*name) {
             return Ok(first.plus(offset));
         }
         let (mut function, offset) = (Function::new(name.as_ref().into()), file.functions.len() as u64);
-        (function.is_inlined, function.is_placeholder) = (kind == NameKind::Inlined, kind == NameKind::Placeholder);
+        (function.is_inlined, function.is_placeholder) =
+            (kind == NameKind::Inlined, kind == NameKind::Placeholder);
         file.offsets[kind as usize].insert(function.name.clone(), offset);
         file.functions.push(function);
         self.charge(name.len())?;
@@ -78,7 +84,8 @@ impl NameTable {
     }
 
     pub fn unnamed(&self, FileIndex(index): FileIndex, offset: u64) -> Location {
-        Location::new(ImageId::at(self.first_image + 2 * index + 1), offset).in_kernel(self.files[index].is_kernel)
+        Location::new(ImageId::at(self.first_image + 2 * index + 1), offset)
+            .in_kernel(self.files[index].is_kernel)
     }
 
     /// `are_mangled` says that the names are as a symbol table had them.

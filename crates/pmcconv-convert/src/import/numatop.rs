@@ -14,17 +14,27 @@ const DEFAULT_INTERVAL: f64 = 5.0;
 type Column = (&'static str, usize);
 
 const TOP: &[Column] = &[("RMA(K)", 11), ("LMA(K)", 11), ("RMA/LMA", 11), ("CPI", 11), ("CPU%", 10)];
-const TOP_NORMALISED: &[Column] = &[("RPI(K)", 11), ("LPI(K)", 11), ("RMA/LMA", 11), ("CPI", 11), ("CPU%", 10)];
-const DETAIL: &[Column] =
-    &[("RPI(K)", 10), ("LPI(K)", 10), ("RMA(K)", 11), ("LMA(K)", 11), ("RMA/LMA", 10), ("CPI", 10), ("CPU%", 9)];
+const TOP_NORMALISED: &[Column] =
+    &[("RPI(K)", 11), ("LPI(K)", 11), ("RMA/LMA", 11), ("CPI", 11), ("CPU%", 10)];
+const DETAIL: &[Column] = &[
+    ("RPI(K)", 10),
+    ("LPI(K)", 10),
+    ("RMA(K)", 11),
+    ("LMA(K)", 11),
+    ("RMA/LMA", 10),
+    ("CPI", 10),
+    ("CPU%", 9),
+];
 const NODES: &[Column] =
     &[("MEM.ALL", 12), ("MEM.FREE", 12), ("RMA(K)", 11), ("LMA(K)", 11), ("RMA/LMA", 11), ("CPU%", 11)];
 const NODE_ACCESSES: &[Column] = &[("ACCESS%", 14), ("LAT(ns)", 15)];
 const CACHE: &[Column] = &[("RMA(K)", 11), ("LMA(K)", 11), ("LLC.OCCUPANCY(MB)", 21), ("CPU%", 10)];
-const BANDWIDTH: &[Column] = &[("RMA(K)", 10), ("LMA(K)", 10), ("MBAND.TOTAL", 14), ("MBAND.LOCAL", 14), ("CPU%", 9)];
+const BANDWIDTH: &[Column] =
+    &[("RMA(K)", 10), ("LMA(K)", 10), ("MBAND.TOTAL", 14), ("MBAND.LOCAL", 14), ("CPU%", 9)];
 
 pub(super) fn recognises(head: &[u8]) -> bool {
-    let is_title = |line: &Vec<u8>| line.starts_with(b"*** ") && memchr::memmem::find(line, b"interval: ").is_some();
+    let is_title =
+        |line: &Vec<u8>| line.starts_with(b"*** ") && memchr::memmem::find(line, b"interval: ").is_some();
     first_lines(head).iter().any(is_title)
 }
 
@@ -39,11 +49,19 @@ struct Table {
 fn table(title: &str) -> Option<Table> {
     let quoted = title.split_once('"').and_then(|(_, rest)| rest.rsplit_once('"'));
     let (name, after_name) = quoted.unwrap_or_default();
-    let number_in = |text: &str| text.split(|c: char| !c.is_ascii_digit()).find(|word| !word.is_empty()).unwrap_or("").to_owned();
+    let number_in = |text: &str| {
+        text.split(|c: char| !c.is_ascii_digit()).find(|word| !word.is_empty()).unwrap_or("").to_owned()
+    };
     let (columns, subject, owner) = match title.strip_prefix("Monitoring ").unwrap_or(title) {
-        rest if rest.starts_with("the process") => (DETAIL, "node", format!("process {} ({name}) ", number_in(after_name))),
-        rest if rest.starts_with("the thread") => (DETAIL, "node", format!("thread {} ({name}) ", number_in(rest))),
-        rest if rest.starts_with("all threads") => (DETAIL, "thread", format!("process {} ({name}) ", number_in(after_name))),
+        rest if rest.starts_with("the process") => {
+            (DETAIL, "node", format!("process {} ({name}) ", number_in(after_name)))
+        }
+        rest if rest.starts_with("the thread") => {
+            (DETAIL, "node", format!("thread {} ({name}) ", number_in(rest)))
+        }
+        rest if rest.starts_with("all threads") => {
+            (DETAIL, "thread", format!("process {} ({name}) ", number_in(after_name)))
+        }
         rest if rest.contains("LLC occupancy") => (CACHE, "process", String::new()),
         rest if rest.contains("memory bandwidth") => (BANDWIDTH, "process", String::new()),
         rest if rest.contains("processes and") => (TOP, "process", String::new()),
@@ -64,7 +82,12 @@ fn value(text: &str) -> Option<f64> {
         "G" | "GB" => 30,
         _ => return None,
     };
-    digits.trim().parse().ok().map(|number: f64| number * f64::from(1 << shift)).filter(|number| number.is_finite())
+    digits
+        .trim()
+        .parse()
+        .ok()
+        .map(|number: f64| number * f64::from(1 << shift))
+        .filter(|number| number.is_finite())
 }
 
 /// What precedes the values, and the values. They are taken from the right, since a name can hold
@@ -151,8 +174,13 @@ impl Transcript {
         for (&(caption, _), value) in table.columns.iter().zip(values) {
             let index = *self.indexes.entry((category.clone(), caption)).or_insert(self.counters.len());
             if index == self.counters.len() {
-                let unit = if caption.starts_with("MEM") || caption.starts_with("MBAND") { "bytes" } else { "" };
-                self.counters.push(Counter::new(category.chars().take(256).collect::<String>(), caption, unit));
+                let unit =
+                    if caption.starts_with("MEM") || caption.starts_with("MBAND") { "bytes" } else { "" };
+                self.counters.push(Counter::new(
+                    category.chars().take(256).collect::<String>(),
+                    caption,
+                    unit,
+                ));
             }
             self.counters[index].points.push((self.time, value));
         }

@@ -9,16 +9,27 @@ const RELATIONS: [&str; 4] = ["caller", "total", "self", "callee"];
 
 /// Who calls the function and whom it calls, as shares of its total. A name that is spelt out means
 /// that function alone. With `callers` or `callees` false, those rows are left out.
-pub fn calls(profile: &Profile, view: &View, function: &Pattern, [callers, callees]: [bool; 2]) -> Result<(Table, Account), Error> {
+pub fn calls(
+    profile: &Profile,
+    view: &View,
+    function: &Pattern,
+    [callers, callees]: [bool; 2],
+) -> Result<(Table, Account), Error> {
     let mut view = view.clone();
     view.group_by.clear();
     view.events.truncate(1);
     let stacks = tally(profile, &view, Detail::Label)?;
     let labels = || stacks.frames.iter().map(|frame| &*frame.label);
     let is_spelt_out = labels().any(|label| label == function.text());
-    let wanted: Vec<_> = labels().map(|label| if is_spelt_out { label == function.text() } else { function.matches(label) }).collect();
+    let wanted: Vec<_> = labels()
+        .map(|label| if is_spelt_out { label == function.text() } else { function.matches(label) })
+        .collect();
     if !wanted.contains(&true) {
-        return Err(Error::Unavailable(format!("no function matches '{}'{}", function.text(), near_names(function.text(), labels()))));
+        return Err(Error::Unavailable(format!(
+            "no function matches '{}'{}",
+            function.text(),
+            near_names(function.text(), labels())
+        )));
     }
     // By an index into `RELATIONS`, and the other function.
     let mut weights = BTreeMap::<(usize, Option<FrameId>), u64>::new();
@@ -33,14 +44,22 @@ pub fn calls(profile: &Profile, view: &View, function: &Pattern, [callers, calle
         }
     }
     let total = weights.get(&(1, None)).copied().unwrap_or(0);
-    let mut rows: Vec<_> = weights.into_iter().filter(|&((relation, _), _)| [callers, true, true, callees][relation]).collect();
+    let mut rows: Vec<_> =
+        weights.into_iter().filter(|&((relation, _), _)| [callers, true, true, callees][relation]).collect();
     rows.sort_by_key(|&((relation, _), weight)| (relation, std::cmp::Reverse(weight)));
     let title = format!("{} in {}", function.text(), super::title(profile, &view, &stacks.account));
     let mut table = Table::new(title, &["function", "relation", "count", "count_percent"]);
     table.name_columns = 2;
     table.rows.extend(rows.into_iter().map(|((relation, other), weight)| {
-        let name = other.map_or(if relation == 0 { "[no caller]" } else { function.text() }, |other| &stacks.frames[other.index()].label);
-        vec![Cell::text(name), Cell::text(RELATIONS[relation]), Cell::Count(weight), Cell::Percent(percent(weight, total))]
+        let name = other.map_or(if relation == 0 { "[no caller]" } else { function.text() }, |other| {
+            &stacks.frames[other.index()].label
+        });
+        vec![
+            Cell::text(name),
+            Cell::text(RELATIONS[relation]),
+            Cell::Count(weight),
+            Cell::Percent(percent(weight, total)),
+        ]
     }));
     Ok((table, stacks.account))
 }

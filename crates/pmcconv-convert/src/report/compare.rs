@@ -31,7 +31,13 @@ fn check_pair(view: &View) -> Result<(), Error> {
 }
 
 /// Draws the view's two events as one flame graph. Every frame is coloured by its own total.
-pub fn comparison_graph(profile: &Profile, view: &View, how: Comparison, options: &FlameOptions, sink: Sink<'_>) -> Result<(), Error> {
+pub fn comparison_graph(
+    profile: &Profile,
+    view: &View,
+    how: Comparison,
+    options: &FlameOptions,
+    sink: Sink<'_>,
+) -> Result<(), Error> {
     check_pair(view)?;
     flame::compare::write(profile, view, how, options, sink)
 }
@@ -43,12 +49,20 @@ pub fn changes(profile: &Profile, view: &View, by: By, how: Comparison) -> Resul
     let totals = [0, 1].map(|side| account.kept[view.events[side].index()].weight);
     let mut table = Table::new(super::title(profile, view, &account).replacen("; ", " → ", 1), &columns);
     (table.name_columns, table.default_top) = (columns.len(), Some(SCREENFUL / 2));
-    let (kinds, unit) = (&["self", "total"][..1 + usize::from(has_totals)], if how == Comparison::Counts { "" } else { "_percent" });
-    table.columns.extend(kinds.iter().flat_map(|kind| ["old", "new", "change"].map(|side| format!("{side}_{kind}{unit}"))));
+    let (kinds, unit) = (
+        &["self", "total"][..1 + usize::from(has_totals)],
+        if how == Comparison::Counts { "" } else { "_percent" },
+    );
+    table.columns.extend(
+        kinds.iter().flat_map(|kind| ["old", "new", "change"].map(|side| format!("{side}_{kind}{unit}"))),
+    );
     let figures = |amounts: [Amount; 2]| match how {
         Comparison::Counts => {
             let change = amounts[1].weight as f64 - amounts[0].weight as f64;
-            (change, [Cell::Count(amounts[0].weight), Cell::Count(amounts[1].weight), Cell::Number(change, 0)])
+            (
+                change,
+                [Cell::Count(amounts[0].weight), Cell::Count(amounts[1].weight), Cell::Number(change, 0)],
+            )
         }
         _ => {
             let [old, new] = [0, 1].map(|side| percent(amounts[side].weight, totals[side]));
@@ -70,16 +84,28 @@ pub fn changes(profile: &Profile, view: &View, by: By, how: Comparison) -> Resul
 pub fn ratios(profile: &Profile, view: &View, by: By) -> Result<(Table, Account), Error> {
     check_pair(view)?;
     let Sums { columns, entries, has_totals, account } = Sums::new(profile, view, by)?;
-    let ratio = |[a, b]: [Amount; 2]| if b.weight == 0 { Cell::Empty } else { Cell::Number(a.weight as f64 / b.weight as f64, 4) };
-    let [a, b] = [0, 1].map(|side| (&profile.events[view.events[side].index()].name, account.kept[view.events[side].index()]));
-    let overall = if b.1.weight == 0 { "none".into() } else { format!("{:.4}", a.1.weight as f64 / b.1.weight as f64) };
-    let title = format!("a / b = {} / {}: {overall} overall; * marks fewer than {ENOUGH_SAMPLES} samples", a.0, b.0);
+    let ratio = |[a, b]: [Amount; 2]| {
+        if b.weight == 0 { Cell::Empty } else { Cell::Number(a.weight as f64 / b.weight as f64, 4) }
+    };
+    let [a, b] = [0, 1].map(|side| {
+        (&profile.events[view.events[side].index()].name, account.kept[view.events[side].index()])
+    });
+    let overall =
+        if b.1.weight == 0 { "none".into() } else { format!("{:.4}", a.1.weight as f64 / b.1.weight as f64) };
+    let title =
+        format!("a / b = {} / {}: {overall} overall; * marks fewer than {ENOUGH_SAMPLES} samples", a.0, b.0);
     let mut table = Table::new(title, &columns);
     (table.name_columns, table.default_top) = (columns.len(), Some(SCREENFUL));
     let prefixes = &["", "total_"][..1 + usize::from(has_totals)];
-    table.columns.extend(prefixes.iter().flat_map(|of| ["a_samples", "b_samples", "ratio", "few"].map(|name| format!("{of}{name}"))));
+    table.columns.extend(
+        prefixes
+            .iter()
+            .flat_map(|of| ["a_samples", "b_samples", "ratio", "few"].map(|name| format!("{of}{name}"))),
+    );
     for Entry { mut names, sums } in entries {
-        for pair @ [a, b] in [[sums[0].own, sums[1].own], [sums[0].total, sums[1].total]].into_iter().take(prefixes.len()) {
+        for pair @ [a, b] in
+            [[sums[0].own, sums[1].own], [sums[0].total, sums[1].total]].into_iter().take(prefixes.len())
+        {
             let is_few = a.samples.min(b.samples) < ENOUGH_SAMPLES;
             names.extend([Cell::Count(a.samples), Cell::Count(b.samples), ratio(pair), Cell::Flag(is_few)]);
         }

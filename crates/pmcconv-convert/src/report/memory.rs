@@ -3,7 +3,9 @@
 use super::By;
 use super::table::{Cell, Table};
 use crate::units::percent;
-use pmcconv_model::{Access, Account, Detail, Error, Frame, NamedBatch, NamedSample, PerWorker, Profile, View, stream};
+use pmcconv_model::{
+    Access, Account, Detail, Error, Frame, NamedBatch, NamedSample, PerWorker, Profile, View, stream,
+};
 use std::collections::BTreeMap;
 
 const PAGE: u64 = 4096;
@@ -19,7 +21,11 @@ pub fn memory(profile: &Profile, view: &View, by: &[By]) -> Result<(Table, Accou
         return Err(Error::Unavailable(format!("this {} input holds no memory accesses", profile.format)));
     }
     let usual = [By::Area, By::Source, By::Thread, By::Node];
-    let by = if by.is_empty() { &usual[..if profile.nodes.is_empty() || !profile.holds.cpus { 3 } else { 4 }] } else { by };
+    let by = if by.is_empty() {
+        &usual[..if profile.nodes.is_empty() || !profile.holds.cpus { 3 } else { 4 }]
+    } else {
+        by
+    };
     let mut view = view.clone();
     view.group_by = by.iter().filter_map(|by| by.group()).collect();
     view.events.truncate(1);
@@ -28,7 +34,11 @@ pub fn memory(profile: &Profile, view: &View, by: &[By]) -> Result<(Table, Accou
         let frames = batch.frames();
         workers.with(|latencies| {
             batch.for_each(|named| {
-                for (access, (index, &by)) in named.access.iter().flat_map(|&access| std::iter::repeat(access).zip(by.iter().enumerate())) {
+                for (access, (index, &by)) in named
+                    .access
+                    .iter()
+                    .flat_map(|&access| std::iter::repeat(access).zip(by.iter().enumerate()))
+                {
                     let name = name(profile, frames, &named, access, by);
                     *latencies.entry((index, name)).or_default().entry(access.latency).or_default() += 1;
                 }
@@ -44,14 +54,26 @@ pub fn memory(profile: &Profile, view: &View, by: &[By]) -> Result<(Table, Accou
         counts.into_iter().for_each(|(latency, count)| *total.entry(latency).or_default() += count);
     }
 
-    let mut rows: Vec<_> = all.into_iter().map(|((index, name), counts)| (index, counts.values().sum::<u64>(), name, counts)).collect();
+    let mut rows: Vec<_> = all
+        .into_iter()
+        .map(|((index, name), counts)| (index, counts.values().sum::<u64>(), name, counts))
+        .collect();
     rows.sort_by_key(|&(index, accesses, ..)| (index, std::cmp::Reverse(accesses)));
     let total = rows.iter().filter(|row| row.0 == 0).map(|row| row.1).sum();
-    let title = format!("{}, of which {total} access memory; latencies are in cycles", super::title(profile, &view, &account));
-    let mut table = Table::new(title, &["name", "by", "accesses", "accesses_percent", "mean", "p50", "p90", "p99"]);
+    let title = format!(
+        "{}, of which {total} access memory; latencies are in cycles",
+        super::title(profile, &view, &account)
+    );
+    let mut table =
+        Table::new(title, &["name", "by", "accesses", "accesses_percent", "mean", "p50", "p90", "p99"]);
     table.name_columns = 2;
     table.rows.extend(rows.into_iter().map(|(index, accesses, name, counts)| {
-        let known = [Cell::text(name), Cell::text(by[index].name()), Cell::Count(accesses), Cell::Percent(percent(accesses, total))];
+        let known = [
+            Cell::text(name),
+            Cell::text(by[index].name()),
+            Cell::Count(accesses),
+            Cell::Percent(percent(accesses, total)),
+        ];
         known.into_iter().chain(statistics(&counts)).collect()
     }));
     Ok((table, account))
@@ -62,10 +84,15 @@ fn name(profile: &Profile, frames: &[Frame], named: &NamedSample<'_>, access: &A
     let path = |image: pmcconv_model::ImageId| profile.images[image.index()].path_text();
     let name = match (by, by.group()) {
         (_, Some(group)) => Some(group.label(profile, named.sample.thread, named.sample.cpu)),
-        (By::Area, _) => access.area.map(path).or(access.address.map(|address| format!("page {:#x}", address / PAGE * PAGE))),
+        (By::Area, _) => access
+            .area
+            .map(path)
+            .or(access.address.map(|address| format!("page {:#x}", address / PAGE * PAGE))),
         (By::Source, _) => access.source.map(String::from),
         (By::File, _) => leaf.and_then(|leaf| leaf.image).map(path),
-        (By::Line, _) => leaf.and_then(|leaf| leaf.line.as_ref()).map(|line| format!("{}:{}", line.file, line.line)),
+        (By::Line, _) => {
+            leaf.and_then(|leaf| leaf.line.as_ref()).map(|line| format!("{}:{}", line.file, line.line))
+        }
         _ => leaf.map(|leaf| leaf.label.to_string()),
     };
     name.unwrap_or("[unknown]".into())
@@ -84,5 +111,7 @@ fn statistics(counts: &BTreeMap<Option<u64>, u64>) -> Vec<Cell> {
         });
         reached.map_or(Cell::Empty, |(latency, _)| Cell::Count(latency))
     };
-    std::iter::once(if total == 0 { Cell::Empty } else { Cell::Number(mean, 1) }).chain(PERCENTILES.map(percentile)).collect()
+    std::iter::once(if total == 0 { Cell::Empty } else { Cell::Number(mean, 1) })
+        .chain(PERCENTILES.map(percentile))
+        .collect()
 }

@@ -58,7 +58,8 @@ impl By {
 
     /// Its name on the command line and above its column.
     pub fn name(self) -> &'static str {
-        ["function", "line", "file", "process", "pid", "thread", "tid", "cpu", "node", "area", "source"][self as usize]
+        ["function", "line", "file", "process", "pid", "thread", "tid", "cpu", "node", "area", "source"]
+            [self as usize]
     }
 
     fn group(self) -> Option<GroupBy> {
@@ -75,7 +76,8 @@ impl By {
 
     /// A group's label. Under the heading `cpu`, `cpu 3` is 3.
     fn cell(self, label: &str) -> Cell {
-        let number = label.strip_prefix(self.name()).filter(|_| !matches!(self, Self::Process | Self::Thread));
+        let number =
+            label.strip_prefix(self.name()).filter(|_| !matches!(self, Self::Process | Self::Thread));
         number.and_then(|number| number.trim().parse().ok()).map_or_else(|| Cell::text(label), Cell::Count)
     }
 }
@@ -85,7 +87,8 @@ fn title(profile: &Profile, view: &View, account: &Account) -> String {
     let describe = |id: &pmcconv_model::EventId| {
         let (event, kept) = (&profile.events[id.index()], account.kept[id.index()]);
         let of = if kept.samples == event.samples { String::new() } else { format!(" of {}", event.samples) };
-        let (counted, weighed) = (if event.is_sized { "samples" } else { &event.unit }, view.weight.unit(event));
+        let (counted, weighed) =
+            (if event.is_sized { "samples" } else { &event.unit }, view.weight.unit(event));
         let weight = if weighed == counted { String::new() } else { format!(", {} {weighed}", kept.weight) };
         format!("{}: {}{of} {counted}{weight}", event.name, kept.samples)
     };
@@ -99,13 +102,20 @@ pub fn shares(profile: &Profile, view: &View, by: By) -> Result<(Table, Account)
     (table.name_columns, table.default_top) = (columns.len(), Some(SCREENFUL));
     let figures = &["self", "self_percent", "total", "total_percent"][..if has_totals { 4 } else { 2 }];
     for event in &view.events {
-        let prefix = if view.events.len() > 1 { format!("{} ", profile.events[event.index()].name) } else { String::new() };
+        let prefix = if view.events.len() > 1 {
+            format!("{} ", profile.events[event.index()].name)
+        } else {
+            String::new()
+        };
         table.columns.extend(figures.iter().map(|figure| format!("{prefix}{figure}")));
     }
     for sums::Entry { mut names, sums } in entries {
         for (sum, event) in sums.iter().zip(&view.events) {
-            let cells = |part: u64| [Cell::Count(part), Cell::Percent(percent(part, account.kept[event.index()].weight))];
-            names.extend(cells(sum.own.weight).into_iter().chain(cells(sum.total.weight)).take(figures.len()));
+            let cells = |part: u64| {
+                [Cell::Count(part), Cell::Percent(percent(part, account.kept[event.index()].weight))]
+            };
+            names
+                .extend(cells(sum.own.weight).into_iter().chain(cells(sum.total.weight)).take(figures.len()));
         }
         table.rows.push(names);
     }

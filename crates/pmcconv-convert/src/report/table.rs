@@ -63,7 +63,8 @@ impl Cell {
 
 /// A leading apostrophe keeps a spreadsheet from taking text for a formula.
 fn csv_field(text: &str) -> String {
-    let text = if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into() };
+    let text =
+        if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into() };
     if text.contains([',', '"', ';']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
 }
 
@@ -92,9 +93,17 @@ impl Table {
         match style {
             Style::Aligned => self.write_aligned(rows, &mut sink)?,
             Style::Csv => {
-                writeln!(sink, "{}", self.columns.iter().map(|column| csv_field(column)).collect::<Vec<_>>().join(","))?;
+                writeln!(
+                    sink,
+                    "{}",
+                    self.columns.iter().map(|column| csv_field(column)).collect::<Vec<_>>().join(",")
+                )?;
                 for row in rows {
-                    writeln!(sink, "{}", row.iter().map(|cell| cell.shown(style)).collect::<Vec<_>>().join(","))?;
+                    writeln!(
+                        sink,
+                        "{}",
+                        row.iter().map(|cell| cell.shown(style)).collect::<Vec<_>>().join(",")
+                    )?;
                 }
             }
             Style::Json => {

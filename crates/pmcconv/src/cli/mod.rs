@@ -21,12 +21,16 @@ use std::path::PathBuf;
 /// It also reads Sysprof captures, perf.data, pmcstat -G text, folded stacks, numatop dumps and raw
 /// addresses, plain or compressed with gzip, zstd or xz.
 #[derive(Parser)]
-#[command(name = "pmcconv", version, after_help = "Examples:
+#[command(
+    name = "pmcconv",
+    version,
+    after_help = "Examples:
   pmcstat -S cpu_clk_unhalted.thread -l 10 -O log.pmc     record, on FreeBSD
   pmcconv info log.pmc                                    see what it holds
   pmcconv flame log.pmc -r ROOT                           draw log.svg
 
-Exit status: 0 done, perhaps with warnings; 1 an input or output failed; 2 wrong usage.")]
+Exit status: 0 done, perhaps with warnings; 1 an input or output failed; 2 wrong usage."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -56,10 +60,14 @@ pub enum Command {
         common: Common,
     },
     /// Write a Sysprof capture with its symbols inside
-    #[command(after_help = "Examples:\n  pmcconv log2sysprof log.pmc\n  pmcconv log2sysprof log.pmc --all-events")]
+    #[command(
+        after_help = "Examples:\n  pmcconv log2sysprof log.pmc\n  pmcconv log2sysprof log.pmc --all-events"
+    )]
     Log2sysprof(Common),
     /// Print folded stacks
-    #[command(after_help = "Examples:\n  pmcconv fold log.pmc -r ROOT --threads\n  pmcconv fold old.graph --group-by none")]
+    #[command(
+        after_help = "Examples:\n  pmcconv fold log.pmc -r ROOT --threads\n  pmcconv fold old.graph --group-by none"
+    )]
     Fold(Common),
     /// Write any format
     #[command(after_help = "Examples:
@@ -91,7 +99,9 @@ pub enum Command {
   pmcconv diff log.pmc --event cpu_clk_unhalted.thread --versus inst_retired.any -o cpi.svg")]
     Diff(DiffArgs),
     /// Print what an input holds and what is missing from it
-    #[command(after_help = "Examples:\n  pmcconv info log.pmc\n  pmcconv info log.pmc --files --paths | tar -czf root.tgz -T -")]
+    #[command(
+        after_help = "Examples:\n  pmcconv info log.pmc\n  pmcconv info log.pmc --files --paths | tar -czf root.tgz -T -"
+    )]
     Info {
         /// Print one line of JSON for each input
         #[arg(long)]
@@ -106,7 +116,9 @@ pub enum Command {
         common: Common,
     },
     /// Print every record or frame; for a log, as pmcstat -R does
-    #[command(after_help = "Examples:\n  pmcconv dump log.pmc | grep '^exec'\n  pmcconv dump log.pmc --json --pid 701")]
+    #[command(
+        after_help = "Examples:\n  pmcconv dump log.pmc | grep '^exec'\n  pmcconv dump log.pmc --json --pid 701"
+    )]
     Dump {
         /// Print JSON lines, with times and offsets
         #[arg(long)]
@@ -212,7 +224,8 @@ impl FlameArgs {
     pub fn options(&self) -> FlameOptions {
         let mut options = FlameOptions::default();
         (options.title, options.width, options.palette) = (self.title.clone(), self.width, self.palette);
-        (options.min_width, options.reverse, options.inverted) = (self.min_width, self.reverse, self.inverted);
+        (options.min_width, options.reverse, options.inverted) =
+            (self.min_width, self.reverse, self.inverted);
         options.order = if self.widest_first { FlameOrder::Width } else { FlameOrder::Name };
         options
     }

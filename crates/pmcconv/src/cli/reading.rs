@@ -69,9 +69,12 @@ pub struct Reading {
 impl Reading {
     /// `roots` come before those of `--root`.
     pub fn options(&self, roots: &[PathBuf]) -> anyhow::Result<ImportOptions> {
-        let is_for_raw = self.pcinfo || self.drop_repeats || self.range.is_some() || self.byte_order.is_some();
+        let is_for_raw =
+            self.pcinfo || self.drop_repeats || self.range.is_some() || self.byte_order.is_some();
         if (is_for_raw || !self.image.is_empty()) && self.from != Some(InputFormat::RAW_PC) {
-            return Err(crate::usage("--image, --byte-order, --pcinfo, --range and --drop-repeats need --from raw-pc"));
+            return Err(crate::usage(
+                "--image, --byte-order, --pcinfo, --range and --drop-repeats need --from raw-pc",
+            ));
         }
         let mut search = Search::default();
         search.roots = [roots, &self.root].concat();
@@ -85,7 +88,8 @@ impl Reading {
         options.event_names = self.event_name.iter().cloned().collect();
         options.nodes = self.nodes.clone().unwrap_or_default();
         let raw = &mut options.raw_pc;
-        (raw.byte_order, raw.has_pcinfo, raw.drop_repeats) = (self.byte_order, self.pcinfo, self.drop_repeats);
+        (raw.byte_order, raw.has_pcinfo, raw.drop_repeats) =
+            (self.byte_order, self.pcinfo, self.drop_repeats);
         (raw.images, raw.range) = (self.image.clone(), self.range.clone());
         Ok(options)
     }

@@ -1,7 +1,7 @@
 //! Parsers for the values of flags.
 
-use pmcconv_convert::{ByteOrder, InputFormat, OutputFormat, WordSize, parse_cpu_list, report::By};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use pmcconv_convert::{ByteOrder, InputFormat, OutputFormat, WordSize, parse_cpu_list, report::By};
 use pmcconv_model::Cpu;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -13,7 +13,10 @@ use std::path::PathBuf;
 type Parsed<T> = Result<T, String>;
 
 /// One of `all`, by its name.
-fn choice<T: Copy + Send + Sync>(all: &'static [T], name: fn(&T) -> &'static str) -> impl TypedValueParser<Value = T> {
+fn choice<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(&T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(all.iter().map(name))
         .try_map(move |text| all.iter().copied().find(|value| name(value) == text).ok_or("no such value"))
 }
@@ -31,7 +34,10 @@ pub fn by() -> impl TypedValueParser<Value = By> {
 }
 
 pub fn byte_order() -> impl TypedValueParser<Value = ByteOrder> {
-    choice(&[ByteOrder::Little, ByteOrder::Big], |&order| if order == ByteOrder::Big { "big" } else { "little" })
+    choice(
+        &[ByteOrder::Little, ByteOrder::Big],
+        |&order| if order == ByteOrder::Big { "big" } else { "little" },
+    )
 }
 
 pub fn word_size(text: &str) -> Parsed<WordSize> {
@@ -51,15 +57,30 @@ pub fn number(text: &str) -> Parsed<u64> {
 
 pub fn frequency(text: &str) -> Parsed<NonZeroU64> {
     let hz = text.parse::<f64>().ok().filter(|hz| (1.0..1e18).contains(hz));
-    hz.and_then(|hz| NonZeroU64::new(hz.round() as u64)).ok_or("give ticks a second, such as 62500000 or 62.5e6".into())
+    hz.and_then(|hz| NonZeroU64::new(hz.round() as u64))
+        .ok_or("give ticks a second, such as 62500000 or 62.5e6".into())
 }
 
 /// In nanoseconds. A bare number is seconds.
 fn time(text: &str) -> Parsed<i64> {
     let digits = text.trim_end_matches(|c: char| c.is_alphabetic());
-    let units = [("", 1e9), ("s", 1e9), ("ms", 1e6), ("us", 1e3), ("µs", 1e3), ("ns", 1.0), ("m", 6e10), ("h", 3.6e12)];
+    let units = [
+        ("", 1e9),
+        ("s", 1e9),
+        ("ms", 1e6),
+        ("us", 1e3),
+        ("µs", 1e3),
+        ("ns", 1.0),
+        ("m", 6e10),
+        ("h", 3.6e12),
+    ];
     let scale = units.iter().find(|(unit, _)| *unit == &text[digits.len()..]).map(|&(_, scale)| scale);
-    let value = digits.parse::<f64>().ok().zip(scale).map(|(number, scale)| number * scale).filter(|value| value.is_finite());
+    let value = digits
+        .parse::<f64>()
+        .ok()
+        .zip(scale)
+        .map(|(number, scale)| number * scale)
+        .filter(|value| value.is_finite());
     value.map(|value| value.round() as i64).ok_or(format!("'{text}' is no time, such as 2.5s or 300ms"))
 }
 
@@ -70,7 +91,9 @@ pub fn step(text: &str) -> Parsed<NonZeroU64> {
 fn range<T: Ord + Copy>(text: &str, all: Range<T>, bound: fn(&str) -> Parsed<T>) -> Parsed<Range<T>> {
     let (start, end) = text.split_once("..").ok_or("give BEGIN..END; either may be left out")?;
     let or = |text: &str, open| if text.is_empty() { Ok(open) } else { bound(text) };
-    Some(or(start, all.start)?..or(end, all.end)?).filter(|range| !range.is_empty()).ok_or("the end must be above the beginning".into())
+    Some(or(start, all.start)?..or(end, all.end)?)
+        .filter(|range| !range.is_empty())
+        .ok_or("the end must be above the beginning".into())
 }
 
 pub fn time_range(text: &str) -> Parsed<Range<i64>> {
@@ -101,14 +124,21 @@ pub fn event_name(text: &str) -> Parsed<(u64, String)> {
 }
 
 pub fn percentage(text: &str) -> Parsed<f64> {
-    text.trim_end_matches('%').parse().ok().filter(|share| (0.0..=100.0).contains(share)).ok_or("give 0 to 100".into())
+    text.trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|share| (0.0..=100.0).contains(share))
+        .ok_or("give 0 to 100".into())
 }
 
 /// `FILE[@ADDRESS]`. An `@` that no number follows is part of the name.
 pub fn image(text: OsString) -> (PathBuf, Option<u64>) {
     let bytes = text.as_bytes();
     let split = bytes.iter().rposition(|&byte| byte == b'@').and_then(|at| {
-        Some((OsStr::from_bytes(&bytes[..at]).into(), Some(number(std::str::from_utf8(&bytes[at + 1..]).ok()?).ok()?)))
+        Some((
+            OsStr::from_bytes(&bytes[..at]).into(),
+            Some(number(std::str::from_utf8(&bytes[at + 1..]).ok()?).ok()?),
+        ))
     });
     split.unwrap_or_else(|| (text.into(), None))
 }

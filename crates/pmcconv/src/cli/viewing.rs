@@ -28,7 +28,9 @@ enum WeightArg {
 }
 
 #[derive(Args, Clone)]
-#[command(next_help_heading = "Samples (a PATTERN is a regular expression that may match anywhere in a name)")]
+#[command(
+    next_help_heading = "Samples (a PATTERN is a regular expression that may match anywhere in a name)"
+)]
 pub struct Viewing {
     /// The event to use [default: the first that has samples]
     #[arg(short, long, value_name = "NAME")]
@@ -114,7 +116,8 @@ impl Viewing {
     /// Whether any sample can be left out.
     pub fn filters(&self) -> bool {
         let lists = self.pid.len() + self.tid.len() + self.process.len() + self.thread.len() + self.cpu.len();
-        let flags = [self.time.is_some(), self.data_range.is_some(), self.kernel_only, self.user_only, self.no_idle];
+        let flags =
+            [self.time.is_some(), self.data_range.is_some(), self.kernel_only, self.user_only, self.no_idle];
         lists + self.focus.len() + self.ignore.len() > 0 || flags.contains(&true)
     }
 
@@ -125,7 +128,8 @@ impl Viewing {
 
     pub fn view(&self, profile: &Profile, events: Vec<EventId>) -> View {
         let mut view = View::default();
-        (view.events, view.max_depth, view.collapse_recursion) = (events, self.max_depth, self.collapse_recursion);
+        (view.events, view.max_depth, view.collapse_recursion) =
+            (events, self.max_depth, self.collapse_recursion);
         view.group_by = self.groups(profile);
         view.weight = match self.weight {
             None | Some(WeightArg::Samples) => Weight::Samples,
@@ -136,11 +140,13 @@ impl Viewing {
         (filter.pids, filter.tids) = (self.pid.clone(), self.tid.clone());
         (filter.processes, filter.threads) = (self.process.clone(), self.thread.clone());
         (filter.focus, filter.ignore) = (self.focus.clone(), self.ignore.clone());
-        (filter.time, filter.data, filter.no_idle) = (self.time.clone(), self.data_range.clone(), self.no_idle);
+        (filter.time, filter.data, filter.no_idle) =
+            (self.time.clone(), self.data_range.clone(), self.no_idle);
         filter.cpus = self.cpu.iter().flatten().copied().collect();
         filter.mode = self.kernel_only.then_some(Mode::Kernel).or(self.user_only.then_some(Mode::User));
         let naming = &mut view.naming;
-        (naming.inline, naming.demangle, naming.parameters) = (!self.no_inline, !self.no_demangle, self.parameters);
+        (naming.inline, naming.demangle, naming.parameters) =
+            (!self.no_inline, !self.no_demangle, self.parameters);
         (naming.lines, naming.addresses, naming.annotate) = (self.lines, self.addresses, self.annotate);
         view
     }

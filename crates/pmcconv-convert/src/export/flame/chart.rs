@@ -7,7 +7,11 @@ use foldhash::HashMap;
 use pmcconv_model::{Account, Detail, Error, Frame, NamedBatch, TimeOrder, stream};
 
 /// Groups stand side by side, in the order of their first samples.
-pub(super) fn tree(job: &Job<'_>, labels: &mut Labels, least_share: f64) -> Result<(Tree, Vec<Frame>, Account), Error> {
+pub(super) fn tree(
+    job: &Job<'_>,
+    labels: &mut Labels,
+    least_share: f64,
+) -> Result<(Tree, Vec<Frame>, Account), Error> {
     job.needs_times("a flame chart")?;
     let encode = |batch: NamedBatch<'_>| {
         let mut run = Vec::new();
@@ -24,7 +28,8 @@ pub(super) fn tree(job: &Job<'_>, labels: &mut Labels, least_share: f64) -> Resu
         order.add(run);
         while let Some((_, (thread, cpu, width, frames))) = order.pop_until(progress.horizon) {
             let lane = *by_thread.entry((thread, cpu)).or_insert_with(|| {
-                let group = job.view.group_by.iter().map(|by| labels.of_group(&by.label(job.profile, thread, cpu)));
+                let group =
+                    job.view.group_by.iter().map(|by| labels.of_group(&by.label(job.profile, thread, cpu)));
                 *by_labels.entry(group.collect::<Vec<_>>()).or_insert_with_key(|group| {
                     lanes.push((group.clone(), Tree::default()));
                     lanes.len() - 1

@@ -5,7 +5,8 @@ use inferno::flamegraph::color::Color;
 
 /// Warm for user code, blue for the kernel, paler where inlined, and grey-green for groups.
 pub(super) fn by_kind(label: &str, kind: Kind) -> Color {
-    let hash = label.bytes().fold(0x811C_9DC5u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    let hash =
+        label.bytes().fold(0x811C_9DC5u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
     let [a, b, c, _] = hash.wrapping_mul(0x9E37_79B9).to_be_bytes();
     let vary = |low: u8, span: u8, noise: u8| low + noise % span;
     let (r, g, b) = match kind {

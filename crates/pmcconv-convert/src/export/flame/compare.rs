@@ -25,7 +25,10 @@ pub(crate) fn write(
     let totals = events.map(|event| stacks.account.kept[event.index()].weight);
     // Scaling the smaller side up keeps each of its stacks at least one wide.
     let larger = totals[0].max(totals[1]);
-    let scales = totals.map(|total| if comparison == Comparison::Shares { larger as f64 / total.max(1) as f64 } else { 1.0 });
+    let scales =
+        totals.map(
+            |total| if comparison == Comparison::Shares { larger as f64 / total.max(1) as f64 } else { 1.0 },
+        );
     let value = |row: &Row| {
         let (side, mut value) = (usize::from(row.event == events[1]), Value::default());
         value.sides[side] = row.amount.weight;
@@ -39,15 +42,17 @@ pub(crate) fn write(
         return Err(Error::Unavailable("there are no samples to compare".into()));
     }
 
-    let change = |node: &Node| node.value.sides[1] as f64 * scales[1] - node.value.sides[0] as f64 * scales[0];
+    let change =
+        |node: &Node| node.value.sides[1] as f64 * scales[1] - node.value.sides[0] as f64 * scales[0];
     let greatest = tree.nodes.iter().map(|node| change(node).abs()).fold(larger as f64 / 20.0, f64::max);
     let overall = totals[0] as f64 / totals[1] as f64;
     let look = |node: &Node| {
         let ((label, kind), [a, b]) = (labels.describe(&stacks.frames, node.label), node.value.sides);
         let (figures, strength) = match comparison {
-            Comparison::Shares => {
-                (format!("{:.2}% → {:.2}%", percent(a, totals[0]), percent(b, totals[1])), change(node) / greatest)
-            }
+            Comparison::Shares => (
+                format!("{:.2}% → {:.2}%", percent(a, totals[0]), percent(b, totals[1])),
+                change(node) / greatest,
+            ),
             Comparison::Counts => (format!("{a} → {b}"), change(node) / greatest),
             Comparison::Ratio if b == 0 => (format!("{a} / 0"), 1.0),
             Comparison::Ratio => {
@@ -64,13 +69,22 @@ pub(crate) fn write(
     let heading = match comparison {
         Comparison::Ratio => Heading {
             title: "Ratio Flame Graph",
-            subtitle: format!("{} ({a_samples} samples) per {} ({b_samples}): {overall:.3}. Red is higher", a.name, b.name),
+            subtitle: format!(
+                "{} ({a_samples} samples) per {} ({b_samples}): {overall:.3}. Red is higher",
+                a.name, b.name
+            ),
             unit: unit.into(),
         },
         _ => Heading {
             title: "Differential Flame Graph",
-            subtitle: format!("{} ({a_samples} samples) → {} ({b_samples}). Red grew, blue shrank", a.name, b.name),
-            unit: format!("{}{unit} of both runs", if comparison == Comparison::Shares { "scaled " } else { "" }),
+            subtitle: format!(
+                "{} ({a_samples} samples) → {} ({b_samples}). Red grew, blue shrank",
+                a.name, b.name
+            ),
+            unit: format!(
+                "{}{unit} of both runs",
+                if comparison == Comparison::Shares { "scaled " } else { "" }
+            ),
         },
     };
     draw(tree, look, &heading, options, sink)

@@ -57,12 +57,17 @@ fn lines(tree: &Tree, names: &[String]) -> Result<String, Error> {
     let mut open = Vec::<(usize, u64)>::new();
     let mut fill_to = |end: u64, path: &str| {
         if end > drawn {
-            let _ = writeln!(text, "{} {}", path.strip_suffix(';').unwrap_or("[narrow frames]_[w]"), end - drawn);
+            let _ =
+                writeln!(text, "{} {}", path.strip_suffix(';').unwrap_or("[narrow frames]_[w]"), end - drawn);
             drawn = end;
         }
         limits::FLAME_TEXT.check(text.len())
     };
-    let nodes = tree.nodes.iter().zip(names).map(|(node, name)| (node.depth as usize, node.start, Some((node, name))));
+    let nodes = tree
+        .nodes
+        .iter()
+        .zip(names)
+        .map(|(node, name)| (node.depth as usize, node.start, Some((node, name))));
     for (depth, start, node) in nodes.chain([(0, tree.total.width, None)]) {
         for (path_len, end) in open.drain(depth..).rev() {
             fill_to(end, &path)?;

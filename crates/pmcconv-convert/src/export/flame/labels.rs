@@ -36,8 +36,15 @@ impl Labels {
 
     /// The call tree, or if `reverse` the tree that leads from leaves to their callers. Frames under
     /// `least_share` of the total width are dropped.
-    pub fn tree(&mut self, stacks: &Stacks, value: impl Fn(&Row) -> Value + Sync, reverse: bool, least_share: f64) -> Tree {
-        let groups = stacks.groups.iter().map(|group| group.labels.iter().map(|label| self.of_group(label)).collect());
+    pub fn tree(
+        &mut self,
+        stacks: &Stacks,
+        value: impl Fn(&Row) -> Value + Sync,
+        reverse: bool,
+        least_share: f64,
+    ) -> Tree {
+        let groups =
+            stacks.groups.iter().map(|group| group.labels.iter().map(|label| self.of_group(label)).collect());
         let groups: Vec<Vec<_>> = groups.collect();
         let labels = |row: &'_ Row| -> Vec<LabelId> {
             let mut labels = Vec::with_capacity(row.frames.len() + 2);
@@ -51,7 +58,9 @@ impl Labels {
         let mut rows: Vec<_> = stacks.rows.iter().collect();
         if reverse {
             let group = |row: &Row| groups[row.group.index()].iter().rev();
-            rows.par_sort_by(|a, b| a.frames.iter().rev().cmp(b.frames.iter().rev()).then_with(|| group(a).cmp(group(b))));
+            rows.par_sort_by(|a, b| {
+                a.frames.iter().rev().cmp(b.frames.iter().rev()).then_with(|| group(a).cmp(group(b)))
+            });
         }
         let total: u64 = rows.iter().map(|row| value(row).width).sum();
         let least_width = (total as f64 * least_share).ceil() as u64;

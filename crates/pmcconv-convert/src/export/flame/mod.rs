@@ -36,8 +36,10 @@ pub struct Palette(Option<inferno::flamegraph::Palette>);
 
 impl Palette {
     /// The names that can be parsed.
-    pub const NAMES: &[&str] =
-        &["modes", "hot", "mem", "io", "red", "green", "blue", "aqua", "yellow", "purple", "orange", "java", "rust"];
+    pub const NAMES: &[&str] = &[
+        "modes", "hot", "mem", "io", "red", "green", "blue", "aqua", "yellow", "purple", "orange", "java",
+        "rust",
+    ];
 }
 
 impl std::str::FromStr for Palette {
@@ -99,7 +101,8 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     subtitle += &format!(" {}", if event.is_sized { "samples" } else { &event.unit });
     let time = job.view.filter.time.as_ref().unwrap_or(&profile.span);
     let covered = time.end.min(profile.span.end).saturating_sub(time.start.max(profile.span.start));
-    subtitle += &units::duration(profile, covered).map_or(String::new(), |duration| format!(" in {duration}"));
+    subtitle +=
+        &units::duration(profile, covered).map_or(String::new(), |duration| format!(" in {duration}"));
     if unit != event.unit || event.is_sized {
         subtitle += &format!(", weighing {} {unit}", kept.weight);
     }
@@ -118,7 +121,9 @@ fn nothing_to_draw(job: &Job<'_>, account: &Account) -> Error {
     let mut why = match (job.event().map_or(0, |event| event.samples), &job.profile.why_empty) {
         (0, Some(why)) => format!("there are no samples to draw: {why}"),
         (0, None) => "there are no samples to draw".into(),
-        (_, _) if account.kept.iter().any(|kept| kept.samples > 0) => "the samples that were kept weigh nothing".into(),
+        (_, _) if account.kept.iter().any(|kept| kept.samples > 0) => {
+            "the samples that were kept weigh nothing".into()
+        }
         (samples, _) => format!("the filters kept 0 of {samples} samples, so there is nothing to draw"),
     };
     account.diagnostics.iter().for_each(|diagnostic| why += &format!("; {}", diagnostic.message));

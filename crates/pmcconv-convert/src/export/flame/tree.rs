@@ -40,7 +40,12 @@ impl Tree {
     }
 
     pub fn add(&mut self, stack: &[LabelId], value: Value) {
-        let shared = self.open.iter().zip(stack).take_while(|&(&open, &label)| self.nodes[open].label == label).count();
+        let shared = self
+            .open
+            .iter()
+            .zip(stack)
+            .take_while(|&(&open, &label)| self.nodes[open].label == label)
+            .count();
         self.close_to(shared);
         for &label in &stack[shared..] {
             let depth = self.open.len() as u32;
@@ -65,7 +70,8 @@ impl Tree {
     /// Adds all of another tree to the right.
     pub fn append(&mut self, mut other: Self) {
         other.close_to(0);
-        self.nodes.extend(other.nodes.iter().map(|node| Node { start: node.start + self.total.width, ..*node }));
+        self.nodes
+            .extend(other.nodes.iter().map(|node| Node { start: node.start + self.total.width, ..*node }));
         self.total.width += other.total.width;
         self.total.sides = [0, 1].map(|side| self.total.sides[side] + other.total.sides[side]);
     }
@@ -96,7 +102,8 @@ impl Tree {
             if widest_first {
                 children[index].sort_by_key(|&child| std::cmp::Reverse(self.nodes[child].value.width));
             }
-            let mut end = start + children[index].iter().map(|&child| self.nodes[child].value.width).sum::<u64>();
+            let mut end =
+                start + children[index].iter().map(|&child| self.nodes[child].value.width).sum::<u64>();
             for &child in children[index].iter().rev() {
                 end -= self.nodes[child].value.width;
                 to_visit.push((child, end));

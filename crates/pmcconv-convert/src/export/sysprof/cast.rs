@@ -33,12 +33,17 @@ impl Cast {
         let marked = profile.marks.iter().filter_map(|mark| Some((mark.process?, false)));
         for (id, has_threads) in marked.chain(profile.threads.iter().map(|thread| (thread.process, true))) {
             let process = &profile.processes[id.index()];
-            let lifetime = process.end.unwrap_or(profile.span.end).saturating_sub(process.start.unwrap_or(profile.span.start));
+            let lifetime = process
+                .end
+                .unwrap_or(profile.span.end)
+                .saturating_sub(process.start.unwrap_or(profile.span.start));
             ranks[id.index()] = Some((has_threads, lifetime));
         }
         // The longest life with samples keeps the real pid.
         let mut owners = HashMap::<i32, usize>::default();
-        for (index, process) in profile.processes.iter().enumerate().filter(|&(index, _)| ranks[index].is_some()) {
+        for (index, process) in
+            profile.processes.iter().enumerate().filter(|&(index, _)| ranks[index].is_some())
+        {
             let owner = owners.entry(process.pid).or_insert(index);
             *owner = if ranks[index] > ranks[*owner] { index } else { *owner };
         }
@@ -54,14 +59,21 @@ impl Cast {
         let (mut thread_names, mut numbers) = (Vec::new(), HashMap::default());
         let roles = profile.threads.iter().map(|thread| {
             let pid = pids[thread.process.index()].unwrap_or_default();
-            let own_name = thread.name.as_ref().filter(|_| thread.name != profile.processes[thread.process.index()].name);
+            let own_name = thread
+                .name
+                .as_ref()
+                .filter(|_| thread.name != profile.processes[thread.process.index()].name);
             let number = own_name.map(|name| {
                 *numbers.entry(name).or_insert_with(|| {
                     thread_names.push(name.clone());
                     thread_names.len() as u64 - 1
                 })
             });
-            Role { pid, tid: thread.tid.map_or(pid, |tid| tid as i32), name_address: number.map(|n| THREAD_BASE + n * STEP) }
+            Role {
+                pid,
+                tid: thread.tid.map_or(pid, |tid| tid as i32),
+                name_address: number.map(|n| THREAD_BASE + n * STEP),
+            }
         });
         Self { roles: roles.collect(), pids, thread_names }
     }

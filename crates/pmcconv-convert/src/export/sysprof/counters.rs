@@ -27,7 +27,11 @@ pub(super) fn write<'a>(
         }
         let mut add = |words: [&str; 3], scale: f64| {
             texts.push(words.map(|word| printable(word).into_owned()));
-            values.extend(points.iter().map(|&(time, value)| (time + shift, texts.len() as u32, (value * scale).to_bits())));
+            values.extend(
+                points
+                    .iter()
+                    .map(|&(time, value)| (time + shift, texts.len() as u32, (value * scale).to_bits())),
+            );
         };
         if SHOWN.iter().any(|shown| category.starts_with(shown)) {
             add([category, name, description], 1.0);
@@ -35,7 +39,10 @@ pub(super) fn write<'a>(
         }
         let peak = points.iter().map(|&(_, value)| value).fold(0.0, f64::max);
         add([FALLBACK, name, &format!("{category} {description}")], 1.0);
-        add([FALLBACK, &format!("% {name}"), &format!("{category}, percent of peak {peak:.1}")], 100.0 / peak.max(1e-9));
+        add(
+            [FALLBACK, &format!("% {name}"), &format!("{category}, percent of peak {peak:.1}")],
+            100.0 / peak.max(1e-9),
+        );
     }
     let definitions = (1..).zip(&texts).map(|(id, [category, name, description])| {
         let (category, name, description) = (category.as_bytes(), name.as_bytes(), description.as_bytes());

@@ -12,7 +12,10 @@ use super::{Job, Sink};
 use crate::side_file::{self, SideFile};
 use crate::units::{self, cut};
 use cast::Cast;
-use pmcconv_model::{Account, Amount, Detail, Diagnostic, Error, EventId, Level, NamedBatch, PerWorker, Weight, printable, stream};
+use pmcconv_model::{
+    Account, Amount, Detail, Diagnostic, Error, EventId, Level, NamedBatch, PerWorker, Weight, printable,
+    stream,
+};
 use rayon::prelude::*;
 use stacks::Encoder;
 use std::io;
@@ -38,7 +41,8 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     job.needs_times("a Sysprof capture")?;
     let (profile, cast) = (job.profile, Cast::new(job.profile));
     let mut side = describe(job, &cast);
-    let date = profile.started.map_or(String::new(), |started| units::date(started.saturating_sub(side.time_shift)));
+    let date =
+        profile.started.map_or(String::new(), |started| units::date(started.saturating_sub(side.time_shift)));
     let mut writer = Writer::new(sink, &Header::new(&date, 0, profile.duration().max(LEAST_DURATION)))?;
     write_facts(&mut writer, job)?;
     write_processes(&mut writer, job, &cast)?;
@@ -80,7 +84,11 @@ fn describe(job: &Job<'_>, cast: &Cast) -> SideFile {
         started: profile.started,
         duration: profile.duration(),
         facts: profile.facts.clone(),
-        event: job.event().map(|event| side_file::Event { name: event.name.clone(), id: event.id, period: event.period }),
+        event: job.event().map(|event| side_file::Event {
+            name: event.name.clone(),
+            id: event.id,
+            period: event.period,
+        }),
         nodes: profile.nodes.iter().map(|(cpu, &node)| (cpu.0, node)).collect(),
         ..SideFile::default()
     };
@@ -89,7 +97,9 @@ fn describe(job: &Job<'_>, cast: &Cast) -> SideFile {
 }
 
 fn write_facts(writer: &mut CaptureWriter<'_>, job: &Job<'_>) -> io::Result<()> {
-    let mut fact = |key: &[u8], value: &str| writer.write(&Frame::new(0, -1, -1, Body::Metadata { key, value: &text(value) }));
+    let mut fact = |key: &[u8], value: &str| {
+        writer.write(&Frame::new(0, -1, -1, Body::Metadata { key, value: &text(value) }))
+    };
     fact(side_file::GENERATOR_KEY, env!("CARGO_PKG_VERSION"))?;
     if let Some(event) = job.event() {
         fact(b"event", &event.name)?;
@@ -101,10 +111,17 @@ fn write_facts(writer: &mut CaptureWriter<'_>, job: &Job<'_>) -> io::Result<()> 
 fn write_processes(writer: &mut CaptureWriter<'_>, job: &Job<'_>, cast: &Cast) -> io::Result<()> {
     let span = &job.profile.span;
     let time = |time: i64| time.clamp(span.start, span.end.max(span.start)) - span.start;
-    for (process, pid) in job.profile.processes.iter().zip(&cast.pids).filter_map(|(process, pid)| Some((process, (*pid)?))) {
+    for (process, pid) in
+        job.profile.processes.iter().zip(&cast.pids).filter_map(|(process, pid)| Some((process, (*pid)?)))
+    {
         let real_pid = if pid == process.pid { String::new() } else { format!(" (pid {})", process.pid) };
         let command = text(&format!("{}{real_pid}", cut(process.label(), 1024)));
-        writer.write(&Frame::new(process.start.map_or(0, time), -1, pid, Body::Process { command: &command }))?;
+        writer.write(&Frame::new(
+            process.start.map_or(0, time),
+            -1,
+            pid,
+            Body::Process { command: &command },
+        ))?;
         if let Some(end) = process.end {
             writer.write(&Frame::new(time(end), -1, pid, Body::Exit))?;
         }
@@ -120,7 +137,8 @@ fn write_samples(writer: &mut CaptureWriter<'_>, job: &Job<'_>, cast: &Cast) -> 
     view.events = (0..profile.events.len()).map(EventId::at).collect();
     view.weight = Weight::Samples;
     let uses_jitmap = cast.pids.iter().flatten().count() > MOST_BUNDLED_PROCESSES;
-    let (workers, spare_buffers) = (PerWorker::<(Encoder, Tracks)>::default(), Mutex::new(Vec::<Vec<u8>>::new()));
+    let (workers, spare_buffers) =
+        (PerWorker::<(Encoder, Tracks)>::default(), Mutex::new(Vec::<Vec<u8>>::new()));
     let spare = || spare_buffers.lock().unwrap_or_else(PoisonError::into_inner);
     let encode = |batch: NamedBatch<'_>| {
         let (mut bytes, mut outcome) = (spare().pop().unwrap_or_default(), Ok(()));
@@ -135,7 +153,9 @@ fn write_samples(writer: &mut CaptureWriter<'_>, job: &Job<'_>, cast: &Cast) -> 
                 encoder.encode(named.stack, role, uses_jitmap);
                 let cpu = sample.cpu.and_then(|cpu| cpu.0.try_into().ok()).unwrap_or(-1);
                 let body = Body::Sample { tid: role.tid, addresses: encoder.addresses[..].into() };
-                if let Err(error) = Frame::new((sample.time - profile.span.start).max(0), cpu, role.pid, body).encode(&mut bytes) {
+                if let Err(error) = Frame::new((sample.time - profile.span.start).max(0), cpu, role.pid, body)
+                    .encode(&mut bytes)
+                {
                     outcome = Err(error);
                 }
             });
@@ -149,7 +169,8 @@ fn write_samples(writer: &mut CaptureWriter<'_>, job: &Job<'_>, cast: &Cast) -> 
         spare().push(bytes);
         Ok(())
     })?;
-    let others = account.kept.iter_mut().enumerate().filter(|&(index, _)| Some(EventId::at(index)) != main_event);
+    let others =
+        account.kept.iter_mut().enumerate().filter(|&(index, _)| Some(EventId::at(index)) != main_event);
     others.for_each(|(_, kept)| *kept = Amount::default());
     Ok((frames, account, workers.into_states()))
 }
@@ -157,7 +178,8 @@ fn write_samples(writer: &mut CaptureWriter<'_>, job: &Job<'_>, cast: &Cast) -> 
 fn omissions(job: &Job<'_>, cut_samples: u64) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     if cut_samples > 0 {
-        let message = format!("{cut_samples} samples lost their outermost frames: Sysprof shows at most 1024");
+        let message =
+            format!("{cut_samples} samples lost their outermost frames: Sysprof shows at most 1024");
         found.push(Diagnostic::warning(message));
     }
     if job.view.weight != Weight::Samples || job.event().is_some_and(|event| event.is_sized) {
@@ -169,24 +191,41 @@ fn omissions(job: &Job<'_>, cut_samples: u64) -> Vec<Diagnostic> {
     found
 }
 
-fn write_marks(writer: &mut CaptureWriter<'_>, job: &Job<'_>, cast: &Cast, account: &Account) -> io::Result<()> {
+fn write_marks(
+    writer: &mut CaptureWriter<'_>,
+    job: &Job<'_>,
+    cast: &Cast,
+    account: &Account,
+) -> io::Result<()> {
     for mark in &job.profile.marks {
         let (group, name, message) = (&text(&mark.group), &text(&mark.name), &text(&mark.message));
         let body = match mark.severity {
             Some(severity) => Body::Log { severity, domain: group, message },
             None => Body::Mark { duration: mark.duration, group, name, message },
         };
-        writer.write(&Frame::new((mark.time - job.profile.span.start).max(0), -1, cast.pid_of(mark.process), body))?;
+        writer.write(&Frame::new(
+            (mark.time - job.profile.span.start).max(0),
+            -1,
+            cast.pid_of(mark.process),
+            body,
+        ))?;
     }
     job.profile.diagnostics.iter().chain(&account.diagnostics).try_for_each(|diagnostic| {
         let severity = if diagnostic.level == Level::Note { GLIB_INFO } else { GLIB_WARNING };
-        writer.write(&Frame::new(0, -1, -1, Body::Log { severity, domain: b"pmcconv", message: &text(&diagnostic.message) }))
+        writer.write(&Frame::new(
+            0,
+            -1,
+            -1,
+            Body::Log { severity, domain: b"pmcconv", message: &text(&diagnostic.message) },
+        ))
     })
 }
 
 /// Fills the viewer's table of CPUs.
 fn cpu_info(job: &Job<'_>, cpus: usize) -> String {
-    let fact = |wanted| job.profile.facts.iter().find(|(key, _)| key == wanted).map(|(_, value)| printable(cut(value, 200)));
+    let fact = |wanted| {
+        job.profile.facts.iter().find(|(key, _)| key == wanted).map(|(_, value)| printable(cut(value, 200)))
+    };
     let model = ["cpu model", "cpu id", "cpu type"].into_iter().find_map(fact).unwrap_or("unknown".into());
     (0..cpus).map(|cpu| format!("processor\t: {cpu}\nmodel name\t: {model}\n\n")).collect()
 }

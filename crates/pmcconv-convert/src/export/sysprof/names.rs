@@ -21,7 +21,9 @@ fn shown(name: &str) -> Cow<'_, str> {
     let name = cut(name, LONGEST_NAME);
     match name.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')) {
         Some(inner) => format!("({inner})").into(),
-        None if name.is_empty() || name.starts_with('[') || name.starts_with("- -") => format!("'{name}'").into(),
+        None if name.is_empty() || name.starts_with('[') || name.starts_with("- -") => {
+            format!("'{name}'").into()
+        }
         None => name.into(),
     }
 }
@@ -36,12 +38,14 @@ pub(super) fn write(
 ) -> io::Result<Vec<u8>> {
     let names: Vec<_> = frames.iter().map(|frame| shown(&frame.label)).collect();
     let (bundled, shared) = uses.split_at(uses.partition_point(|used| used.pid().is_some()));
-    let symbol = |used: &Use| JitSymbol { address: used.address(false), name: names[used.frame().index()].as_bytes() };
+    let symbol =
+        |used: &Use| JitSymbol { address: used.address(false), name: names[used.frame().index()].as_bytes() };
     writer.write_jitmap(0, shared.iter().map(symbol))?;
 
     let mut bundle = BundleBuilder::default();
     // A tag would have "Hide System Libraries" hide the program itself.
-    let programs: BTreeSet<_> = profile.processes.iter().filter_map(|process| process.name.as_deref()).collect();
+    let programs: BTreeSet<_> =
+        profile.processes.iter().filter_map(|process| process.name.as_deref()).collect();
     let tags = profile.images.iter().map(|image| {
         let name = image.name();
         let is_program = !image.is_kernel && programs.contains(name.as_str());
@@ -52,11 +56,24 @@ pub(super) fn write(
         let (index, pid) = (used.frame().index(), used.pid().unwrap_or_default());
         let name = *texts[index].get_or_insert_with(|| bundle.add_text(&names[index]));
         let (address, image) = (used.address(frames[index].is_kernel), frames[index].image);
-        bundle.add_entry(pid, address..address + RANGE_LEN, name, image.and_then(|image| tags[image.index()]));
+        bundle.add_entry(
+            pid,
+            address..address + RANGE_LEN,
+            name,
+            image.and_then(|image| tags[image.index()]),
+        );
     }
-    let thread_names: Vec<_> = cast.thread_names.iter().map(|name| bundle.add_text(&shown(&printable(name)))).collect();
-    for (pid, address) in cast.roles.iter().filter_map(|role| Some((role.pid, role.name_address?))).collect::<BTreeSet<_>>() {
-        bundle.add_entry(pid, address..address + RANGE_LEN, thread_names[((address - THREAD_BASE) / STEP) as usize], None);
+    let thread_names: Vec<_> =
+        cast.thread_names.iter().map(|name| bundle.add_text(&shown(&printable(name)))).collect();
+    for (pid, address) in
+        cast.roles.iter().filter_map(|role| Some((role.pid, role.name_address?))).collect::<BTreeSet<_>>()
+    {
+        bundle.add_entry(
+            pid,
+            address..address + RANGE_LEN,
+            thread_names[((address - THREAD_BASE) / STEP) as usize],
+            None,
+        );
     }
     describe(profile, frames, &names, side);
     bundle.finish()

@@ -21,7 +21,9 @@ fn series(all: &mut Vec<Vec<u64>>, index: usize) -> &mut [u64] {
     if all.len() <= index {
         all.resize(index + 1, Vec::new());
     }
-    all[index].resize(STEPS, 0);
+    if all[index].is_empty() {
+        all[index] = vec![0; STEPS];
+    }
     &mut all[index]
 }
 
@@ -33,13 +35,16 @@ impl Tracks {
     #[inline]
     pub fn add(&mut self, profile: &Profile, named: &NamedSample<'_>, is_main_event: bool) {
         let sample = named.sample;
-        let step = ((sample.time - profile.span.start).max(0) as u64 / step_len(profile) as u64).min(STEPS as u64 - 1) as usize;
+        let step =
+            (((sample.time - profile.span.start) as f64 / step_len(profile) as f64) as usize).min(STEPS - 1);
         match sample.cpu.map(|cpu| usize::from(cpu.0)) {
             _ if !is_main_event => {
                 let sum = &mut series(&mut self.events, sample.event.index())[step];
                 *sum = sum.saturating_add(sample.period.max(1));
             }
-            Some(cpu @ ..MOST_CPUS) => series(&mut self.cpus, 2 * cpu + usize::from(!named.is_idle))[step] += 1,
+            Some(cpu @ ..MOST_CPUS) => {
+                series(&mut self.cpus, 2 * cpu + usize::from(!named.is_idle))[step] += 1
+            }
             _ => {}
         }
     }
@@ -47,7 +52,10 @@ impl Tracks {
     pub fn absorb(&mut self, other: &Self) {
         for (own, other) in [(&mut self.cpus, &other.cpus), (&mut self.events, &other.events)] {
             for (index, steps) in other.iter().enumerate().filter(|(_, steps)| !steps.is_empty()) {
-                series(own, index).iter_mut().zip(steps).for_each(|(sum, part)| *sum = sum.saturating_add(*part));
+                series(own, index)
+                    .iter_mut()
+                    .zip(steps)
+                    .for_each(|(sum, part)| *sum = sum.saturating_add(*part));
             }
         }
     }
@@ -57,9 +65,13 @@ impl Tracks {
         let cpus = self.cpus.len().div_ceil(2);
         let sampled = self.cpus.chunks(2).filter(|pair| pair.iter().any(|steps| !steps.is_empty())).count();
         let merged = steps_to_merge(self.cpus.iter().flatten().sum::<u64>() / sampled.max(1) as u64);
-        let mut merge = |index| -> Vec<u64> { series(&mut self.cpus, index).chunks(merged).map(|c| c.iter().sum()).collect() };
-        let tracks: Vec<Vec<_>> = (0..cpus).map(|cpu| merge(2 * cpu).into_iter().zip(merge(2 * cpu + 1)).collect()).collect();
-        let mut totals: Vec<_> = tracks.iter().flatten().map(|(idle, busy)| idle + busy).filter(|&all| all > 0).collect();
+        let mut merge = |index| -> Vec<u64> {
+            series(&mut self.cpus, index).chunks(merged).map(|c| c.iter().sum()).collect()
+        };
+        let tracks: Vec<Vec<_>> =
+            (0..cpus).map(|cpu| merge(2 * cpu).into_iter().zip(merge(2 * cpu + 1)).collect()).collect();
+        let mut totals: Vec<_> =
+            tracks.iter().flatten().map(|(idle, busy)| idle + busy).filter(|&all| all > 0).collect();
         totals.sort_unstable();
         let Some(&full) = totals.get(totals.len() * 3 / 4) else {
             return Vec::new();
@@ -71,7 +83,10 @@ impl Tracks {
             counter
         };
         let mean = |step: usize| tracks.iter().map(|track| share(&track[step])).sum::<f64>() / sampled as f64;
-        let each = tracks.iter().enumerate().map(|(cpu, track)| counter(format!("Total CPU {cpu}"), track.iter().map(share).collect()));
+        let each = tracks
+            .iter()
+            .enumerate()
+            .map(|(cpu, track)| counter(format!("Total CPU {cpu}"), track.iter().map(share).collect()));
         each.chain([counter("Combined".into(), (0..STEPS / merged).map(mean).collect())]).collect()
     }
 
@@ -79,9 +94,11 @@ impl Tracks {
         let sampled = self.events.iter().enumerate().filter(|(_, steps)| !steps.is_empty());
         let counter = |(index, steps): (usize, &Vec<u64>)| {
             let event = &profile.events[index];
-            let (merged, unit) = (steps_to_merge(event.samples), if event.period.is_some() { "events" } else { "samples" });
+            let (merged, unit) =
+                (steps_to_merge(event.samples), if event.period.is_some() { "events" } else { "samples" });
             let seconds = crate::units::seconds(step_len(profile)) * merged as f64;
-            let rates = steps.chunks(merged).map(|sums| sums.iter().map(|&sum| sum as f64).sum::<f64>() / seconds);
+            let rates =
+                steps.chunks(merged).map(|sums| sums.iter().map(|&sum| sum as f64).sum::<f64>() / seconds);
             let mut counter = Counter::new("events", &event.name, format!("{unit} a second"));
             counter.points = points(profile, merged, rates.collect());
             counter
@@ -97,7 +114,9 @@ fn steps_to_merge(samples: u64) -> usize {
 /// Each value stands in the middle of its step, and the first and last reach the ends.
 fn points(profile: &Profile, merged: usize, values: Vec<f64>) -> Vec<(i64, f64)> {
     let (span, len) = (&profile.span, step_len(profile) * merged as i64);
-    let middles = (0..).zip(&values).map(|(step, &value)| ((span.start + step * len + len / 2).min(span.end), value));
-    let (first, last) = (values.first().map(|&value| (span.start, value)), values.last().map(|&value| (span.end, value)));
+    let middles =
+        (0..).zip(&values).map(|(step, &value)| ((span.start + step * len + len / 2).min(span.end), value));
+    let (first, last) =
+        (values.first().map(|&value| (span.start, value)), values.last().map(|&value| (span.end, value)));
     first.into_iter().chain(middles).chain(last).collect()
 }

@@ -30,7 +30,10 @@ pub(crate) struct Locator<'a> {
 
 impl<'a> Locator<'a> {
     pub fn new(history: &'a History) -> Self {
-        Self { history, recent: [Recent { space: Space::EMPTY, mappings: [Mapping::NONE; RECENT], len: 0 }; 2] }
+        Self {
+            history,
+            recent: [Recent { space: Space::EMPTY, mappings: [Mapping::NONE; RECENT], len: 0 }; 2],
+        }
     }
 
     #[inline]
@@ -41,7 +44,7 @@ impl<'a> Locator<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn recent(&mut self, side: Side, space: Space) -> &mut Recent {
         let recent = &mut self.recent[usize::from(side == Side::Kernel)];
         if recent.space != space {
@@ -53,8 +56,15 @@ impl<'a> Locator<'a> {
     /// Appends the locations of an interrupted instruction and then its callers. `to_call` leads
     /// from each of those to the last byte of its call.
     #[inline(always)]
-    pub fn append(&mut self, side: Side, moment: Moment, mut chain: impl Iterator<Item = u64>, to_call: i64, out: &mut Vec<Location>) {
-        let Some(leaf) = chain.next() else {
+    pub fn append(
+        &mut self,
+        side: Side,
+        moment: Moment,
+        chain: impl Iterator<Item = u64> + Clone,
+        to_call: i64,
+        out: &mut Vec<Location>,
+    ) {
+        let Some(leaf) = chain.clone().next() else {
             return;
         };
         let mut space = self.states(side).at(moment);
@@ -63,23 +73,46 @@ impl<'a> Locator<'a> {
             space = self.space_of_leaf(side, space, moment, leaf);
             mapping = self.mapping(side, space, leaf).unwrap_or(Mapping::NONE);
         }
-        out.push(mapping.locate(leaf).unwrap_or_else(|| unmapped(side, leaf)));
-        out.extend(chain.map(move |caller| {
-            let call = caller.wrapping_add_signed(to_call);
-            if mapping.locate(call).is_none() {
-                match self.mapping(side, space, call) {
-                    Some(other) => mapping = other,
-                    None => return self.locate(side, moment, call).at_call(),
-                }
-            }
-            mapping.location.plus(call.wrapping_sub(mapping.start)).at_call()
+        // All are first taken to be calls in the leaf's mapping, in a loop without branches. An address
+        // outside it makes its distance from one of the ends negative.
+        let (start, first, last, mut signs) =
+            (out.len(), mapping.start.wrapping_add_signed(-to_call), mapping.len.wrapping_sub(1), 0);
+        let base = mapping.location.at_call();
+        out.extend(chain.clone().map(|address| {
+            let into = address.wrapping_sub(first);
+            signs |= into | last.wrapping_sub(into);
+            base.plus(into)
         }));
+        out[start] = mapping.locate(leaf).unwrap_or_else(|| unmapped(side, leaf));
+        if signs >> 63 != 0 {
+            self.locate_callers((side, space, moment), chain.skip(1), to_call, &mut out[start + 1..]);
+        }
+    }
+
+    #[inline(never)]
+    fn locate_callers(
+        &mut self,
+        (side, space, moment): (Side, Space, Moment),
+        callers: impl Iterator<Item = u64>,
+        to_call: i64,
+        out: &mut [Location],
+    ) {
+        let mut mapping = self.recent(side, space).mappings[0];
+        for (location, call) in out.iter_mut().zip(callers.map(|caller| caller.wrapping_add_signed(to_call)))
+        {
+            let found = mapping.locate(call).unwrap_or_else(|| {
+                mapping = self.mapping(side, space, call).unwrap_or(mapping);
+                mapping.locate(call).unwrap_or_else(|| self.locate(side, moment, call))
+            });
+            *location = found.at_call();
+        }
     }
 
     #[inline(never)]
     fn mapping(&mut self, side: Side, space: Space, address: u64) -> Option<Mapping> {
         let (history, recent) = (self.history, self.recent(side, space));
-        let known = recent.mappings[..recent.len].iter().position(|mapping| mapping.locate(address).is_some());
+        let known =
+            recent.mappings[..recent.len].iter().position(|mapping| mapping.locate(address).is_some());
         let index = known.or_else(|| {
             let mapping = *history.spaces.find(space, address)?;
             recent.len = RECENT.min(recent.len + 1);
@@ -101,8 +134,12 @@ impl<'a> Locator<'a> {
         let (earlier, later) = (moment.saturating_sub(short), moment.saturating_add(short));
         let life = if let Side::User(process) = side { Some(history.life(process)) } else { None };
         let before = life.filter(|life| life.start > earlier).and_then(|life| life.before_exec);
-        let after = life.and_then(|life| life.after_exec).map(|id| history.life(id)).filter(|life| life.start < later);
-        let across = [before.map(|id| history.life(id).states.current()), after.map(|life| life.states.at(later))];
+        let after = life
+            .and_then(|life| life.after_exec)
+            .map(|id| history.life(id))
+            .filter(|life| life.start < later);
+        let across =
+            [before.map(|id| history.life(id).states.current()), after.map(|life| life.states.at(later))];
         let mut spaces = self.neighbours(side, moment).chain(across.into_iter().flatten());
         spaces.find(|&other| history.spaces.find(other, leaf).is_some()).unwrap_or(space)
     }
@@ -111,7 +148,8 @@ impl<'a> Locator<'a> {
     #[inline(never)]
     pub fn locate(&self, side: Side, moment: Moment, address: u64) -> Location {
         let (space, find) = (self.states(side).at(moment), |space| self.history.spaces.find(space, address));
-        let mapping = find(space).or_else(|| self.neighbours(side, moment).filter(|&other| other != space).find_map(find));
+        let mapping = find(space)
+            .or_else(|| self.neighbours(side, moment).filter(|&other| other != space).find_map(find));
         mapping.and_then(|mapping| mapping.locate(address)).unwrap_or_else(|| unmapped(side, address))
     }
 
@@ -119,8 +157,10 @@ impl<'a> Locator<'a> {
     /// as close, since it is written while samples are already taken.
     fn neighbours(&self, side: Side, moment: Moment) -> impl Iterator<Item = Space> + use<'a> {
         let (states, tolerance) = (self.states(side), self.history.tolerance);
-        let was_running = if let Side::User(process) = side { self.history.life(process).was_running() } else { true };
-        let listed = states.0.first().filter(|_| was_running).map(|&(first, _)| first.saturating_add(tolerance.long));
+        let was_running =
+            if let Side::User(process) = side { self.history.life(process).was_running() } else { true };
+        let listed =
+            states.0.first().filter(|_| was_running).map(|&(first, _)| first.saturating_add(tolerance.long));
         let near = [moment.saturating_add(tolerance.short), moment.saturating_sub(tolerance.short)];
         near.into_iter().chain(listed.filter(|&listed| moment < listed)).map(|moment| states.at(moment))
     }
@@ -140,7 +180,8 @@ fn unmapped(side: Side, address: u64) -> Location {
 /// step past the entry point. The stack starts at `start`.
 #[inline]
 pub(crate) fn drop_junk_root(locations: &mut Vec<Location>, start: usize) {
-    if matches!(locations[start..], [.., inner, outermost] if outermost.image().is_none() && inner.image().is_some()) {
+    if matches!(locations[start..], [.., inner, outermost] if outermost.image().is_none() && inner.image().is_some())
+    {
         locations.pop();
     }
 }

@@ -164,10 +164,23 @@ impl History {
 
     fn add_life(&mut self, start: Moment, pid: i32) -> ProcessId {
         let id = ProcessId::at(self.lives.len());
-        let (name, is_idle, exec, unplaced, end, forked, before_exec, after_exec, states) = Default::default();
+        let (name, is_idle, exec, unplaced, end, forked, before_exec, after_exec, states) =
+            Default::default();
         let threads_of = id;
-        let life =
-            Life { pid, name, is_idle, exec, unplaced, start, end, forked, threads_of, before_exec, after_exec, states };
+        let life = Life {
+            pid,
+            name,
+            is_idle,
+            exec,
+            unplaced,
+            start,
+            end,
+            forked,
+            threads_of,
+            before_exec,
+            after_exec,
+            states,
+        };
         self.lives.push(life);
         id
     }
@@ -185,7 +198,8 @@ impl History {
     pub fn fork(&mut self, moment: Moment, parent: i32, child: i32) {
         // With several counters, each reports the fork.
         let forked = self.running(child).and_then(|id| self.life(id).forked);
-        if forked.is_some_and(|(from, at)| from == parent && moment.saturating_sub(at) < self.tolerance.long) {
+        if forked.is_some_and(|(from, at)| from == parent && moment.saturating_sub(at) < self.tolerance.long)
+        {
             return;
         }
         let original = self.latest(parent).unwrap_or_else(|| self.current(moment, parent));

@@ -93,7 +93,8 @@ impl Roster {
                 let passed = |moment: Moment| given.partition_point(|&(at, _)| at <= moment);
                 let inherited = life.name.as_ref().filter(|_| names_threads && key.tid().is_some());
                 let at_first = given[..passed(from)].last().map(|(_, name)| name).or(inherited);
-                let later = given[passed(from)..passed(until.max(from))].iter().map(|(at, name)| (*at, Some(name)));
+                let later =
+                    given[passed(from)..passed(until.max(from))].iter().map(|(at, name)| (*at, Some(name)));
                 for (from, name) in std::iter::once((life.start, at_first)).chain(later) {
                     roster.stints.push(Stint { from, thread: ThreadId::at(profile.threads.len()), process });
                     let mut thread = Thread::new(process, key.tid(), name.cloned());
@@ -102,11 +103,15 @@ impl Roster {
                 }
                 limits::THREADS.check(profile.threads.len())?;
             }
-            roster.by_key.insert(key, (roster.stints[first_stint as usize], first_stint + 1..roster.stints.len() as u32));
+            roster.by_key.insert(
+                key,
+                (roster.stints[first_stint as usize], first_stint + 1..roster.stints.len() as u32),
+            );
         }
         profile.processes.extend(history.lives.iter().map(|life| {
             let mut process = Process::new(life.pid, life.name.clone());
-            (process.start, process.end) = ((life.start != ALWAYS).then(|| time(life.start)), life.end.map(&time));
+            (process.start, process.end) =
+                ((life.start != ALWAYS).then(|| time(life.start)), life.end.map(&time));
             process
         }));
         Ok(roster)

@@ -22,7 +22,8 @@ impl Mapping {
 
     /// `addresses`, as far as offsets from `location` can reach.
     pub fn new(addresses: Range<u64>, location: Location) -> Self {
-        let len = addresses.end.saturating_sub(addresses.start).min(Location::OFFSET_LIMIT - location.offset());
+        let len =
+            addresses.end.saturating_sub(addresses.start).min(Location::OFFSET_LIMIT - location.offset());
         Self { start: addresses.start, len, location, is_guess: false }
     }
 
@@ -99,11 +100,16 @@ impl Spaces {
             let next = self.first_above(space, after).map_or(u64::MAX, |next| next.start);
             mapping.len = mapping.len.min(next.saturating_sub(mapping.start));
         }
-        if mapping.len == 0 { space } else { self.replace(space, mapping.start..mapping.end(), Some(mapping)) }
+        if mapping.len == 0 {
+            space
+        } else {
+            self.replace(space, mapping.start..mapping.end(), Some(mapping))
+        }
     }
 
     pub fn unmap(&mut self, space: Space, range: Range<u64>) -> Space {
-        let touches = !range.is_empty() && self.first_above(space, range.start).is_some_and(|m| m.start < range.end);
+        let touches =
+            !range.is_empty() && self.first_above(space, range.start).is_some_and(|m| m.start < range.end);
         if touches { self.replace(space, range, None) } else { space }
     }
 
@@ -118,7 +124,11 @@ impl Spaces {
 
     fn leaf(&mut self, mapping: Mapping) -> Space {
         self.mappings.push(mapping);
-        self.nodes.push(Node { below: Space::EMPTY, above: Space::EMPTY, mapping: self.mappings.len() as u32 - 1 });
+        self.nodes.push(Node {
+            below: Space::EMPTY,
+            above: Space::EMPTY,
+            mapping: self.mappings.len() as u32 - 1,
+        });
         Space(self.nodes.len() as u32)
     }
 
@@ -148,7 +158,8 @@ impl Spaces {
         }
         let len = at - mapping.start;
         let front = self.leaf(Mapping { len, ..mapping });
-        let back = Mapping { start: at, len: mapping.len - len, location: mapping.location.plus(len), ..mapping };
+        let back =
+            Mapping { start: at, len: mapping.len - len, location: mapping.location.plus(len), ..mapping };
         let back = if mapping.is_guess { Space::EMPTY } else { self.leaf(back) };
         (self.join(node.below, front), self.join(back, node.above))
     }
@@ -180,8 +191,11 @@ mod tests {
             let (space, mut plain) = states[random.usize(states.len().saturating_sub(3)..states.len())];
             let start = random.u64(..60);
             let range = start..(start + random.u64(1..12)).min(64);
-            let mapping = random.bool().then(|| Mapping::new(range.clone(), Location::new(ImageId(image), 0)));
-            range.clone().for_each(|address| plain[address as usize] = mapping.and_then(|m| m.locate(address)));
+            let mapping =
+                random.bool().then(|| Mapping::new(range.clone(), Location::new(ImageId(image), 0)));
+            range
+                .clone()
+                .for_each(|address| plain[address as usize] = mapping.and_then(|m| m.locate(address)));
             let space = match mapping {
                 Some(mapping) => spaces.map(space, mapping),
                 None => spaces.unmap(space, range),
@@ -201,7 +215,9 @@ mod tests {
             ..Mapping::new(start..start + 1000, Location::new(ImageId(image), 0))
         };
         let mut spaces = Spaces::default();
-        let space = [guess(0, 100), guess(1, 500), guess(2, 300)].into_iter().fold(Space::EMPTY, |s, m| spaces.map(s, m));
+        let space = [guess(0, 100), guess(1, 500), guess(2, 300)]
+            .into_iter()
+            .fold(Space::EMPTY, |s, m| spaces.map(s, m));
         let space = spaces.unmap(space, 600..700);
         let images = [100, 299, 300, 499, 500, 600, 800].map(|at| spaces.find(space, at).map(|m| m.start));
         assert_eq!(images, [Some(100), Some(100), Some(300), Some(300), Some(500), None, None]);

@@ -24,10 +24,15 @@ impl Unclaimed {
 }
 
 /// The bias of each of `programs`, where one clearly fits. Adds what was found to the diagnostics.
-pub(super) fn infer(samples: &Samples, programs: &[Placed], profile: &mut Profile) -> Result<Vec<Option<u64>>, Error> {
+pub(super) fn infer(
+    samples: &Samples,
+    programs: &[Placed],
+    profile: &mut Profile,
+) -> Result<Vec<Option<u64>>, Error> {
     let unclaimed = gather(samples, profile)?;
     let infer = |(index, program): (usize, &Placed)| {
-        let mut returns: Vec<_> = unclaimed.get(&(index as u32))?.0.iter().map(|&(_, address)| address).collect();
+        let mut returns: Vec<_> =
+            unclaimed.get(&(index as u32))?.0.iter().map(|&(_, address)| address).collect();
         returns.sort_unstable();
         program.binary.as_ref()?.infer_bias(&returns)
     };
@@ -49,7 +54,9 @@ pub(super) fn infer(samples: &Samples, programs: &[Placed], profile: &mut Profil
     });
     let failed = outcomes.iter().filter(|(_, (_, failed))| *failed > 0).map(|(&id, _)| path(id));
     let found = list(found).map(|programs| {
-        Diagnostic::note(format!("load addresses are not in this log, and were inferred from return addresses for {programs}"))
+        Diagnostic::note(format!(
+            "load addresses are not in this log, and were inferred from return addresses for {programs}"
+        ))
     });
     let failed = list(failed).map(|programs| {
         Diagnostic::warning(format!(
@@ -74,10 +81,13 @@ fn gather(samples: &Samples, profile: &Profile) -> Result<BTreeMap<u32, Unclaime
         workers.with(|(batch, by_exec)| {
             batch.refill(samples, index)?;
             for (sample, stack) in batch.stacks() {
-                let Some(exec) = samples.history.life(profile.threads[sample.thread.index()].process).exec else {
+                let Some(exec) = samples.history.life(profile.threads[sample.thread.index()].process).exec
+                else {
                     continue;
                 };
-                for location in stack.iter().filter(|location| location.image().is_none() && !location.is_kernel()) {
+                for location in
+                    stack.iter().filter(|location| location.image().is_none() && !location.is_kernel())
+                {
                     let unclaimed = by_exec.entry(exec).or_default();
                     if location.is_call() {
                         unclaimed.add(location.offset().wrapping_add(1));

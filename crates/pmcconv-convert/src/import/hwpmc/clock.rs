@@ -39,7 +39,9 @@ impl Stretches {
     #[inline]
     pub fn extend(&mut self, next: Stretch) {
         match self.0.last_mut() {
-            Some(stretch) if stretch.seconds == next.seconds && stretch.last <= next.first => stretch.last = next.last,
+            Some(stretch) if stretch.seconds == next.seconds && stretch.last <= next.first => {
+                stretch.last = next.last
+            }
             _ => self.0.push(next),
         }
     }
@@ -65,13 +67,14 @@ pub(crate) enum Clock {
 impl Clock {
     pub fn of_ticks(origin: Moment, hz: u64) -> Self {
         let shift = (32 + hz.ilog2()).min(63);
- Self::Ticks { origin, hz, scale: ((SECOND as u128) << shift).div_ceil(hz.into()) as i64, shift }
+        Self::Ticks { origin, hz, scale: ((SECOND as u128) << shift).div_ceil(hz.into()) as i64, shift }
     }
 
     /// Restores the masked bits, by counting the wraps in each second.
     pub(super) fn of_stretches(stretches: &Stretches) -> Self {
         let masked = stretches.0.iter().all(|stretch| i64::from(stretch.last) < WRAP);
-        let most_wraps = |stretch: &Stretch| if masked { (SECOND - 1 - i64::from(stretch.last)) / WRAP } else { 0 };
+        let most_wraps =
+            |stretch: &Stretch| if masked { (SECOND - 1 - i64::from(stretch.last)) / WRAP } else { 0 };
         let mut placed = Vec::with_capacity(stretches.0.len());
         for second in stretches.0.chunk_by(|a, b| a.seconds == b.seconds) {
             // The log began some way into its first second, so that one is counted back from its end.
@@ -106,7 +109,8 @@ impl Clock {
             }
             Self::Wall { origin, stretches } => {
                 let passed = stretches.partition_point(|(stretch, _)| stretch.offset as Moment <= moment);
-                let time = |(stretch, base): &(Stretch, i64)| base + i64::from(nanoseconds.unwrap_or(stretch.first));
+                let time =
+                    |(stretch, base): &(Stretch, i64)| base + i64::from(nanoseconds.unwrap_or(stretch.first));
                 stretches[..passed].last().map_or(0, |stretch| time(stretch) - origin)
             }
         }
@@ -123,7 +127,9 @@ impl Clock {
             return self.time(earliest, None).min(0)..self.time(latest, None).max(0);
         };
         // A wall clock can be set back.
-        let times = |pick: fn(&Stretch) -> u32| stretches.iter().map(move |(s, base)| base + i64::from(pick(s)) - origin);
+        let times = |pick: fn(&Stretch) -> u32| {
+            stretches.iter().map(move |(s, base)| base + i64::from(pick(s)) - origin)
+        };
         times(|stretch| stretch.first).min().unwrap_or(0)..times(|stretch| stretch.last).max().unwrap_or(0)
     }
 }

@@ -17,7 +17,8 @@ pub(super) fn add_counters(counts: &[Count], samples: &Samples, profile: &mut Pr
     let mut slices = BTreeMap::<EventId, BTreeMap<&str, Vec<(i64, u64)>>>::new();
     let mut totals = BTreeMap::<EventId, Vec<(i64, f64)>>::new();
     for Count { note, process } in counts {
-        let (Change::Slices { counter, value, .. } | Change::Total { counter, value, .. }) = note.change else {
+        let (Change::Slices { counter, value, .. } | Change::Total { counter, value, .. }) = note.change
+        else {
             continue;
         };
         let Some(allocation) = in_force(samples.allocations.of(counter), note.moment) else {
@@ -40,9 +41,13 @@ pub(super) fn add_counters(counts: &[Count], samples: &Samples, profile: &mut Pr
         let event = &profile.events[event.index()].name;
         counters.push(rate(profile, event.clone(), by_program.values().flatten()));
         let mut programs: Vec<_> = by_program.iter().collect();
-        programs.sort_by_cached_key(|(_, slices)| std::cmp::Reverse(slices.iter().map(|s| u128::from(s.1)).sum::<u128>()));
+        programs.sort_by_cached_key(|(_, slices)| {
+            std::cmp::Reverse(slices.iter().map(|s| u128::from(s.1)).sum::<u128>())
+        });
         let busiest = programs.into_iter().take(PROGRAMS);
-        counters.extend(busiest.map(|(program, slices)| rate(profile, format!("{event} {program}"), slices.iter())));
+        counters.extend(
+            busiest.map(|(program, slices)| rate(profile, format!("{event} {program}"), slices.iter())),
+        );
     }
     for (event, points) in totals {
         let name = format!("{} at exit", profile.events[event.index()].name);
@@ -62,6 +67,7 @@ fn rate<'a>(profile: &Profile, name: String, slices: impl Iterator<Item = &'a (i
         sums[index.min(last)] += value as f64;
     }
     let mut counter = Counter::new(CATEGORY, name, "events a second");
-    counter.points = (0..).zip(sums).map(|(n, sum)| (profile.span.start + n * step, sum * 1e9 / step as f64)).collect();
+    counter.points =
+        (0..).zip(sums).map(|(n, sum)| (profile.span.start + n * step, sum * 1e9 / step as f64)).collect();
     counter
 }

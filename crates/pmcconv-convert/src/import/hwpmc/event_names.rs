@@ -1,8 +1,8 @@
 //! Names for hardware events and CPU types, from libpmc's tables.
 
 use super::notes::Opening;
-use pmclog::{Allocate, Generation, Version};
 use pmcconv_model::NameOrigin;
+use pmclog::{Allocate, Generation, Version};
 
 const CPU_TYPES: &str = include_str!("../../../data/cputypes.tsv");
 const STATIC_10: &str = include_str!("../../../data/events-static-10.4.tsv");
@@ -51,10 +51,16 @@ pub(crate) fn event_name(opening: &Opening, generation: Generation, allocate: &A
         return sure(&String::from_utf8_lossy(name), NameOrigin::Recorded);
     }
     let indexed = is_table_index(generation, event, allocate.flags);
-    let found = if indexed { indexed_name(opening, generation, event) } else { fixed_name(opening, generation, allocate) };
+    let found = if indexed {
+        indexed_name(opening, generation, event)
+    } else {
+        fixed_name(opening, generation, allocate)
+    };
     match found {
         Ok((name, None)) => sure(name, NameOrigin::LookedUp),
-        Ok((name, Some(doubt))) => EventName { name: name.into(), origin: NameOrigin::Doubtful, doubt: Some(doubt.into()) },
+        Ok((name, Some(doubt))) => {
+            EventName { name: name.into(), origin: NameOrigin::Doubtful, doubt: Some(doubt.into()) }
+        }
         Err(why) => {
             let name = if indexed { format!("pmu-event-{event}") } else { format!("event-{event:#x}") };
             EventName { name, origin: NameOrigin::Unknown, doubt: Some(why) }
@@ -82,9 +88,11 @@ fn fixed_name(opening: &Opening, generation: Generation, allocate: &Allocate<'_>
     let (id, cpu_type) = (format!("{:#x}", allocate.event), format!("{:#x}", opening.cpu_type));
     let fits = |cpus: &str| cpus == "*" || cpus.split(',').any(|cpu| cpu == cpu_type);
     let mut rows = tables.iter().flat_map(|table| rows(table));
-    let name = newer.or_else(|| rows.find_map(|[event, cpus, name]| (event == id && fits(cpus)).then_some(name)));
+    let name =
+        newer.or_else(|| rows.find_map(|[event, cpus, name]| (event == id && fits(cpus)).then_some(name)));
     let unstable = generation == Generation::A && UNSTABLE_INTEL_IDS.contains(&allocate.event);
-    let doubt = unstable.then_some("it is FreeBSD 10.4's, and other releases may number this event otherwise");
+    let doubt =
+        unstable.then_some("it is FreeBSD 10.4's, and other releases may number this event otherwise");
     name.map(|name| (name, doubt)).ok_or_else(|| "no table has it for this CPU type".into())
 }
 
@@ -100,7 +108,9 @@ fn indexed_name(opening: &Opening, generation: Generation, index: u32) -> Found 
     };
     let unchecked = opening.version > NEWEST_CHECKED;
     match (in_release("13.2,14.0"), in_release("15.1")) {
-        (_, Some(name)) if unchecked => Ok((name, Some("it is FreeBSD 15.1's, and the log is of a later release"))),
+        (_, Some(name)) if unchecked => {
+            Ok((name, Some("it is FreeBSD 15.1's, and the log is of a later release")))
+        }
         (Some(name), _) if generation == Generation::B9 => Ok((name, None)),
         (None, Some(name)) if generation == Generation::B9 => {
             Ok((name, Some("it is FreeBSD 15.1's, and the log is of an earlier release")))
@@ -118,7 +128,9 @@ fn table_for(releases: &str, cpu_id: &str) -> Option<&'static str> {
     let matches = |pattern: &str| {
         // Compiling each pattern would take longer than converting a small log.
         let literal = pattern.split(['(', '[', '.', '?', '*']).next().unwrap_or_default();
-        cpu_id.starts_with(literal) && regex::Regex::new(&format!("^({pattern})(-|$)")).is_ok_and(|r| r.is_match(&cpu_id))
+        cpu_id.starts_with(literal)
+            && regex::Regex::new(&format!("^({pattern})(-|$)")).is_ok_and(|r| r.is_match(&cpu_id))
     };
-    rows(PMU_CPU_IDS).find_map(|[of, _, pattern, table]| (of == releases && matches(pattern)).then_some(table))
+    rows(PMU_CPU_IDS)
+        .find_map(|[of, _, pattern, table]| (of == releases && matches(pattern)).then_some(table))
 }

@@ -6,8 +6,8 @@ use crate::import::ImportOptions;
 use crate::import::history::Moment;
 use crate::limits;
 use foldhash::HashMap;
-use pmclog::{Allocate, CounterId, Generation};
 use pmcconv_model::{Diagnostic, Error, Event, EventId, NameOrigin, Profile};
+use pmclog::{Allocate, CounterId, Generation};
 
 /// What a counter id meant from some moment on. An id can be allocated again.
 #[derive(Clone, Copy)]
@@ -39,13 +39,20 @@ impl Allocations {
             let Change::Allocate { counter, event, flags, rate, name } = note.change else {
                 continue;
             };
-            let (is_sampling, is_per_process) = (counter.is_sampling(generation), counter.is_per_process(generation));
+            let (is_sampling, is_per_process) =
+                (counter.is_sampling(generation), counter.is_per_process(generation));
             allocations.any_sampling |= is_sampling;
             allocations.any_system_wide |= is_sampling && !is_per_process;
             let period = if rate == 0 && is_sampling { options.period.map_or(0, u64::from) } else { rate };
             let key = (event, is_table_index(generation, event, flags), name, is_sampling, is_per_process);
             let event = *ids.entry(key).or_insert_with(|| {
-                let allocate = Allocate { counter, event, flags, rate: period, name: name.map(|n| notes.texts.bytes(n)) };
+                let allocate = Allocate {
+                    counter,
+                    event,
+                    flags,
+                    rate: period,
+                    name: name.map(|n| notes.texts.bytes(n)),
+                };
                 add_event(opening, generation, &allocate, options, profile)
             });
             limits::EVENTS.check(profile.events.len())?;
@@ -58,8 +65,14 @@ impl Allocations {
         Ok(allocations)
     }
 
-    fn count_samples(&mut self, notes: &Notes, generation: Generation, profile: &mut Profile) -> Result<(), Error> {
-        let mut samples: Vec<_> = notes.samples.iter().map(|(&counter, &samples)| (counter, samples)).collect();
+    fn count_samples(
+        &mut self,
+        notes: &Notes,
+        generation: Generation,
+        profile: &mut Profile,
+    ) -> Result<(), Error> {
+        let mut samples: Vec<_> =
+            notes.samples.iter().map(|(&counter, &samples)| (counter, samples)).collect();
         samples.sort_unstable();
         for (counter, samples) in samples {
             let allocations = self.by_counter.entry(counter).or_insert_with(|| {
@@ -91,7 +104,8 @@ impl Allocations {
 pub(super) fn in_force(allocations: &[Allocation], moment: Moment) -> Option<&Allocation> {
     match allocations {
         [only] => Some(only),
-        _ => allocations.get(allocations.partition_point(|allocation| allocation.from <= moment).saturating_sub(1)),
+        _ => allocations
+            .get(allocations.partition_point(|allocation| allocation.from <= moment).saturating_sub(1)),
     }
 }
 
@@ -111,7 +125,8 @@ fn add_event(
         )));
     }
     let mut event = Event::new(found.name);
-    (event.origin, event.id, event.period) = (found.origin, Some(id.into()), Some(allocate.rate).filter(|&rate| rate > 0));
+    (event.origin, event.id, event.period) =
+        (found.origin, Some(id.into()), Some(allocate.rate).filter(|&rate| rate > 0));
     profile.events.push(event);
     EventId::at(profile.events.len() - 1)
 }
@@ -119,7 +134,8 @@ fn add_event(
 fn unallocated_event(counter: u32, profile: &mut Profile) -> EventId {
     let name = format!("unknown-counter-{counter:#x}");
     EventId::at(profile.events.iter().position(|event| event.name == name).unwrap_or_else(|| {
-        let message = format!("the log has samples of a counter that it never set up; they are the event {name}");
+        let message =
+            format!("the log has samples of a counter that it never set up; they are the event {name}");
         profile.diagnostics.push(Diagnostic::warning(message));
         let mut event = Event::new(name);
         event.origin = NameOrigin::Unknown;

@@ -1,8 +1,8 @@
 //! AMD's instruction-based sampling. The bits are those of the IBS registers in AMD's manuals.
 
 use crate::import::memory;
-use pmclog::{CallChain, Part};
 use pmcconv_model::Access;
+use pmclog::{CallChain, Part};
 
 const OP_RIP: usize = 1;
 const OP_DATA: usize = 2;
@@ -22,10 +22,16 @@ const DATA_3_L2_MISS: u64 = 1 << 20;
 
 /// Makes the tagged instruction the leaf, in place of where the interrupt landed, and returns the
 /// memory access if it made one. The first `kernel_len` addresses are the kernel's.
-pub(super) fn apply(chain: &CallChain<'_>, addresses: &mut Vec<u64>, kernel_len: &mut usize) -> Option<Access> {
+pub(super) fn apply(
+    chain: &CallChain<'_>,
+    addresses: &mut Vec<u64>,
+    kernel_len: &mut usize,
+) -> Option<Access> {
     let part = chain.parts().find(|part| matches!(part.kind, Part::IBS_OP | Part::IBS_FETCH))?;
     let tagged = match part.kind {
-        Part::IBS_OP => part.words.get(OP_RIP).filter(|_| part.words.get(OP_DATA).unwrap_or(0) & DATA_RIP_INVALID == 0),
+        Part::IBS_OP => {
+            part.words.get(OP_RIP).filter(|_| part.words.get(OP_DATA).unwrap_or(0) & DATA_RIP_INVALID == 0)
+        }
         _ => part.words.get(FETCH_LINEAR_ADDRESS),
     };
     if let Some(tagged) = tagged.filter(|&tagged| tagged != 0) {

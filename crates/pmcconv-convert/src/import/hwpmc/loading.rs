@@ -40,12 +40,15 @@ impl Loader<'_> {
                 return self.history.map(self.moment, self.pid, mapping);
             }
             _ if self.pid == KERNEL_PID && is_kernel_itself => match self.machine.family {
-                Some(Family::PowerPc) if lowest <= POWERPC_KERNEL_BASE => start.wrapping_sub(POWERPC_KERNEL_BASE),
+                Some(Family::PowerPc) if lowest <= POWERPC_KERNEL_BASE => {
+                    start.wrapping_sub(POWERPC_KERNEL_BASE)
+                }
                 _ => 0,
             },
             Linking::Fixed => 0,
             _ if self.pid == KERNEL_PID => start.wrapping_sub(self.page(lowest)),
-            _ => start.wrapping_sub(self.page(headers.code().next().map_or(lowest, |code| code.addresses.start))),
+            _ => start
+                .wrapping_sub(self.page(headers.code().next().map_or(lowest, |code| code.addresses.start))),
         };
         self.place(file, bias);
     }
@@ -54,7 +57,11 @@ impl Loader<'_> {
     pub fn place(&mut self, file: &Placed, bias: u64) {
         for code in file.headers().into_iter().flat_map(|headers| headers.code().take(16)) {
             // The rest of the last page holds no code, and junk above the entry point can point there.
-            self.history.map(self.moment, self.pid, file.mapping(self.page(code.addresses.start)..code.addresses.end, bias));
+            self.history.map(
+                self.moment,
+                self.pid,
+                file.mapping(self.page(code.addresses.start)..code.addresses.end, bias),
+            );
         }
     }
 

@@ -23,9 +23,9 @@ use crate::store::Store;
 use clock::{ASSUMED_HZ, Clock};
 use events::Allocations;
 use notes::{Change, Note, Notes, Opening};
-use pmclog::{ByteOrder, Generation, Layout, WordSize};
-use pmcconv_model::{Batch, Diagnostic, Error, EventMatching, Profile, Source};
+use pmcconv_model::{Batch, Diagnostic, Error, EventMatching, Presence, Profile, Source};
 use pmcconv_symbols::{Family, Machine, ModuleLayout, System, Wanted};
+use pmclog::{ByteOrder, Generation, Layout, WordSize};
 use rayon::prelude::*;
 use replay::{Replayed, Setting};
 use samples::Samples;
@@ -39,7 +39,9 @@ pub(super) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
     let mut profile = pmcconv_model::merge(recordings.collect::<Result<_, _>>()?, EventMatching::ByName)?;
     profile.diagnostics.splice(..0, scan.damage.into_diagnostics());
     if count > 1 {
-        profile.diagnostics.push(Diagnostic::note(format!("the log holds {count} recordings, taken end to end")));
+        profile
+            .diagnostics
+            .push(Diagnostic::note(format!("the log holds {count} recordings, taken end to end")));
     }
     Ok(profile)
 }
@@ -82,7 +84,8 @@ fn read_recording(store: &Store, mut notes: Notes, options: &ImportOptions) -> R
     let mut images = Images::new(&options.finder, wanted);
     let is_arm64 = machine.family == Some(Family::Arm) && machine.is_wide;
     let page_size = if is_arm64 && has_large_pages(&changes) { 16 << 10 } else { 4 << 10 };
-    let setting = Setting { changes: &changes, texts: &notes.texts, clock: &clock, generation, machine, page_size };
+    let setting =
+        Setting { changes: &changes, texts: &notes.texts, clock: &clock, generation, machine, page_size };
     let names_threads = generation != Generation::A && allocations.any_system_wide;
     let mut settle = |biases: &[Option<u64>], profile: &mut Profile| {
         let mut replayed = replay::replay(&setting, &mut images, biases)?;
@@ -103,13 +106,15 @@ fn read_recording(store: &Store, mut notes: Notes, options: &ImportOptions) -> R
         history,
         roster,
         is_wide: machine.is_wide,
+        has_unplaced: profile.images.iter().any(|image| image.presence == Presence::Unplaced),
         // From 14.0, arm64's kernel frames point at the start of the call.
         kernel_to_call: if is_arm64 && generation == Generation::B10 { 3 } else { -1 },
     };
     if !unbiased.is_empty() {
         let biases = bias::infer(&samples, &unbiased, &mut profile)?;
         let (replayed, roster) = settle(&biases, &mut profile)?;
-        (samples.history, samples.roster, marks, counts) = (replayed.history, roster, replayed.marks, replayed.counts);
+        (samples.history, samples.roster, marks, counts) =
+            (replayed.history, roster, replayed.marks, replayed.counts);
     }
     if samples.allocations.any_reused() {
         recount(&samples, &mut profile)?;
@@ -139,7 +144,11 @@ fn machine(opening: &Opening, layout: Layout, notes: &Notes) -> Machine {
         _ if opening.cpu_id.starts_with("0x") => Some(Family::Arm),
         _ => None,
     };
-    Machine { family, is_wide: layout.word_size == WordSize::Eight, is_big_endian: layout.byte_order == ByteOrder::Big }
+    Machine {
+        family,
+        is_wide: layout.word_size == WordSize::Eight,
+        is_big_endian: layout.byte_order == ByteOrder::Big,
+    }
 }
 
 /// Some arm64 kernels have 16 KiB pages, which shows only in where files are mapped.
@@ -151,7 +160,13 @@ fn has_large_pages(changes: &[Note]) -> bool {
     starts.clone().all(|start| start % (16 << 10) == 0) && starts.count() >= 4
 }
 
-fn describe(opening: &Opening, machine: Machine, notes: &Notes, clock: &Clock, options: &ImportOptions) -> Profile {
+fn describe(
+    opening: &Opening,
+    machine: Machine,
+    notes: &Notes,
+    clock: &Clock,
+    options: &ImportOptions,
+) -> Profile {
     let mut profile = Profile::new(NAME);
     (profile.holds.times, profile.holds.processes, profile.holds.cpus) = (true, true, true);
     profile.holds.accesses = notes.has_parts;
@@ -163,7 +178,11 @@ fn describe(opening: &Opening, machine: Machine, notes: &Notes, clock: &Clock, o
     let cpu_type = event_names::cpu_type_name(opening.cpu_type);
     profile.add_fact("cpu type", cpu_type.map_or(format!("{:#x}", opening.cpu_type), String::from));
     profile.add_fact("cpu id", &opening.cpu_id);
-    notes.facts.iter().filter(|(key, _)| *key != "machine").for_each(|(key, value)| profile.add_fact(key, value));
+    notes
+        .facts
+        .iter()
+        .filter(|(key, _)| *key != "machine")
+        .for_each(|(key, value)| profile.add_fact(key, value));
     match *clock {
         Clock::Wall { origin, .. } => profile.started = Some(origin),
         Clock::Ticks { hz, .. } if opening.tick_hz == 0 && options.clock_hz.is_none() => {
@@ -177,7 +196,8 @@ fn describe(opening: &Opening, machine: Machine, notes: &Notes, clock: &Clock, o
     profile.add_fact("close record", if notes.is_closed { "present" } else { "absent" });
     profile.add_fact("losses", "unknown: the kernel drops records without logging it");
     if let (records @ 1.., samples) = notes.drops {
-        let message = format!("the kernel reported dropping data {records} times, with at least {samples} samples");
+        let message =
+            format!("the kernel reported dropping data {records} times, with at least {samples} samples");
         profile.diagnostics.push(Diagnostic::warning(message));
     }
     if notes.unknown_records > 0 {
@@ -190,7 +210,9 @@ fn describe(opening: &Opening, machine: Machine, notes: &Notes, clock: &Clock, o
 fn why_empty(allocations: &Allocations, profile: &Profile) -> Option<String> {
     let why = match profile.events[..] {
         [] => "no counter was set up",
-        _ if allocations.any_sampling => "the events did not occur often enough for the sampling rate (pmcstat -n)",
+        _ if allocations.any_sampling => {
+            "the events did not occur often enough for the sampling rate (pmcstat -n)"
+        }
         _ => "it was recorded in counting mode (pmcstat -p or -s); sample with -P or -S",
     };
     Some(why.into())

@@ -6,26 +6,77 @@ use crate::import::history::{Moment, Sightings, ThreadKey};
 use crate::import::texts::{TextId, Texts};
 use crate::limits;
 use foldhash::HashMap;
-use pmclog::{Checkpoint, CounterId, Entry, ExecAddress, Layout, Record, Stamp, Version};
 use pmcconv_model::Error;
+use pmclog::{Checkpoint, CounterId, Entry, ExecAddress, Layout, Reader, Record, Stamp, Version};
+use std::io::Read;
 
 /// A record that is not a sample, made small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Change {
-    Allocate { counter: CounterId, event: u32, flags: u32, rate: u64, name: Option<TextId> },
-    Attach { pid: i32, path: TextId },
-    Entry { pid: i32, counter: CounterId, entry: u64, path: TextId },
-    Bases { pid: i32, counter: CounterId, interpreter: u64, program: u64, path: TextId },
-    Fork { parent: i32, child: i32 },
-    Exit { pid: i32 },
-    MapIn { pid: i32, start: u64, page_shift: u8, path: TextId },
-    MapOut { pid: i32, start: u64, end: u64 },
-    Process { pid: i32, is_kernel: bool, name: TextId },
-    Thread { pid: i32, tid: u32, name: TextId },
+    Allocate {
+        counter: CounterId,
+        event: u32,
+        flags: u32,
+        rate: u64,
+        name: Option<TextId>,
+    },
+    Attach {
+        pid: i32,
+        path: TextId,
+    },
+    Entry {
+        pid: i32,
+        counter: CounterId,
+        entry: u64,
+        path: TextId,
+    },
+    Bases {
+        pid: i32,
+        counter: CounterId,
+        interpreter: u64,
+        program: u64,
+        path: TextId,
+    },
+    Fork {
+        parent: i32,
+        child: i32,
+    },
+    Exit {
+        pid: i32,
+    },
+    MapIn {
+        pid: i32,
+        start: u64,
+        page_shift: u8,
+        path: TextId,
+    },
+    MapOut {
+        pid: i32,
+        start: u64,
+        end: u64,
+    },
+    Process {
+        pid: i32,
+        is_kernel: bool,
+        name: TextId,
+    },
+    Thread {
+        pid: i32,
+        tid: u32,
+        name: TextId,
+    },
     UserData(u32),
     /// The counts of a process's time slices in a short stretch, added up.
-    Slices { counter: CounterId, pid: i32, value: u64 },
-    Total { counter: CounterId, pid: i32, value: u64 },
+    Slices {
+        counter: CounterId,
+        pid: i32,
+        value: u64,
+    },
+    Total {
+        counter: CounterId,
+        pid: i32,
+        value: u64,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -85,28 +136,30 @@ pub(crate) struct Notes {
 
 impl Notes {
     pub(super) fn add(&mut self, entry: &Entry<'_>) {
-        match entry.call_chain() {
-            Some(chain) => self.add_chain(entry, &chain),
-            None => {
-                let is_sample = self.add_other(entry, clock::moment(entry));
-                self.place(entry, is_sample);
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn add_chain(&mut self, entry: &Entry<'_>, chain: &pmclog::CallChain<'_>) {
-        self.has_parts |= chain.is_multipart();
-        self.add_sample(chain.counter, ThreadKey::new(chain.pid, chain.tid), clock::moment(entry));
-        self.place(entry, true);
-    }
-
-    #[inline(always)]
-    fn place(&mut self, entry: &Entry<'_>, is_sample: bool) {
+        let moment = clock::moment(entry);
         if let Stamp::WallClock { seconds, nanoseconds } = entry.stamp() {
             self.stretches.add(entry.offset, seconds, nanoseconds);
         }
-        self.blocks.add(entry.offset, entry.bytes.len(), clock::moment(entry), is_sample);
+        let is_sample = match entry.call_chain() {
+            Some(chain) => {
+                self.has_parts |= chain.is_multipart();
+                self.add_sample(chain.counter, ThreadKey::new(chain.pid, chain.tid), moment)
+            }
+            None => self.add_other(entry, moment),
+        };
+        self.blocks.add(entry.offset, entry.bytes.len(), moment, is_sample);
+    }
+
+    #[inline(never)]
+    pub(super) fn add_plain_samples(&mut self, reader: &mut Reader<impl Read>, limit: u64) {
+        reader.take_plain_samples(limit, |sample| {
+            self.add_sample(
+                sample.counter,
+                ThreadKey::new(sample.pid, Some(sample.tid)),
+                sample.ticks as Moment,
+            );
+            self.blocks.add(sample.offset, sample.len, sample.ticks as Moment, true);
+        });
     }
 
     #[inline(always)]
@@ -129,11 +182,12 @@ impl Notes {
     }
 
     /// Returns whether it is a sample after all.
-    #[inline(never)]
     fn add_other(&mut self, entry: &Entry<'_>, moment: Moment) -> bool {
         let texts = &mut self.texts;
         let change = match entry.record() {
-            Record::PcSample { counter, pid, .. } => return self.add_sample(counter, ThreadKey::new(pid, None), moment),
+            Record::PcSample { counter, pid, .. } => {
+                return self.add_sample(counter, ThreadKey::new(pid, None), moment);
+            }
             Record::Allocate(pmclog::Allocate { counter, event, flags, rate, name }) => {
                 Change::Allocate { counter, event, flags, rate, name: name.map(|name| texts.add(name)) }
             }
@@ -146,9 +200,12 @@ impl Notes {
             }
             Record::Fork { parent, child } => Change::Fork { parent, child },
             Record::Exit { pid } => Change::Exit { pid },
-            Record::MapIn { pid, start, page_shift, path } => {
-                Change::MapIn { pid, start, page_shift: page_shift.try_into().unwrap_or(0), path: texts.add(path) }
-            }
+            Record::MapIn { pid, start, page_shift, path } => Change::MapIn {
+                pid,
+                start,
+                page_shift: page_shift.try_into().unwrap_or(0),
+                path: texts.add(path),
+            },
             Record::MapOut { pid, start, end } => Change::MapOut { pid, start, end },
             Record::ProcessCreate { pid, flags, name } => {
                 Change::Process { pid, is_kernel: flags & 4 != 0, name: texts.add(name) }
@@ -219,7 +276,10 @@ impl Notes {
         self.blocks.0.append(&mut later.blocks.0);
         self.sightings.absorb(later.sightings);
         later.stretches.0.into_iter().for_each(|stretch| self.stretches.extend(stretch));
-        later.samples.into_iter().for_each(|(counter, samples)| *self.samples.entry(counter).or_default() += samples);
+        later
+            .samples
+            .into_iter()
+            .for_each(|(counter, samples)| *self.samples.entry(counter).or_default() += samples);
         self.has_parts |= later.has_parts;
         self.is_closed |= later.is_closed;
         self.drops = (self.drops.0 + later.drops.0, self.drops.1 + later.drops.1);

@@ -8,9 +8,9 @@ use crate::import::images::{FileKey, Images, Placed};
 use crate::import::texts::{TextId, Texts};
 use crate::limits;
 use foldhash::HashMap;
-use pmclog::{CounterId, Generation};
 use pmcconv_model::{Error, ImageId, Mark, Presence, ProcessId, base_name};
 use pmcconv_symbols::{Linking, Machine};
+use pmclog::{CounterId, Generation};
 use std::sync::Arc;
 
 const LINKER: &[u8] = b"/libexec/ld-elf.so.1";
@@ -60,7 +60,11 @@ struct Replay<'a, 'i> {
 }
 
 /// `biases` has what is known of [`Replayed::unbiased`] from an earlier replay.
-pub(super) fn replay(setting: &Setting<'_>, images: &mut Images<'_>, biases: &[Option<u64>]) -> Result<Replayed, Error> {
+pub(super) fn replay(
+    setting: &Setting<'_>,
+    images: &mut Images<'_>,
+    biases: &[Option<u64>],
+) -> Result<Replayed, Error> {
     let history = History::new(setting.clock.tolerance());
     let out = Replayed { history, marks: Vec::new(), counts: Vec::new(), unbiased: Vec::new() };
     let (names, words, unplaced, last_exec, first_module) = Default::default();
@@ -88,17 +92,24 @@ impl Replay<'_, '_> {
             }
             Change::Fork { parent, child } => history.fork(moment, parent, child),
             Change::Exit { pid } => history.exit(moment, pid),
-            Change::MapIn { pid, start, page_shift, path } => self.map_in(note, pid, start, page_shift, path)?,
+            Change::MapIn { pid, start, page_shift, path } => {
+                self.map_in(note, pid, start, page_shift, path)?
+            }
             Change::MapOut { pid, start, end } => {
-                let module = history.mapping_at(pid, start).or_else(|| history.mapping_at(pid, end.wrapping_sub(1)));
-                let module = module.and_then(|mapping| mapping.location.image()).filter(|_| pid == KERNEL_PID);
+                let module =
+                    history.mapping_at(pid, start).or_else(|| history.mapping_at(pid, end.wrapping_sub(1)));
+                let module =
+                    module.and_then(|mapping| mapping.location.image()).filter(|_| pid == KERNEL_PID);
                 history.unmap(moment, pid, start..end);
                 if pid == KERNEL_PID {
-                    let name = module.map_or(format!("{start:#x}"), |id| self.images.list[id.index()].path_text());
+                    let name =
+                        module.map_or(format!("{start:#x}"), |id| self.images.list[id.index()].path_text());
                     self.mark(note, None, "module unload", name.into())?;
                 }
             }
-            Change::Process { pid, is_kernel, name } => self.name_process(moment, pid, is_kernel, texts.text(name)),
+            Change::Process { pid, is_kernel, name } => {
+                self.name_process(moment, pid, is_kernel, texts.text(name))
+            }
             Change::Thread { pid, tid, name } => history.name_thread(moment, pid, tid, texts.text(name)),
             Change::UserData(value) => self.mark(note, None, "userdata", format!("{value:#x}").into())?,
             Change::Slices { pid, .. } | Change::Total { pid, .. } => {
@@ -109,9 +120,20 @@ impl Replay<'_, '_> {
         Ok(())
     }
 
-    fn mark(&mut self, note: &Note, process: Option<ProcessId>, name: &'static str, text: Arc<str>) -> Result<(), Error> {
+    fn mark(
+        &mut self,
+        note: &Note,
+        process: Option<ProcessId>,
+        name: &'static str,
+        text: Arc<str>,
+    ) -> Result<(), Error> {
         let mut word = |word: &'static str| self.words.entry(word).or_insert_with(|| word.into()).clone();
-        let mut mark = Mark::new(self.setting.clock.time(note.moment, note.nanoseconds), word("hwpmc"), word(name), text);
+        let mut mark = Mark::new(
+            self.setting.clock.time(note.moment, note.nanoseconds),
+            word("hwpmc"),
+            word(name),
+            text,
+        );
         mark.process = process;
         self.out.marks.push(mark);
         limits::MARKS.check(self.out.marks.len())
@@ -151,11 +173,23 @@ impl Replay<'_, '_> {
         Loader { history: &mut self.out.history, moment, pid, machine, page_size }
     }
 
-    fn map_in(&mut self, note: &Note, pid: i32, start: u64, page_shift: u8, path: TextId) -> Result<(), Error> {
+    fn map_in(
+        &mut self,
+        note: &Note,
+        pid: i32,
+        start: u64,
+        page_shift: u8,
+        path: TextId,
+    ) -> Result<(), Error> {
         let file = self.images.get(FileKey::new(self.setting.texts.bytes(path), pid == KERNEL_PID))?;
         if pid == KERNEL_PID {
-            let listed = self.first_module.get_or_insert(note.moment).saturating_add(self.setting.clock.tolerance().short);
-            if note.moment > listed && self.out.history.mapping_at(pid, start).is_none_or(|known| known.start != start) {
+            let listed = self
+                .first_module
+                .get_or_insert(note.moment)
+                .saturating_add(self.setting.clock.tolerance().short);
+            if note.moment > listed
+                && self.out.history.mapping_at(pid, start).is_none_or(|known| known.start != start)
+            {
                 self.mark(note, None, "module load", self.setting.texts.text(path))?;
             }
         } else if self.setting.generation == Generation::A && self.out.history.latest(pid).is_none() {
@@ -201,7 +235,9 @@ impl Replay<'_, '_> {
                 }
                 Ok(())
             }
-            Change::Entry { entry, .. } => self.load_by_entry(note.moment, (pid, life), &program, linker, entry),
+            Change::Entry { entry, .. } => {
+                self.load_by_entry(note.moment, (pid, life), &program, linker, entry)
+            }
             _ => Ok(()),
         }
     }
@@ -232,7 +268,9 @@ impl Replay<'_, '_> {
         let mut loader = self.loader(moment, pid);
         match started.headers().map(|headers| entry.wrapping_sub(headers.entry)) {
             Some(bias) if bias == loader.page(bias) => loader.place(started, bias),
-            None if program.binary.is_some() || entry >= LOWEST_LINKER => loader.guess(started, loader.page(entry)),
+            None if program.binary.is_some() || entry >= LOWEST_LINKER => {
+                loader.guess(started, loader.page(entry))
+            }
             _ => {}
         }
         match program.headers().map(|headers| headers.linking) {

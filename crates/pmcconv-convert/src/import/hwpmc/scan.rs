@@ -8,8 +8,8 @@ use super::notes::{Notes, Opening};
 use crate::import::Damage;
 use crate::limits;
 use crate::store::Store;
-use pmclog::{Checkpoint, Fault, Reader, Record, WordSize};
 use pmcconv_model::Error;
+use pmclog::{Checkpoint, Fault, Reader, Record, WordSize};
 use rayon::prelude::*;
 
 const REGION_LEN: u64 = 4 << 20;
@@ -64,7 +64,8 @@ pub(crate) fn scan(store: &Store, word_size: Option<WordSize>) -> Result<Scan, E
 }
 
 fn guess_and_walk(store: &Store, region: Place) -> Option<Walk> {
-    let skipped = region.checkpoint.guess_boundary(store.read(region.offset, GUESS_LEN, &mut Vec::new()).ok()?)?;
+    let skipped =
+        region.checkpoint.guess_boundary(store.read(region.offset, GUESS_LEN, &mut Vec::new()).ok()?)?;
     walk(store, Place { offset: region.offset + skipped as u64, ..region }, region.offset + REGION_LEN).ok()
 }
 
@@ -74,41 +75,36 @@ fn walk(store: &Store, start: Place, limit: u64) -> Result<Walk, Error> {
     let (mut parts, mut notes, mut damage) = (Vec::new(), Notes::default(), Damage::default());
     // A prefix belongs to the recording after it.
     let mut prefix_facts = Vec::new();
-    // Whether the record before was a sample, so that the next one cannot change what is known of the layout.
-    let mut is_settled = false;
     while reader.offset() < limit || !prefix_facts.is_empty() {
         let entry = match reader.next_entry() {
             None => break,
             Some(Ok(entry)) => entry,
-            Some(Err(pmclog::Error { offset, fault: Fault::Io(cause), .. })) => return Err(Error::Read { offset, cause }),
+            Some(Err(pmclog::Error { offset, fault: Fault::Io(cause), .. })) => {
+                return Err(Error::Read { offset, cause });
+            }
             Some(Err(error)) => {
                 damage.add(&error, error.skipped);
                 continue;
             }
         };
-        if let Some(chain) = entry.call_chain().filter(|_| is_settled) {
-            notes.add_chain(&entry, &chain);
-            continue;
-        }
-
-            match entry.record() {
-                Record::Prefix(prefix) => {
-                    prefix_facts = facts(&prefix);
-                    continue;
-                }
-                Record::Initialize(record) => {
-                    limits::RECORDINGS.check(parts.len())?;
-                    notes.end_run();
-                    parts.push(std::mem::take(&mut notes));
-                    notes.opening = Some(Opening::new(&entry, &record));
-                    notes.facts = std::mem::take(&mut prefix_facts);
-                }
-                _ => prefix_facts.clear(),
+        match entry.record() {
+            Record::Prefix(prefix) => {
+                prefix_facts = facts(&prefix);
+                continue;
             }
-                notes.add(&entry);
+            Record::Initialize(record) => {
+                limits::RECORDINGS.check(parts.len())?;
+                notes.end_run();
+                parts.push(std::mem::take(&mut notes));
+                notes.opening = Some(Opening::new(&entry, &record));
+                notes.facts = std::mem::take(&mut prefix_facts);
+            }
+            _ => prefix_facts.clear(),
+        }
+        notes.add(&entry);
         let layout = entry.layout;
-        is_settled = entry.call_chain().is_some();
         notes.layout = Some((layout, reader.checkpoint()));
+        notes.add_plain_samples(&mut reader, limit);
     }
     notes.end_run();
     parts.push(notes);

@@ -8,12 +8,28 @@ use linux_perf_data::linux_perf_event_reader::{PerfEventAttr, RecordParseInfo};
 use pmcconv_model::{Error, EventId};
 
 const HARDWARE: [&str; 10] = [
-    "cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses", "bus-cycles",
-    "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
+    "cycles",
+    "instructions",
+    "cache-references",
+    "cache-misses",
+    "branches",
+    "branch-misses",
+    "bus-cycles",
+    "stalled-cycles-frontend",
+    "stalled-cycles-backend",
+    "ref-cycles",
 ];
 const SOFTWARE: [&str; 10] = [
-    "cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations", "minor-faults", "major-faults",
-    "alignment-faults", "emulation-faults", "dummy",
+    "cpu-clock",
+    "task-clock",
+    "page-faults",
+    "context-switches",
+    "cpu-migrations",
+    "minor-faults",
+    "major-faults",
+    "alignment-faults",
+    "emulation-faults",
+    "dummy",
 ];
 const FLAG_INHERIT: u64 = 1 << 1;
 const FLAG_FREQUENCY: u64 = 1 << 10;
@@ -37,7 +53,8 @@ pub(super) struct Attribute {
 impl Attribute {
     /// Reads a `perf_event_attr` and moves past it.
     pub fn parse(fields: &mut Fields<'_>) -> Option<Self> {
-        let (kind, len) = ({ *fields }.u32()?, { *fields }.take(8).and_then(|mut head| head.u32().and(head.u32()))?);
+        let (kind, len) =
+            ({ *fields }.u32()?, { *fields }.take(8).and_then(|mut head| head.u32().and(head.u32()))?);
         let stored = fields.take(len.max(64).into())?;
         let word = |index: u64| {
             let mut words = stored;

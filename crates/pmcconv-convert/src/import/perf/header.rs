@@ -20,7 +20,8 @@ const EVENT_NAMES: u64 = 12;
 const NUMA_TOPOLOGY: u64 = 14;
 const FOLDER_FORMAT: u64 = 24;
 const CLOCK: u64 = 29;
-const FACTS: [(u64, &str); 5] = [(3, "hostname"), (4, "os release"), (5, "version"), (6, "architecture"), (8, "cpu model")];
+const FACTS: [(u64, &str); 5] =
+    [(3, "hostname"), (4, "os release"), (5, "version"), (6, "architecture"), (8, "cpu model")];
 
 #[derive(Default)]
 pub(super) struct Header {
@@ -47,7 +48,9 @@ impl Header {
         let mut header = Self { is_big_endian: head[0] != b'P', ..Self::default() };
         let mut f = header.fields(&head[8..]);
         let words: Vec<_> = std::iter::from_fn(|| f.u64()).collect();
-        let [_, attribute_len, attributes_at, attributes_len, data_at, data_len, _, _, features, ..] = words[..] else {
+        let [_, attribute_len, attributes_at, attributes_len, data_at, data_len, _, _, features, ..] =
+            words[..]
+        else {
             let is_pipe = words.first() == Some(&PIPE_HEADER_LEN);
             return if is_pipe { Ok((header, PIPE_HEADER_LEN..store.len())) } else { Err(cut()) };
         };
@@ -57,13 +60,21 @@ impl Header {
         let mut budget = MAX_SECTION_LEN;
         let mut section = |offset, len: u64| {
             budget = budget.checked_sub(len)?;
-            store.read(offset, len as usize, &mut buffer).ok().filter(|read| read.len() as u64 == len).map(<[u8]>::to_vec)
+            store
+                .read(offset, len as usize, &mut buffer)
+                .ok()
+                .filter(|read| read.len() as u64 == len)
+                .map(<[u8]>::to_vec)
         };
         let attributes = section(attributes_at, attributes_len).ok_or_else(cut)?;
         for entry in attributes.chunks(attribute_len.max(80) as usize) {
             let attribute = Attribute::parse(&mut header.fields(entry)).ok_or_else(cut)?;
             let mut place = header.fields(&entry[entry.len() - 16..]);
-            let ids = place.u64().zip(place.u64()).and_then(|(offset, len)| section(offset, len)).ok_or_else(cut)?;
+            let ids = place
+                .u64()
+                .zip(place.u64())
+                .and_then(|(offset, len)| section(offset, len))
+                .ok_or_else(cut)?;
             header.attributes.add(attribute, header.fields(&ids))?;
         }
         // perf fills in the length and adds its sections only when it ends in good order.
@@ -76,9 +87,12 @@ impl Header {
             let place = section(data_end + 16 * index, 16).unwrap_or_default();
             let mut place = header.fields(&place);
             let is_used = matches!(feature, 2..=8 | EVENT_NAMES | NUMA_TOPOLOGY | FOLDER_FORMAT | CLOCK);
-            match is_used.then(|| place.u64().zip(place.u64()).and_then(|(offset, len)| section(offset, len))) {
+            match is_used.then(|| place.u64().zip(place.u64()).and_then(|(offset, len)| section(offset, len)))
+            {
                 Some(Some(bytes)) => header.add_feature(feature, &bytes).unwrap_or_default(),
-                Some(None) => damage.add(format!("after byte {data_end}: header section {feature} is cut off"), 0),
+                Some(None) => {
+                    damage.add(format!("after byte {data_end}: header section {feature} is cut off"), 0)
+                }
                 None => {}
             }
         }
@@ -103,7 +117,8 @@ impl Header {
                     f.take(attribute_len.into())?;
                     let (ids, name) = (f.u32()?, f.counted_text()?);
                     let by_id = f.words(ids.into())?.u64().and_then(|id| self.attributes.event(Some(id)));
-                    self.attributes.list.get_mut(by_id.map_or(index, |event| event.index()))?.name = Some(name);
+                    self.attributes.list.get_mut(by_id.map_or(index, |event| event.index()))?.name =
+                        Some(name);
                 }
             }
             NUMA_TOPOLOGY => {
@@ -114,7 +129,10 @@ impl Header {
                 }
             }
             FOLDER_FORMAT => self.is_part_of_a_folder = true,
-            CLOCK => self.wall_clock_lead = f.u64().and(f.u64()).zip(f.u64()).map(|(wall, own)| wall.wrapping_sub(own) as i64),
+            CLOCK => {
+                self.wall_clock_lead =
+                    f.u64().and(f.u64()).zip(f.u64()).map(|(wall, own)| wall.wrapping_sub(own) as i64)
+            }
             _ => {
                 let &(_, key) = FACTS.iter().find(|&&(number, _)| number == feature)?;
                 self.facts.retain(|(known, _)| *known != key);

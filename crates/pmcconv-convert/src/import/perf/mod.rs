@@ -56,14 +56,22 @@ pub(super) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
     let idle = history.current(Moment::MIN, 0);
     history.life_mut(idle).is_idle = true;
     history.life_mut(idle).name.get_or_insert_with(|| "swapper".into());
-    let roster = Roster::new(&mut history, &scan.sightings, true, |moment| since(origin, moment).max(0), &mut profile)?;
+    let roster = Roster::new(
+        &mut history,
+        &scan.sightings,
+        true,
+        |moment| since(origin, moment).max(0),
+        &mut profile,
+    )?;
 
     let blocks = parts.into_iter().flat_map(|(store, Part { blocks, mut totals_before })| {
         let blocks = blocks.with_samples().into_iter();
-        blocks.map(move |block| (store.clone(), block, totals_before.remove(&block.offset).unwrap_or_default()))
+        blocks
+            .map(move |block| (store.clone(), block, totals_before.remove(&block.offset).unwrap_or_default()))
     });
     let Header { is_big_endian, attributes, .. } = scan.header;
-    profile.source = Box::new(Samples { blocks: blocks.collect(), is_big_endian, origin, attributes, history, roster });
+    profile.source =
+        Box::new(Samples { blocks: blocks.collect(), is_big_endian, origin, attributes, history, roster });
     Ok(profile)
 }
 
@@ -101,9 +109,11 @@ impl Read for Pieces {
 
 /// The compressed records are one zstd stream, which perf never ends.
 fn unpack(store: &Store, scan: &mut Scan) -> Result<Store, Error> {
-    let packed = Metered::new(Pieces { store: store.clone(), ranges: scan.packed.drain(..).rev().collect() }, None);
+    let packed =
+        Metered::new(Pieces { store: store.clone(), ranges: scan.packed.drain(..).rev().collect() }, None);
     let packed_len = packed.count.clone();
-    let (unpacked, failure) = Store::spool(Metered::new(Zstd::new(BufReader::new(packed)), Some(packed_len)), Default::default())?;
+    let (unpacked, failure) =
+        Store::spool(Metered::new(Zstd::new(BufReader::new(packed)), Some(packed_len)), Default::default())?;
     if let Some(cause) = failure.filter(|cause| cause.kind() != io::ErrorKind::UnexpectedEof) {
         scan.damage.add(broken_stream(unpacked.len(), cause)?.message, 0);
     }
@@ -112,10 +122,17 @@ fn unpack(store: &Store, scan: &mut Scan) -> Result<Store, Error> {
 
 fn describe(scan: &mut Scan, origin: Moment) -> Profile {
     let (mut profile, header) = (Profile::new(NAME), &scan.header);
-    let attributes = header.attributes.list.iter().zip(scan.counts.iter().copied().chain(std::iter::repeat((0, 0))));
-    let sampled = || attributes.clone().filter(|(_, (samples, _))| *samples > 0).map(|(attribute, _)| attribute.sample_type);
+    let attributes =
+        header.attributes.list.iter().zip(scan.counts.iter().copied().chain(std::iter::repeat((0, 0))));
+    let sampled = || {
+        attributes
+            .clone()
+            .filter(|(_, (samples, _))| *samples > 0)
+            .map(|(attribute, _)| attribute.sample_type)
+    };
     profile.holds.times = sampled().all(|fields| fields & sample::TIME != 0);
-    (profile.holds.processes, profile.holds.cpus, profile.holds.accesses) = (true, scan.has_cpus, scan.has_accesses);
+    (profile.holds.processes, profile.holds.cpus, profile.holds.accesses) =
+        (true, scan.has_cpus, scan.has_accesses);
     profile.started = header.wall_clock_lead.and_then(|lead| lead.checked_add(origin));
     profile.nodes.clone_from(&header.nodes);
     profile.add_fact("system", "Linux");
@@ -140,6 +157,8 @@ fn describe(scan: &mut Scan, origin: Moment) -> Profile {
         (header.is_part_of_a_folder, "it was recorded with --threads, and the samples in the files beside it are not read".into()),
     ];
     profile.diagnostics = std::mem::take(&mut scan.damage).into_diagnostics();
-    profile.diagnostics.extend(warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| Diagnostic::warning(text)));
+    profile.diagnostics.extend(
+        warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| Diagnostic::warning(text)),
+    );
     profile
 }

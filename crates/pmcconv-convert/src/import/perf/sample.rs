@@ -54,14 +54,18 @@ impl<'a> SampleBody<'a> {
     pub fn parse(mut f: Fields<'a>, attributes: &'a Attributes) -> Option<Self> {
         // perf sees to it that the id is at the same place for all events.
         let first = attributes.list.first()?.sample_type;
-        let before_id = if first & IDENTIFIER != 0 { 0 } else { (first & (IP | TID | TIME | ADDRESS)).count_ones() };
+        let before_id =
+            if first & IDENTIFIER != 0 { 0 } else { (first & (IP | TID | TIME | ADDRESS)).count_ones() };
         let mut at_id = f;
-        let id = (first & (ID | IDENTIFIER) != 0).then(|| at_id.words(before_id.into()).and_then(|_| at_id.u64())).flatten();
+        let id = (first & (ID | IDENTIFIER) != 0)
+            .then(|| at_id.words(before_id.into()).and_then(|_| at_id.u64()))
+            .flatten();
         let event = attributes.event(id)?;
         let attribute = &attributes.list[event.index()];
         let has = |field| attribute.sample_type & field != 0;
         let word = |f: &mut Fields<'_>, field| if has(field) { f.u64().map(Some) } else { Some(None) };
-        let halves = |f: &mut Fields<'_>, field| if has(field) { f.u32().zip(f.u32()).map(Some) } else { Some(None) };
+        let halves =
+            |f: &mut Fields<'_>, field| if has(field) { f.u32().zip(f.u32()).map(Some) } else { Some(None) };
 
         word(&mut f, IDENTIFIER)?;
         let (ip, thread, time) = (word(&mut f, IP)?, halves(&mut f, TID)?, word(&mut f, TIME)?);
@@ -74,7 +78,8 @@ impl<'a> SampleBody<'a> {
             skip_to_weight(&mut f, attribute)?;
         }
         // The struct's first field is the latency, and is the word's low half in either byte order.
-        let weight = word(&mut f, WEIGHT | WEIGHT_STRUCT)?.map(|w| if has(WEIGHT_STRUCT) { w & 0xFFFF_FFFF } else { w });
+        let weight = word(&mut f, WEIGHT | WEIGHT_STRUCT)?
+            .map(|w| if has(WEIGHT_STRUCT) { w & 0xFFFF_FFFF } else { w });
         Some(Self {
             event,
             attribute,
@@ -99,7 +104,12 @@ impl<'a> SampleBody<'a> {
     /// Visits the events that it is a sample of, with their periods. With a group read, those are
     /// the events whose totals have risen since `totals`.
     #[inline]
-    pub fn for_each_event(&self, attributes: &Attributes, totals: &mut Totals, mut visit: impl FnMut(EventId, u64)) {
+    pub fn for_each_event(
+        &self,
+        attributes: &Attributes,
+        totals: &mut Totals,
+        mut visit: impl FnMut(EventId, u64),
+    ) {
         if self.readings.is_empty() {
             return visit(self.event, self.period);
         }
@@ -135,7 +145,8 @@ fn readings(f: &mut Fields<'_>, format: u64) -> Option<Vec<(u64, u64)>> {
 }
 
 fn skip_to_weight(f: &mut Fields<'_>, attribute: &Attribute) -> Option<()> {
-    let (has, branches_have) = (|field| attribute.sample_type & field != 0, |field| attribute.branch_type & field != 0);
+    let (has, branches_have) =
+        (|field| attribute.sample_type & field != 0, |field| attribute.branch_type & field != 0);
     if has(RAW) {
         let len = f.u32()?;
         f.take(len.into())?;
@@ -159,8 +170,17 @@ fn skip_to_weight(f: &mut Fields<'_>, attribute: &Attribute) -> Option<()> {
 /// Decodes `perf_mem_data_src`: its level number if it has one, or else its older level bits.
 pub(super) fn data_source(bits: u64) -> Option<&'static str> {
     const BY_BIT: [&str; 11] = [
-        memory::L1, memory::FILL_BUFFER, memory::L2, memory::L3, memory::LOCAL_DRAM, memory::REMOTE_DRAM,
-        memory::REMOTE_DRAM, memory::REMOTE_CACHE, memory::REMOTE_CACHE, memory::IO, memory::UNCACHED,
+        memory::L1,
+        memory::FILL_BUFFER,
+        memory::L2,
+        memory::L3,
+        memory::LOCAL_DRAM,
+        memory::REMOTE_DRAM,
+        memory::REMOTE_DRAM,
+        memory::REMOTE_CACHE,
+        memory::REMOTE_CACHE,
+        memory::IO,
+        memory::UNCACHED,
     ];
     let (levels, is_remote) = (bits >> 5 & 0x3FFF, bits >> 37 & 1 != 0);
     let level = match bits >> 33 & 0xF {

@@ -37,7 +37,10 @@ impl Source for Samples {
 
     fn read(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
         let ((store, block, totals), mut bytes) = (&self.blocks[index], std::mem::take(&mut batch.scratch));
-        let mut rest = Fields { rest: store.read(block.offset, block.len, &mut bytes)?, is_big_endian: self.is_big_endian };
+        let mut rest = Fields {
+            rest: store.read(block.offset, block.len, &mut bytes)?,
+            is_big_endian: self.is_big_endian,
+        };
         let (mut totals, mut locator, mut decoded) = (totals.clone(), Locator::new(&self.history), 0);
         let (mut chain, mut stack, mut position) = (Vec::new(), Vec::new(), block.offset);
         while let Some((header, body)) = frame(rest) {
@@ -95,7 +98,11 @@ fn locate_chain(
 }
 
 fn access(locator: &Locator<'_>, process: ProcessId, body: &SampleBody<'_>) -> Access {
-    let area = |address| [Side::User(process), Side::Kernel].into_iter().find_map(|side| locator.locate(side, body.time, address).image());
+    let area = |address| {
+        [Side::User(process), Side::Kernel]
+            .into_iter()
+            .find_map(|side| locator.locate(side, body.time, address).image())
+    };
     let mut access = Access::default();
     (access.address, access.area) = (body.data_address, body.data_address.and_then(area));
     (access.latency, access.source) = (body.weight, body.data_source.and_then(data_source));

@@ -49,7 +49,10 @@ pub(super) fn frame(bytes: Fields<'_>) -> Option<(PerfEventHeader, Fields<'_>)> 
         false => PerfEventHeader::parse::<_, byteorder::LittleEndian>(bytes.rest),
     };
     let header = header.ok().filter(|header| (1..=HIGHEST_TYPE).contains(&header.type_))?;
-    Some((header, Fields { rest: bytes.rest.get(PerfEventHeader::STRUCT_SIZE..header.size.into())?, ..bytes }))
+    Some((
+        header,
+        Fields { rest: bytes.rest.get(PerfEventHeader::STRUCT_SIZE..header.size.into())?, ..bytes },
+    ))
 }
 
 /// The running total of one event, by [`SampleBody::reading_key`].
@@ -91,7 +94,11 @@ impl Scan {
     pub fn walk(&mut self, store: &Store, range: Range<u64>) -> Result<Part, Error> {
         let (mut part, mut offset, mut buffer) = (Part::default(), range.start, Vec::new());
         while offset < range.end {
-            let window = store.read(offset, WINDOW_LEN.min((range.end - offset).try_into().unwrap_or(WINDOW_LEN)), &mut buffer)?;
+            let window = store.read(
+                offset,
+                WINDOW_LEN.min((range.end - offset).try_into().unwrap_or(WINDOW_LEN)),
+                &mut buffer,
+            )?;
             let (mut rest, window_start) = (self.header.fields(window), offset);
             while let Some((header, body)) = frame(rest) {
                 let payload = self.add(&header, body, offset, &mut part)?;
@@ -103,7 +110,8 @@ impl Scan {
             }
             if offset == window_start {
                 // Records have no magic number to find the next one by.
-                self.damage.add(format!("at byte {offset}: a record is cut off or corrupt"), range.end - offset);
+                self.damage
+                    .add(format!("at byte {offset}: a record is cut off or corrupt"), range.end - offset);
                 break;
             }
             self.texts.check_size()?;
@@ -115,30 +123,44 @@ impl Scan {
 
     /// Returns how many bytes follow the record and belong to it.
     #[inline]
-    fn add(&mut self, header: &PerfEventHeader, mut body: Fields<'_>, offset: u64, part: &mut Part) -> Result<u64, Error> {
+    fn add(
+        &mut self,
+        header: &PerfEventHeader,
+        mut body: Fields<'_>,
+        offset: u64,
+        part: &mut Part,
+    ) -> Result<u64, Error> {
         let end = offset + u64::from(header.size);
         let understood = match header.type_ {
             SAMPLE => self.add_sample(header, body, offset, part),
             MMAP | MMAP_2 | COMM | EXIT | FORK => self.add_change(header, body),
             LOST => body.u64().and(body.u64()).map(|lost| self.lost.0 = self.lost.0.saturating_add(lost)),
             LOST_SAMPLES => body.u64().map(|lost| self.lost.1 = self.lost.1.saturating_add(lost)),
-            ATTRIBUTE => Attribute::parse(&mut body).map(|attribute| self.header.attributes.add(attribute, body)).transpose()?,
+            ATTRIBUTE => Attribute::parse(&mut body)
+                .map(|attribute| self.header.attributes.add(attribute, body))
+                .transpose()?,
             TRACING_DATA => return Ok(body.u32().map_or(0, |len| u64::from(len).next_multiple_of(8))),
             AUX_TRACE => return Ok(body.u64().unwrap_or(0)),
             BUILD_ID => self.header.add_build_id(header.misc, body),
-            FEATURE => body.u64().map(|feature| self.header.add_feature(feature, body.rest).unwrap_or_default()),
+            FEATURE => {
+                body.u64().map(|feature| self.header.add_feature(feature, body.rest).unwrap_or_default())
+            }
             EVENT_UPDATE => body.u64().zip(body.u64()).map(|(kind, id)| {
                 if let Some(event) = self.header.attributes.event(Some(id)).filter(|_| kind == UPDATE_NAME) {
-                    self.header.attributes.list[event.index()].name = Some(String::from_utf8_lossy(body.c_text()).into());
+                    self.header.attributes.list[event.index()].name =
+                        Some(String::from_utf8_lossy(body.c_text()).into());
                 }
             }),
             COMPRESSED => Some(self.packed.push(offset + 8..end)),
-            COMPRESSED_2 => body.u64().map(|len| self.packed.push(offset + 16..end.min(len.saturating_add(offset + 16)))),
+            COMPRESSED_2 => {
+                body.u64().map(|len| self.packed.push(offset + 16..end.min(len.saturating_add(offset + 16))))
+            }
             _ => Some(()),
         };
         if understood.is_none() {
             let kind = if header.type_ == SAMPLE { "sample" } else { "record" };
-            self.damage.add(format!("at byte {offset}: a {kind} does not fit its description"), header.size.into());
+            self.damage
+                .add(format!("at byte {offset}: a {kind} does not fit its description"), header.size.into());
         } else if header.type_ != SAMPLE {
             part.blocks.bridge(offset, header.size.into());
         }
@@ -146,7 +168,13 @@ impl Scan {
     }
 
     #[inline]
-    fn add_sample(&mut self, header: &PerfEventHeader, body: Fields<'_>, offset: u64, part: &mut Part) -> Option<()> {
+    fn add_sample(
+        &mut self,
+        header: &PerfEventHeader,
+        body: Fields<'_>,
+        offset: u64,
+        part: &mut Part,
+    ) -> Option<()> {
         let attributes = &self.header.attributes;
         let sample = SampleBody::parse(body, attributes)?;
         self.sightings.add(ThreadKey::new(sample.pid, sample.tid), sample.time);
@@ -175,19 +203,40 @@ impl Scan {
         }
         let attributes = &self.header.attributes;
         let raw = |attribute: &Attribute| {
-            RawEventRecord::new(RecordType(header.type_), header.misc, RawData::Single(body.rest), attribute.parse_info)
+            RawEventRecord::new(
+                RecordType(header.type_),
+                header.misc,
+                RawData::Single(body.rest),
+                attribute.parse_info,
+            )
         };
         let first = raw(attributes.list.first()?);
         let record = attributes.event(first.id()).map_or(first, |event| raw(&attributes.list[event.index()]));
         let (texts, is_flagged) = (&mut self.texts, header.misc & MISC_DATA_OR_MADE_UP != 0);
-        let mut map = |pid, mode, (start, len, file_offset): (u64, u64, u64), path: RawData<'_>, inode, id: Option<&[u8]>| {
+        let mut map = |pid,
+                       mode,
+                       (start, len, file_offset): (u64, u64, u64),
+                       path: RawData<'_>,
+                       inode,
+                       id: Option<&[u8]>| {
             let pid = if mode == CpuMode::Kernel { KERNEL_PID } else { pid };
             let (path, build_id) = (texts.add(&path.as_slice()), id.map(|id| texts.add(id)));
-            Change::Map(Map { pid, start, end: start.saturating_add(len), file_offset, inode, path, build_id, is_data: is_flagged })
+            Change::Map(Map {
+                pid,
+                start,
+                end: start.saturating_add(len),
+                file_offset,
+                inode,
+                path,
+                build_id,
+                is_data: is_flagged,
+            })
         };
         let moment = record.timestamp().unwrap_or(0) as Moment;
         let change = match record.parse().ok()? {
-            EventRecord::Mmap(m) => map(m.pid, m.cpu_mode, (m.address, m.length, m.page_offset), m.path, 0, None),
+            EventRecord::Mmap(m) => {
+                map(m.pid, m.cpu_mode, (m.address, m.length, m.page_offset), m.path, 0, None)
+            }
             EventRecord::Mmap2(m) => {
                 let (inode, build_id) = match &m.file_id {
                     Mmap2FileId::InodeAndVersion(file) => (file.inode, None),
@@ -202,8 +251,12 @@ impl Scan {
             },
             // perf makes up forks for what was already running, and names and maps those itself.
             EventRecord::Fork(_) if is_flagged || moment == 0 => return Some(()),
-            EventRecord::Fork(fork) if fork.pid == fork.tid => Change::Fork { parent: fork.ppid, child: fork.pid },
-            EventRecord::Fork(fork) => Change::NewThread { pid: fork.pid, creator: fork.ptid as u32, tid: fork.tid as u32 },
+            EventRecord::Fork(fork) if fork.pid == fork.tid => {
+                Change::Fork { parent: fork.ppid, child: fork.pid }
+            }
+            EventRecord::Fork(fork) => {
+                Change::NewThread { pid: fork.pid, creator: fork.ptid as u32, tid: fork.tid as u32 }
+            }
             EventRecord::Exit(exit) if exit.pid == exit.tid && moment != 0 => Change::Exit { pid: exit.pid },
             _ => return Some(()),
         };

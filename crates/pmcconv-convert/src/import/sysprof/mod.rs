@@ -22,7 +22,13 @@ const ALLOCATED_BYTES: EventId = EventId(2);
 
 trait Resolve: Send + Sync + 'static {
     /// Appends a stack's locations and returns its thread, or `None` if the first pass did not see it.
-    fn resolve(&self, pid: i32, moment: Moment, stack: &Stack<'_>, out: &mut Vec<Location>) -> Option<ThreadId>;
+    fn resolve(
+        &self,
+        pid: i32,
+        moment: Moment,
+        stack: &Stack<'_>,
+        out: &mut Vec<Location>,
+    ) -> Option<ThreadId>;
 }
 
 /// Kept far from overflow, whatever a file says.
@@ -52,7 +58,9 @@ pub(super) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
     profile.span = since(origin, earliest.min(scan.header.start))..since(origin, latest.max(end));
     profile.counters = scan.counters.into_values().collect();
     let points = profile.counters.iter_mut().flat_map(|counter| &mut counter.points).map(|(time, _)| time);
-    points.chain(profile.marks.iter_mut().map(|mark| &mut mark.time)).for_each(|time| *time = since(origin, *time));
+    points
+        .chain(profile.marks.iter_mut().map(|mark| &mut mark.time))
+        .for_each(|time| *time = since(origin, *time));
     Ok(profile)
 }
 
@@ -70,7 +78,8 @@ fn describe(scan: &mut Scan) -> Profile {
     if let (count @ 1.., bytes) = scan.allocations {
         let (mut allocations, mut sized) = (Event::new("allocations"), Event::new("allocated-bytes"));
         (allocations.samples, allocations.unit) = (count, "allocations".into());
-        (sized.samples, sized.unit, sized.is_sized, sized.period) = (count, "bytes".into(), true, Some(bytes / count));
+        (sized.samples, sized.unit, sized.is_sized, sized.period) =
+            (count, "bytes".into(), true, Some(bytes / count));
         profile.events.extend([allocations, sized]);
     }
     profile
@@ -96,12 +105,16 @@ impl<R: Resolve> Source for Samples<R> {
 
     fn read(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
         let (block, mut bytes, mut decoded) = (&self.blocks[index], std::mem::take(&mut batch.scratch), 0);
-        for frame in Cursor::new(self.store.read(block.offset, block.len, &mut bytes)?, self.order, block.offset).flatten() {
+        for frame in
+            Cursor::new(self.store.read(block.offset, block.len, &mut bytes)?, self.order, block.offset)
+                .flatten()
+        {
             let Some(stack) = stack_of(&frame) else {
                 continue;
             };
             let mut push = |event, period| {
-                let thread = self.resolver.resolve(frame.pid(), frame.time(), &stack, &mut batch.locations)?;
+                let thread =
+                    self.resolver.resolve(frame.pid(), frame.time(), &stack, &mut batch.locations)?;
                 let mut sample = Sample::new(event, thread, since(self.origin, frame.time()));
                 (sample.cpu, sample.period) = (frame.cpu().try_into().ok().map(Cpu), period);
                 sample.position = frame.offset();

@@ -8,9 +8,11 @@ use crate::limits;
 use crate::side_file::{self, SideFile, frame_number};
 use crate::store::Store;
 use foldhash::{HashMap, HashSet};
-use pmcconv_model::{Counter, Cpu, Diagnostic, Error, Event, Location, Process, ProcessId, Profile, Thread, ThreadId};
-use sysprof_capture::symbols::{self, Bundle};
+use pmcconv_model::{
+    Counter, Cpu, Diagnostic, Error, Event, Location, Process, ProcessId, Profile, Thread, ThreadId,
+};
 use sysprof_capture::context;
+use sysprof_capture::symbols::{self, Bundle};
 
 pub(super) struct Own {
     /// By the capture's pid and tid, and the address that shows the thread's name.
@@ -19,14 +21,19 @@ pub(super) struct Own {
 }
 
 /// The side file, if there is one and it describes every sample.
-pub(super) fn side_file(store: &Store, scan: &Scan, profile: &mut Profile) -> Result<Option<SideFile>, Error> {
+pub(super) fn side_file(
+    store: &Store,
+    scan: &Scan,
+    profile: &mut Profile,
+) -> Result<Option<SideFile>, Error> {
     let Some(bytes) = scan.extract(store, side_file::PATH)? else {
         return Ok(None);
     };
     let covers = |side: &SideFile| {
         let pids: HashSet<_> = side.processes.iter().map(|process| process.capture_pid).collect();
         let described = side.threads.iter().filter(|thread| pids.contains(&thread.capture_pid));
-        let threads: HashSet<_> = described.map(|thread| (thread.capture_pid, Some(thread.capture_tid()))).collect();
+        let threads: HashSet<_> =
+            described.map(|thread| (thread.capture_pid, Some(thread.capture_tid()))).collect();
         scan.sightings.threads().all(|thread| threads.contains(&thread)) && scan.allocations.0 == 0
     };
     let why = match serde_json::from_slice::<SideFile>(&bytes) {
@@ -35,7 +42,9 @@ pub(super) fn side_file(store: &Store, scan: &Scan, profile: &mut Profile) -> Re
         Ok(_) => "does not describe all of the samples".into(),
         Err(error) => format!("cannot be read ({error})"),
     };
-    let message = format!("pmcconv's own notes in this capture are not used, since that file {why}; invented pids and frames may show");
+    let message = format!(
+        "pmcconv's own notes in this capture are not used, since that file {why}; invented pids and frames may show"
+    );
     profile.diagnostics.push(Diagnostic::warning(message));
     Ok(None)
 }
@@ -87,14 +96,22 @@ impl Own {
     }
 }
 
-fn name_frames(store: &Store, scan: &Scan, side: &SideFile, profile: &mut Profile) -> Result<Vec<Location>, Error> {
-    let bundle = Bundle::parse(scan.extract(store, symbols::PATH)?.unwrap_or_default(), scan.header.byte_order);
-    let bundled = (0..bundle.len()).map(|index| bundle.symbol(index)).map(|symbol| (symbol.range.start, symbol.name));
+fn name_frames(
+    store: &Store,
+    scan: &Scan,
+    side: &SideFile,
+    profile: &mut Profile,
+) -> Result<Vec<Location>, Error> {
+    let bundle =
+        Bundle::parse(scan.extract(store, symbols::PATH)?.unwrap_or_default(), scan.header.byte_order);
+    let bundled =
+        (0..bundle.len()).map(|index| bundle.symbol(index)).map(|symbol| (symbol.range.start, symbol.name));
     let listed = scan.jitmap.iter().map(|(&address, &name)| (address, scan.texts.bytes(name)));
     let (mut names, mut frames) = (NameTable::default(), vec![Location::UNKNOWN; side.frames.len()]);
     for (address, name) in bundled.chain(listed).filter(|&(address, _)| address >= side_file::USER_BASE) {
         let number = frame_number(address);
-        let (Some(&(image, flags)), Some(&Location::UNKNOWN)) = (side.frames.get(number), frames.get(number)) else {
+        let (Some(&(image, flags)), Some(&Location::UNKNOWN)) = (side.frames.get(number), frames.get(number))
+        else {
             continue;
         };
         let path = image.and_then(|image| side.images.get(image as usize)).map_or("", String::as_str);
@@ -104,7 +121,8 @@ fn name_frames(store: &Store, scan: &Scan, side: &SideFile, profile: &mut Profil
             (0, _) => NameKind::Placeholder,
             _ => NameKind::Inlined,
         };
-        frames[number] = names.named(file, side.names.get(&(number as u32)).map_or(name, |name| name.as_bytes()), kind)?;
+        frames[number] =
+            names.named(file, side.names.get(&(number as u32)).map_or(name, |name| name.as_bytes()), kind)?;
     }
     profile.images.extend(names.into_images(false));
     Ok(frames)
@@ -113,9 +131,18 @@ fn name_frames(store: &Store, scan: &Scan, side: &SideFile, profile: &mut Profil
 impl Resolve for Own {
     #[inline]
     fn resolve(&self, pid: i32, _: Moment, stack: &Stack<'_>, out: &mut Vec<Location>) -> Option<ThreadId> {
-        let frames = stack.addresses.iter().filter(|&address| address >= side_file::USER_BASE && !context::is_marker(address));
-        out.extend(frames.map(|address| self.frames.get(frame_number(address)).copied().unwrap_or(Location::UNKNOWN)));
+        let frames = stack
+            .addresses
+            .iter()
+            .filter(|&address| address >= side_file::USER_BASE && !context::is_marker(address));
+        out.extend(
+            frames
+                .map(|address| self.frames.get(frame_number(address)).copied().unwrap_or(Location::UNKNOWN)),
+        );
         let name = stack.addresses.iter().next_back().filter(|&address| address < side_file::USER_BASE);
-        self.threads.get(&(pid, stack.tid, name)).or_else(|| self.threads.get(&(pid, stack.tid, None))).copied()
+        self.threads
+            .get(&(pid, stack.tid, name))
+            .or_else(|| self.threads.get(&(pid, stack.tid, None)))
+            .copied()
     }
 }

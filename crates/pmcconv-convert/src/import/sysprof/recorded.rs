@@ -3,7 +3,9 @@
 use super::Resolve;
 use super::scan::{Scan, Stack};
 use crate::import::ImportOptions;
-use crate::import::history::{History, KERNEL_PID, Locator, Mapping, Moment, Roster, Side, ThreadKey, drop_junk_root};
+use crate::import::history::{
+    History, KERNEL_PID, Locator, Mapping, Moment, Roster, Side, ThreadKey, drop_junk_root,
+};
 use crate::import::images::Images;
 use crate::import::kallsyms::{Alias, Kallsyms, KernelSymbols};
 use crate::import::linux::{self, Change};
@@ -13,8 +15,8 @@ use foldhash::{HashMap, HashSet};
 use pmcconv_model::{Diagnostic, Error, Image, Location, Presence, Profile, ThreadId};
 use pmcconv_symbols::{System, Wanted};
 use std::sync::Arc;
-use sysprof_capture::symbols::{self, Bundle};
 use sysprof_capture::context;
+use sysprof_capture::symbols::{self, Bundle};
 
 /// An exec is followed at once by the maps of the program, its linker and the vDSO.
 const MAPS_OF_AN_EXEC: usize = 6;
@@ -30,7 +32,12 @@ pub(super) struct Recorded {
 }
 
 impl Recorded {
-    pub fn new(store: &Store, scan: &mut Scan, options: &ImportOptions, profile: &mut Profile) -> Result<Self, Error> {
+    pub fn new(
+        store: &Store,
+        scan: &mut Scan,
+        options: &ImportOptions,
+        profile: &mut Profile,
+    ) -> Result<Self, Error> {
         tell_execs_and_threads_apart(scan);
         let mut images = Images::new(&options.finder, Wanted::new(b"", System::Linux));
         let mut history = linux::replay(&scan.changes, &scan.texts, &mut images)?;
@@ -62,10 +69,17 @@ impl Recorded {
         profile.images.extend(names.into_images(false));
 
         let origin = scan.header.start;
-        let roster = Roster::new(&mut history, &scan.sightings, false, |moment| super::since(origin, moment), profile)?;
+        let roster = Roster::new(
+            &mut history,
+            &scan.sightings,
+            false,
+            |moment| super::since(origin, moment),
+            profile,
+        )?;
         for thread in &mut profile.threads {
             let process = &profile.processes[thread.process.index()];
-            thread.is_idle = process.pid == 0 && process.name.as_ref().is_none_or(|name| name.starts_with("swapper"));
+            thread.is_idle =
+                process.pid == 0 && process.name.as_ref().is_none_or(|name| name.starts_with("swapper"));
             // The format names no threads, but a process's first has its name.
             thread.name = process.name.clone().filter(|_| thread.tid == Some(process.pid as u32));
         }
@@ -73,13 +87,15 @@ impl Recorded {
             mark.process = history.life_at(pid, mark.time);
             mark
         }));
-        let bundle_includes_ends = scan.files.find(symbols::PATH).is_some_and(|file| file.path == symbols::PATH);
+        let bundle_includes_ends =
+            scan.files.find(symbols::PATH).is_some_and(|file| file.path == symbols::PATH);
         Ok(Self { history, roster, bundle, bundle_includes_ends, bundled, jitmap })
     }
 }
 
 fn bundled_name(symbol: &symbols::Symbol<'_>, names: &mut NameTable) -> Result<(Location, bool), Error> {
-    let unnamed = symbol.name.strip_prefix(b"In file ").or_else(|| symbol.name.strip_suffix(b": inode mismatch"));
+    let unnamed =
+        symbol.name.strip_prefix(b"In file ").or_else(|| symbol.name.strip_suffix(b": inode mismatch"));
     let file = names.file(unnamed.unwrap_or(symbol.tag), false)?;
     Ok(match unnamed {
         Some(_) => (names.unnamed(file, 0), true),
@@ -95,7 +111,9 @@ fn tell_execs_and_threads_apart(scan: &mut Scan) {
     let (mut maps_to_vdso, mut execs) = (HashMap::default(), HashSet::default());
     for (index, (_, change)) in scan.changes.iter().enumerate().rev() {
         match *change {
-            Change::Map(map) if scan.texts.bytes(map.path) == b"[vdso]" => drop(maps_to_vdso.insert(map.pid, 0)),
+            Change::Map(map) if scan.texts.bytes(map.path) == b"[vdso]" => {
+                drop(maps_to_vdso.insert(map.pid, 0))
+            }
             Change::Map(map) => drop(maps_to_vdso.entry(map.pid).and_modify(|maps| *maps += 1)),
             Change::Rename { pid, .. } => {
                 processes.insert(pid);
@@ -127,7 +145,13 @@ fn tell_execs_and_threads_apart(scan: &mut Scan) {
 }
 
 impl Resolve for Recorded {
-    fn resolve(&self, pid: i32, moment: Moment, stack: &Stack<'_>, out: &mut Vec<Location>) -> Option<ThreadId> {
+    fn resolve(
+        &self,
+        pid: i32,
+        moment: Moment,
+        stack: &Stack<'_>,
+        out: &mut Vec<Location>,
+    ) -> Option<ThreadId> {
         let stint = self.roster.find(ThreadKey::new(pid, Some(stack.tid)), moment)?;
         let (locator, start) = (Locator::new(&self.history), out.len());
         let (mut in_kernel, mut is_return) = (false, false);
@@ -136,12 +160,15 @@ impl Resolve for Recorded {
                 (in_kernel, is_return) = (address != context::USER, false);
                 continue;
             }
-            let entry = self.bundle.find(pid, address, self.bundle_includes_ends).map(|index| self.bundled[index]);
+            let entry =
+                self.bundle.find(pid, address, self.bundle_includes_ends).map(|index| self.bundled[index]);
             let location = match (entry, self.jitmap.get(&address)) {
                 (Some((location, false)), _) | (None, Some(&location)) => location,
                 // Kernel chains pass through interrupted instructions, which look like return addresses.
                 _ if in_kernel => locator.locate(Side::Kernel, moment, address),
-                _ if is_return => locator.locate(Side::User(stint.process), moment, address.wrapping_sub(1)).at_call(),
+                _ if is_return => {
+                    locator.locate(Side::User(stint.process), moment, address.wrapping_sub(1)).at_call()
+                }
                 _ => locator.locate(Side::User(stint.process), moment, address),
             };
             let stand_in = entry.filter(|_| location.image().is_none()).map(|(stand_in, _)| stand_in);

@@ -10,7 +10,9 @@ use crate::store::Store;
 use foldhash::HashMap;
 use pmcconv_model::{Counter, Error, Mark};
 use std::collections::BTreeMap;
-use sysprof_capture::{Addresses, Body, CounterKind, Fault, Files, Frame, FrameType, Header, RawFrame, Reader};
+use sysprof_capture::{
+    Addresses, Body, CounterKind, Fault, Files, Frame, FrameType, Header, RawFrame, Reader,
+};
 
 const MOST_FACTS: usize = 1000;
 
@@ -69,8 +71,21 @@ pub(crate) fn scan(store: &Store) -> Result<Scan, Error> {
     let (jitmap, counters, marks, facts, kinds, values) = Default::default();
     let header = reader.header().clone();
     let mut scan = Scan {
-        header, files, damage, blocks, sightings, samples, allocations, changes, texts, jitmap, counters, marks, facts,
-        kinds, values,
+        header,
+        files,
+        damage,
+        blocks,
+        sightings,
+        samples,
+        allocations,
+        changes,
+        texts,
+        jitmap,
+        counters,
+        marks,
+        facts,
+        kinds,
+        values,
     };
     while let Some(frame) = reader.next_frame() {
         let added = frame.and_then(|frame| scan.add(&frame));
@@ -105,7 +120,9 @@ impl Scan {
             Some(stack) => {
                 self.sightings.add(ThreadKey::new(raw.pid(), Some(stack.tid)), raw.time());
                 match stack.size {
-                    Some(size) => self.allocations = (self.allocations.0 + 1, self.allocations.1.saturating_add(size)),
+                    Some(size) => {
+                        self.allocations = (self.allocations.0 + 1, self.allocations.1.saturating_add(size))
+                    }
                     None => self.samples += 1,
                 }
             }
@@ -129,21 +146,34 @@ impl Scan {
             texts.text(id)
         };
         match body {
-            Body::Process { command } => self.changes.push((time, Change::Rename { pid, name: texts.add(program(command)) })),
+            Body::Process { command } => {
+                self.changes.push((time, Change::Rename { pid, name: texts.add(program(command)) }))
+            }
             Body::Fork { child } => self.changes.push((time, Change::Fork { parent: pid, child })),
             Body::Exit => self.changes.push((time, Change::Exit { pid })),
             Body::Map { start, end, offset: file_offset, inode, path, build_id } => {
-                let (path, build_id) = (texts.add(path), build_id.and_then(from_hex).map(|id| texts.add(&id)));
-                self.changes.push((time, Change::Map(Map { pid, start, end, file_offset, inode, path, build_id, is_data: false })));
+                let (path, build_id) =
+                    (texts.add(path), build_id.and_then(from_hex).map(|id| texts.add(&id)));
+                self.changes.push((
+                    time,
+                    Change::Map(Map { pid, start, end, file_offset, inode, path, build_id, is_data: false }),
+                ));
             }
-            Body::Jitmap(symbols) => self.jitmap.extend(symbols.iter().map(|s| (s.address, texts.add(s.name)))),
+            Body::Jitmap(symbols) => {
+                self.jitmap.extend(symbols.iter().map(|s| (s.address, texts.add(s.name))))
+            }
             Body::CounterDefine(definitions) => {
                 for one in definitions {
                     self.kinds.insert(one.id, one.kind);
-                    self.counters.insert(one.id, Counter::new(text(one.category), text(one.name), text(one.description)));
+                    self.counters.insert(
+                        one.id,
+                        Counter::new(text(one.category), text(one.name), text(one.description)),
+                    );
                 }
             }
-            Body::CounterSet(values) => self.values.extend(values.into_iter().map(|(id, bits)| (id, time, bits))),
+            Body::CounterSet(values) => {
+                self.values.extend(values.into_iter().map(|(id, bits)| (id, time, bits)))
+            }
             Body::Mark { duration, group, name, message } => {
                 let mut mark = Mark::new(time, shared(group), shared(name), shared(message));
                 mark.duration = duration.clamp(0, i64::MAX / 4);
@@ -154,7 +184,9 @@ impl Scan {
                 mark.severity = Some(severity);
                 self.marks.push((pid, mark));
             }
-            Body::Metadata { key, value } if self.facts.len() < MOST_FACTS => self.facts.push((text(key), text(value))),
+            Body::Metadata { key, value } if self.facts.len() < MOST_FACTS => {
+                self.facts.push((text(key), text(value)))
+            }
             _ => {}
         }
     }
@@ -181,7 +213,9 @@ fn program(command: &[u8]) -> &[u8] {
     const LONGEST_COMM: usize = 15;
     let word = command.split(|&byte| byte == b' ').next().unwrap_or_default();
     match word {
-        [b'/', ..] | [b'.', b'/', ..] | [b'.', b'.', b'/', ..] => word.rsplit(|&byte| byte == b'/').next().unwrap_or(word),
+        [b'/', ..] | [b'.', b'/', ..] | [b'.', b'.', b'/', ..] => {
+            word.rsplit(|&byte| byte == b'/').next().unwrap_or(word)
+        }
         _ if command.len() > LONGEST_COMM || command[word.len()..].starts_with(b" -") => word,
         _ => command,
     }

@@ -107,7 +107,7 @@ pub fn recorded(suite: &Suite) -> Result<String> {
         let theirs =
             named_frames(&reference(&format!("{version}-raw.with-binaries.folded-{version}"))?, is_own);
         ensure!(
-            theirs.len() > 4 && ours.values().sum::<u64>() == theirs.values().sum(),
+            theirs.len() > 4 && ours.values().sum::<u64>() == theirs.values().sum::<u64>(),
             "{version}-raw: the totals differ"
         );
         for (stack, count) in theirs.iter().filter(|(stack, _)| !stack.is_empty()) {

@@ -112,7 +112,7 @@ fn tell_execs_and_threads_apart(scan: &mut Scan) {
     for (index, (_, change)) in scan.changes.iter().enumerate().rev() {
         match *change {
             Change::Map(map) if scan.texts.bytes(map.path) == b"[vdso]" => {
-                drop(maps_to_vdso.insert(map.pid, 0))
+                _ = maps_to_vdso.insert(map.pid, 0)
             }
             Change::Map(map) => drop(maps_to_vdso.entry(map.pid).and_modify(|maps| *maps += 1)),
             Change::Rename { pid, .. } => {

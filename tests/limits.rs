@@ -1,0 +1,41 @@
+//! Past a limit comes a clear refusal. Those that take large files to reach are in conformance.
+
+use crate::support::Scratch;
+use crate::support::log::Log;
+use pmclog::{CounterId, Record};
+
+#[test]
+fn text_is_bounded_in_depth_and_names() {
+    let scratch = Scratch::new();
+    scratch.write("deep", format!("{}leaf 1\n", "f;".repeat(20_000)));
+    scratch.write("long", format!("a;{} 1\n", "f".repeat(70_000)));
+    scratch.fails("pmcconv flame deep", 1, "more than 16384 frames in a stack");
+    scratch.fails("pmcconv flame long", 1, "more than 65536 bytes in a name");
+}
+
+#[test]
+fn nothing_recurses_on_depth() {
+    let scratch = Scratch::new();
+    scratch.write("deep", format!("{}leaf 1\n", "f;".repeat(16_000)));
+    for command in ["flame", "flame --reverse --widest-first", "report", "convert --to callgrind", "convert --to pprof"] {
+        scratch.ok(&format!("pmcconv {command} deep -o /dev/null"));
+    }
+    let mut log = Log::new();
+    log.exec(1, 1, "/bin/sh", 1 << 20);
+    (1..50_000).for_each(|pid| _ = log.add(pid as u32, Record::Fork { parent: pid, child: pid + 1 }).map(pid as u32, pid + 1, "/l", (pid as u64) << 32));
+    log.sample(60_000, 50_000, &[1 << 32, 1 << 20 | 8]);
+    scratch.write("log.pmc", log.bytes());
+    assert_eq!(scratch.out("pmcconv fold log.pmc"), "sh;[sh];[l] 1\n");
+}
+
+#[test]
+fn a_log_is_bounded_in_events_and_its_sums_do_not_overflow() {
+    let (scratch, mut many, mut heavy) = (Scratch::new(), Log::new(), Log::new());
+    (0..5000).for_each(|id| _ = many.allocate(0, CounterId(id), id, 0, Some("E")));
+    scratch.write("many.pmc", many.bytes());
+    scratch.fails("pmcconv info many.pmc", 1, "more than 4096 events");
+    let allocate = pmclog::Allocate { counter: crate::support::log::COUNTER, event: 0x20000, flags: 0, rate: u64::MAX, name: Some(b"TICK") };
+    heavy.add(1, Record::Allocate(allocate)).sample(2, 7, &[1]).sample(3, 7, &[1]);
+    scratch.write("heavy.pmc", heavy.bytes());
+    scratch.fails("pmcconv fold heavy.pmc --weight events", 1, "samples or events in total");
+}

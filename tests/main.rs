@@ -1,0 +1,15 @@
+//! End-to-end tests, which run the binary on the files in corpora/ and on files that they build.
+
+mod batch;
+mod captures;
+mod faults;
+mod flame;
+mod history;
+mod layouts;
+mod limits;
+mod memory;
+mod real_logs;
+mod recipes;
+mod support;
+mod symbols;
+mod text;

@@ -20,7 +20,8 @@ fn folders_keep_their_structure_and_no_two_inputs_share_an_output() {
     scratch.ok("pmcconv flame runs --out-dir runs/svg");
     assert_eq!(scratch.list("runs/svg"), ["a/log.out.svg", "a/log.pmc.svg", "b c/log.svg"]);
     assert_eq!(scratch.text("runs/svg/b c/log.svg"), scratch.out(&format!("pmcconv flame {LOG} -o -")));
-    scratch.ok("printf 'runs/a/log.pmc\\0runs/b c/log.pmc' | pmcconv fold --files-from - -0 --out-dir folded");
+    scratch
+        .ok("printf 'runs/a/log.pmc\\0runs/b c/log.pmc' | pmcconv fold --files-from - -0 --out-dir folded");
     assert_eq!(scratch.list("folded"), ["a/log.folded", "b c/log.folded"]);
 }
 
@@ -32,7 +33,11 @@ fn earlier_outputs_are_passed_over_and_a_run_can_be_resumed() {
     scratch.write("runs/b c/log.syscap", "kept");
     scratch.ok("rm runs/a/log.out.syscap; pmcconv log2sysprof runs/a runs/b*/*.pmc --skip-existing --summary summary");
     assert_eq!((scratch.list("runs"), scratch.text("runs/b c/log.syscap")), (files, "kept".into()));
-    let statuses = scratch.text("summary").lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["status"].clone()).collect::<Vec<_>>();
+    let statuses = scratch
+        .text("summary")
+        .lines()
+        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["status"].clone())
+        .collect::<Vec<_>>();
     assert_eq!(statuses, ["ok", "skipped", "skipped"]);
 }
 
@@ -60,16 +65,26 @@ fn each_event_can_have_its_own_output() {
 fn compressed_joined_and_piped_input_reads_like_the_file() {
     let scratch = Scratch::new();
     let log = scratch.read(LOG);
-    let (mut gzip, mut xz) = (flate2::write::GzEncoder::new(Vec::new(), Default::default()), lzma_rust2::XzWriter::new(Vec::new(), Default::default()).unwrap());
+    let (mut gzip, mut xz) = (
+        flate2::write::GzEncoder::new(Vec::new(), Default::default()),
+        lzma_rust2::XzWriter::new(Vec::new(), Default::default()).unwrap(),
+    );
     gzip.write_all(&log).and(xz.write_all(&log)).unwrap();
     let zstd = ruzstd::encoding::compress_to_vec(&log[..], ruzstd::encoding::CompressionLevel::Fastest);
     for packed in [gzip.finish().unwrap(), xz.finish().unwrap(), zstd, log] {
         scratch.write("two", packed.repeat(2));
         assert_eq!(total(&scratch.out("pmcconv fold two --strict")), 2 * 946);
-        assert_eq!(total(&scratch.out("rm -f pipe; mkfifo pipe; cat two > pipe & pmcconv fold pipe")), 2 * 946);
+        assert_eq!(
+            total(&scratch.out("rm -f pipe; mkfifo pipe; cat two > pipe & pmcconv fold pipe")),
+            2 * 946
+        );
         scratch.write("cut", &packed.repeat(2)[..packed.len() + 30]);
         let ran = scratch.ok("cat cut | pmcconv fold -");
-        assert!(total(&ran.out) == 946 && (ran.err.contains("breaks off") || ran.err.contains("cut off")), "{}", ran.err);
+        assert!(
+            total(&ran.out) == 946 && (ran.err.contains("breaks off") || ran.err.contains("cut off")),
+            "{}",
+            ran.err
+        );
     }
 }
 

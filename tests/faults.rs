@@ -10,7 +10,11 @@ fn a_write_that_fails_leaves_the_earlier_output() {
     let scratch = Scratch::new();
     scratch.write("x.out", "earlier");
     for command in ["flame", "log2sysprof", "dump"] {
-        scratch.fails(&format!("ulimit -f 8; pmcconv {command} {THREADS} -o x.out"), 1, "cannot write x.out: File too large");
+        scratch.fails(
+            &format!("ulimit -f 8; pmcconv {command} {THREADS} -o x.out"),
+            1,
+            "cannot write x.out: File too large",
+        );
         assert_eq!((scratch.list("."), scratch.text("x.out")), (vec!["x.out".into()], "earlier".into()));
     }
     scratch.fails(&format!("pmcconv flame {THREADS} -o gone/x.svg"), 1, "cannot write gone/x.svg");
@@ -21,7 +25,13 @@ fn an_input_is_never_an_output_by_any_name() {
     let scratch = Scratch::new();
     scratch.write("in.svg", "a;b 1\n");
     scratch.ok("ln -s in.svg soft; ln in.svg hard; pmcconv flame in.svg; test -s in.svg.svg");
-    for rest in ["in.svg -o in.svg", "in.svg -o soft", "soft -o hard", "- -o hard < in.svg", "in.svg -o x --summary ./in.svg"] {
+    for rest in [
+        "in.svg -o in.svg",
+        "in.svg -o soft",
+        "soft -o hard",
+        "- -o hard < in.svg",
+        "in.svg -o x --summary ./in.svg",
+    ] {
         scratch.fails(&format!("pmcconv flame {rest}"), 2, "is an input");
     }
     assert_eq!(scratch.text("in.svg"), "a;b 1\n");
@@ -47,7 +57,8 @@ fn an_interrupt_leaves_no_file_and_a_kill_leaves_the_earlier_one() {
     for (signal, left) in [("INT", 1), ("TERM", 1), ("KILL", 2)] {
         let scratch = Scratch::new();
         scratch.write("x.txt", "earlier");
-        let mut child = scratch.command("exec pmcconv dump - -o x.txt").stdin(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            scratch.command("exec pmcconv dump - -o x.txt").stdin(Stdio::piped()).spawn().unwrap();
         // A pipe holds far less than this, so the output has been begun once it is all taken.
         let mut input = child.stdin.take().unwrap();
         input.write_all(&scratch.read("corpora/14-amd64/sys-kldload/log.pmc")).unwrap();

@@ -19,7 +19,9 @@ fn frames(svg: &str) -> Vec<String> {
 fn the_heading_and_colours_are_right_and_repeat() {
     let scratch = Scratch::new();
     for palette in ["hot", "modes"] {
-        scratch.ok(&format!("for name in a b; do pmcconv flame {THREADS} --palette {palette} -o $name.svg; done"));
+        scratch.ok(&format!(
+            "for name in a b; do pmcconv flame {THREADS} --palette {palette} -o $name.svg; done"
+        ));
         assert!(scratch.read("a.svg") == scratch.read("b.svg"));
     }
     let svg = scratch.text("a.svg");
@@ -36,7 +38,10 @@ fn a_name_may_end_in_a_number() {
 
 #[test]
 fn names_that_sort_around_the_semicolon_are_not_split() {
-    assert_eq!(frames(&draw("m;tcp 1\nm;tcp6 1\nm;tcp;x 1\nm;tcp.cold 1\n", "")), ["m=4", "tcp=2", "tcp.cold=1", "tcp6=1", "x=1"]);
+    assert_eq!(
+        frames(&draw("m;tcp 1\nm;tcp6 1\nm;tcp;x 1\nm;tcp.cold 1\n", "")),
+        ["m=4", "tcp=2", "tcp.cold=1", "tcp6=1", "x=1"]
+    );
 }
 
 #[test]
@@ -70,7 +75,10 @@ fn the_order_can_be_widest_first_reversed_or_by_time() {
     let (scratch, mut log) = (Scratch::new(), Log::new());
     log.sample(3, 7, &[0xA]).sample(2, 7, &[0xB]).sample(1, 7, &[0xA]).sample(4, 7, &[0xA]);
     scratch.write("log.pmc", log.bytes());
-    assert_eq!(frames(&scratch.out("pmcconv flame log.pmc --chart --addresses --group-by none -o -")), ["0xa=1", "0xb=1", "0xa=2"]);
+    assert_eq!(
+        frames(&scratch.out("pmcconv flame log.pmc --chart --addresses --group-by none -o -")),
+        ["0xa=1", "0xb=1", "0xa=2"]
+    );
 }
 
 #[test]

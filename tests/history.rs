@@ -32,7 +32,9 @@ fn time_decides_and_not_the_place_in_the_file() {
 #[test]
 fn a_child_has_its_parents_mappings_and_an_exit_keeps_them() {
     let mut log = Log::new();
-    log.exec(100, 7, "/bin/one", A).add(200, Record::Fork { parent: 7, child: 8 }).exec(300, 7, "/bin/two", A);
+    log.exec(100, 7, "/bin/one", A)
+        .add(200, Record::Fork { parent: 7, child: 8 })
+        .exec(300, 7, "/bin/two", A);
     log.add(400, Record::Exit { pid: 8 }).sample(401, 8, &[inside(A, 1)]).sample(402, 8, &[inside(A, 1)]);
     log.add(500, Record::Fork { parent: 7, child: 8 }).sample(600, 8, &[inside(A, 1)]);
     assert_eq!(fold(log, "--group-by process,pid"), "one;pid 8;one_leaf 2\ntwo;pid 8;two_leaf 1\n");
@@ -50,7 +52,11 @@ fn a_newer_mapping_wins_and_trimming_shifts_nothing() {
 #[test]
 fn unmapped_frames_stay_except_for_the_junk_above_the_entry_point() {
     let mut log = Log::new();
-    log.exec(10, 7, "/bin/one", A).sample(100, 7, &[0x999, inside(A, 1), 0x888, inside(A, 0), 0x777]).sample(101, 7, &[]);
+    log.exec(10, 7, "/bin/one", A).sample(100, 7, &[0x999, inside(A, 1), 0x888, inside(A, 0), 0x777]).sample(
+        101,
+        7,
+        &[],
+    );
     assert_eq!(fold(log, ""), "one;[unknown] 1\none;one_main;[unknown];one_leaf;[unknown] 1\n");
 }
 
@@ -71,7 +77,9 @@ fn a_call_that_ends_a_function_belongs_to_it() {
 #[test]
 fn user_frames_follow_the_kernels_where_the_counter_asks_for_them() {
     let mut log = Log::new();
-    log.allocate(1, COUNTER, 0x20000, 0x180, Some("TICK")).map(2, -1, "kernel", KERNEL).exec(10, 7, "/bin/one", A);
+    log.allocate(1, COUNTER, 0x20000, 0x180, Some("TICK"))
+        .map(2, -1, "kernel", KERNEL)
+        .exec(10, 7, "/bin/one", A);
     // The first user address is where the thread resumes, so nothing is taken off it.
     log.sample(100, 7, &[inside(KERNEL, 1), inside(KERNEL, 0), A + TEXT + STEP, inside(A, 0)]);
     assert_eq!(fold(log, "--annotate"), "one;one_main;one_leaf;syscall_[k];copyin_[k] 1\n");
@@ -89,7 +97,13 @@ fn a_thread_is_named_as_it_was_at_the_time() {
 #[test]
 fn counters_of_one_event_are_added_and_others_never() {
     let (mut log, second_cpu) = (Log::new(), CounterId(COUNTER.0 | 1 << 20));
-    log.allocate(1, second_cpu, 0x20000, 0x80, Some("TICK")).allocate(200, COUNTER, 0x20001, 0x80, Some("TOCK"));
+    log.allocate(1, second_cpu, 0x20000, 0x80, Some("TICK")).allocate(
+        200,
+        COUNTER,
+        0x20001,
+        0x80,
+        Some("TOCK"),
+    );
     for (time, counter) in [(100, COUNTER), (300, second_cpu), (300, COUNTER), (300, CounterId(0x0701))] {
         let mut chain = log.chain(7, &[1]);
         chain.counter = counter;

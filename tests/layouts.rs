@@ -14,17 +14,34 @@ fn every_generation_word_size_and_byte_order_gives_the_same_stacks() {
     let scratch = Scratch::new();
     for generation in [Generation::A, Generation::B9, Generation::B10] {
         for (is_big_endian, is_narrow) in [(false, false), (false, true), (true, false), (true, true)] {
-            let elf = |names| Elf { machine: if is_narrow { 20 } else { 21 }, is_narrow, is_big_endian, ..Elf::new(0, names) };
+            let elf = |names| Elf {
+                machine: if is_narrow { 20 } else { 21 },
+                is_narrow,
+                is_big_endian,
+                ..Elf::new(0, names)
+            };
             scratch.write("root/bin/one", elf(&["main"]).bytes());
             scratch.write("root/lib/libc.so.7", elf(&["read", "write"]).bytes());
             let order = if is_big_endian { ByteOrder::Big } else { ByteOrder::Little };
-            let layout = Layout::new(generation, order, if is_narrow { WordSize::Four } else { WordSize::Eight });
-            let (mut log, library) = (Log::open(layout, |initialize| initialize.cpu_type = 0x380), if is_narrow { 1 << 30 } else { 1 << 35 });
+            let layout =
+                Layout::new(generation, order, if is_narrow { WordSize::Four } else { WordSize::Eight });
+            let (mut log, library) = (
+                Log::open(layout, |initialize| initialize.cpu_type = 0x380),
+                if is_narrow { 1 << 30 } else { 1 << 35 },
+            );
             log.allocate(0, COUNTER, 0x20000, 0x80, Some("TICK")).map(1, -1, "kernel", 0xC000_0000);
             log.exec(10, 7, "/bin/one", 1 << 20).map(20, 7, "/lib/libc.so.7", library + TEXT);
-            log.add(30, Record::Fork { parent: 7, child: 8 }).sample(40, 8, &[inside(library, 1), inside(1 << 20, 0)]);
+            log.add(30, Record::Fork { parent: 7, child: 8 }).sample(
+                40,
+                8,
+                &[inside(library, 1), inside(1 << 20, 0)],
+            );
             scratch.write("log.pmc", log.bytes());
-            assert_eq!(scratch.out("pmcconv fold log.pmc -r root --strict"), "one;main;write 1\n", "{layout:?}");
+            assert_eq!(
+                scratch.out("pmcconv fold log.pmc -r root --strict"),
+                "one;main;write 1\n",
+                "{layout:?}"
+            );
         }
     }
 }
@@ -36,14 +53,21 @@ fn masked_nanoseconds_are_restored_even_in_the_first_second() {
     (1..=30).for_each(|step| _ = log.sample(100 * step, 7, &[1]));
     scratch.write("log.pmc", log.bytes());
     let dump = scratch.out("pmcconv dump log.pmc --json");
-    let times = dump.lines().skip(2).map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["time"].as_f64().unwrap());
+    let times = dump
+        .lines()
+        .skip(2)
+        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["time"].as_f64().unwrap());
     assert!(times.eq((1..=30).map(|step| f64::from(step) / 10.0)), "{dump}");
-    assert_eq!(scratch.out("pmcconv fold log.pmc --time 1s..2s --weight events --period 5"), "[unknown];[unknown] 50\n");
+    assert_eq!(
+        scratch.out("pmcconv fold log.pmc --time 1s..2s --weight events --period 5"),
+        "[unknown];[unknown] 50\n"
+    );
 }
 
 #[test]
 fn the_word_size_can_be_given_where_nothing_shows_it() {
-    let (scratch, mut log) = (Scratch::new(), Log::open(Layout::new(Generation::A, ByteOrder::Little, WordSize::Four), |_| {}));
+    let (scratch, mut log) =
+        (Scratch::new(), Log::open(Layout::new(Generation::A, ByteOrder::Little, WordSize::Four), |_| {}));
     log.sample(1, 7, &[0x10, 0x20]);
     scratch.write("log.pmc", log.bytes());
     assert_eq!(scratch.out("pmcconv fold log.pmc --addresses --word-size 4"), "[unknown];0x20;0x10 1\n");
@@ -58,15 +82,25 @@ fn a_prefix_and_joined_recordings_are_read() {
     writer.write(Stamp::Ticks(0), &Record::Prefix(prefix)).unwrap();
     scratch.write("log.pmc", [writer.into_inner(), log.bytes()].concat().repeat(2));
     let info = scratch.json("pmcconv info --json --strict log.pmc");
-    assert_eq!((&info["samples"], &info["duration"], &info["facts"]["os_release"]), (&2.into(), &2.0.into(), &"16.0-CURRENT".into()));
+    assert_eq!(
+        (&info["samples"], &info["duration"], &info["facts"]["os_release"]),
+        (&2.into(), &2.0.into(), &"16.0-CURRENT".into())
+    );
 }
 
 #[test]
 fn unsupported_versions_are_refused_by_name() {
     let scratch = Scratch::new();
     for (version, name) in [(0x0902_0000, "9.2"), (0x0500_0000, "5.0"), (0x0B00_0000, "11.0")] {
-        scratch.write("log.pmc", Log::open(amd64(Generation::B10), |initialize| initialize.version = Version(version)).bytes());
-        scratch.fails("pmcconv fold log.pmc", 1, &format!("log.pmc: at byte 0: hwpmc version {name} is not supported"));
+        scratch.write(
+            "log.pmc",
+            Log::open(amd64(Generation::B10), |initialize| initialize.version = Version(version)).bytes(),
+        );
+        scratch.fails(
+            "pmcconv fold log.pmc",
+            1,
+            &format!("log.pmc: at byte 0: hwpmc version {name} is not supported"),
+        );
     }
 }
 
@@ -80,8 +114,14 @@ fn an_event_is_named_by_the_logs_own_cpu_and_never_stops_a_run() {
         let event = scratch.json(&format!("pmcconv info --json log.pmc {flags}"))["events"][0].clone();
         ["name", "name_is", "id"].map(|key| event[key].as_str().unwrap().to_owned()).join(", ")
     };
-    assert_eq!(named(Generation::B10, "GenuineIntel-6-4D-8", 0x6A, ""), "cpu_clk_unhalted.core_p, looked up, 0x6a");
-    assert_eq!(named(Generation::B10, "GenuineIntel-6-4D-8", 0x6A, "--event-name 0x6a=mine"), "mine, given, 0x6a");
+    assert_eq!(
+        named(Generation::B10, "GenuineIntel-6-4D-8", 0x6A, ""),
+        "cpu_clk_unhalted.core_p, looked up, 0x6a"
+    );
+    assert_eq!(
+        named(Generation::B10, "GenuineIntel-6-4D-8", 0x6A, "--event-name 0x6a=mine"),
+        "mine, given, 0x6a"
+    );
     assert_eq!(named(Generation::B10, "GenuineIntel-6-4D-8", 4000, ""), "pmu-event-4000, unknown, 0xfa0");
     assert_eq!(named(Generation::B9, "GenuineIntel-6-4D", 0x6A, ""), "pmu-event-106, unknown, 0x6a");
     assert_eq!(named(Generation::B10, "AuthenticAMD-25-11-1", 100, ""), "pmu-event-100, unknown, 0x64");
@@ -94,6 +134,7 @@ fn an_assumed_clock_is_owned_up_to() {
     let ran = scratch.ok(&format!("pmcconv flame {log} -o -"));
     has(&ran.out, "(assuming a 1 GHz clock)");
     has(&ran.err, "--clock-hz");
-    let duration = |flags| scratch.json(&format!("pmcconv info --json {log} {flags}"))["duration"].as_f64().unwrap();
+    let duration =
+        |flags| scratch.json(&format!("pmcconv info --json {log} {flags}"))["duration"].as_f64().unwrap();
     assert!((duration("--clock-hz 62.5e6") / duration("") - 16.0).abs() < 1e-3);
 }

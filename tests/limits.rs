@@ -17,12 +17,21 @@ fn text_is_bounded_in_depth_and_names() {
 fn nothing_recurses_on_depth() {
     let scratch = Scratch::new();
     scratch.write("deep", format!("{}leaf 1\n", "f;".repeat(16_000)));
-    for command in ["flame", "flame --reverse --widest-first", "report", "convert --to callgrind", "convert --to pprof"] {
+    for command in
+        ["flame", "flame --reverse --widest-first", "report", "convert --to callgrind", "convert --to pprof"]
+    {
         scratch.ok(&format!("pmcconv {command} deep -o /dev/null"));
     }
     let mut log = Log::new();
     log.exec(1, 1, "/bin/sh", 1 << 20);
-    (1..50_000).for_each(|pid| _ = log.add(pid as u32, Record::Fork { parent: pid, child: pid + 1 }).map(pid as u32, pid + 1, "/l", (pid as u64) << 32));
+    (1..50_000).for_each(|pid| {
+        _ = log.add(pid as u32, Record::Fork { parent: pid, child: pid + 1 }).map(
+            pid as u32,
+            pid + 1,
+            "/l",
+            (pid as u64) << 32,
+        )
+    });
     log.sample(60_000, 50_000, &[1 << 32, 1 << 20 | 8]);
     scratch.write("log.pmc", log.bytes());
     assert_eq!(scratch.out("pmcconv fold log.pmc"), "sh;[sh];[l] 1\n");
@@ -34,8 +43,27 @@ fn a_log_is_bounded_in_events_and_its_sums_do_not_overflow() {
     (0..5000).for_each(|id| _ = many.allocate(0, CounterId(id), id, 0, Some("E")));
     scratch.write("many.pmc", many.bytes());
     scratch.fails("pmcconv info many.pmc", 1, "more than 4096 events");
-    let allocate = pmclog::Allocate { counter: crate::support::log::COUNTER, event: 0x20000, flags: 0, rate: u64::MAX, name: Some(b"TICK") };
+    let allocate = pmclog::Allocate {
+        counter: crate::support::log::COUNTER,
+        event: 0x20000,
+        flags: 0,
+        rate: u64::MAX,
+        name: Some(b"TICK"),
+    };
     heavy.add(1, Record::Allocate(allocate)).sample(2, 7, &[1]).sample(3, 7, &[1]);
     scratch.write("heavy.pmc", heavy.bytes());
     scratch.fails("pmcconv fold heavy.pmc --weight events", 1, "samples or events in total");
+}
+
+#[test]
+fn any_clock_frequency_is_survived() {
+    let scratch = Scratch::new();
+    for hz in [1, u64::MAX] {
+        let layout =
+            pmclog::Layout::new(pmclog::Generation::B10, pmclog::ByteOrder::Little, pmclog::WordSize::Eight);
+        let mut log = Log::open(layout, |initialize| initialize.tick_hz = hz);
+        log.exec(1, 7, "/p", 1 << 20).sample(u32::MAX - 1000, 7, &[1 << 20]);
+        scratch.write("log.pmc", log.bytes());
+        assert_eq!(scratch.out("pmcconv log2sysprof log.pmc -o - | pmcconv fold -"), "p;[p] 1\n");
+    }
 }

@@ -7,7 +7,10 @@ use std::collections::BTreeMap;
 fn named(folded: &str) -> BTreeMap<Vec<&str>, u64> {
     let mut stacks = BTreeMap::new();
     for (stack, count) in folded.lines().map(|line| line.rsplit_once(' ').unwrap()) {
-        let frames = stack.split(';').skip(1).filter(|frame| !frame.starts_with('[') && !["tmpfs_init", "tmpfs_subr_init"].contains(frame));
+        let frames = stack
+            .split(';')
+            .skip(1)
+            .filter(|frame| !frame.starts_with('[') && !["tmpfs_init", "tmpfs_subr_init"].contains(frame));
         *stacks.entry(frames.collect()).or_default() += count.parse::<u64>().unwrap();
     }
     stacks
@@ -16,9 +19,21 @@ fn named(folded: &str) -> BTreeMap<Vec<&str>, u64> {
 #[test]
 fn stacks_are_the_right_answers() {
     let scratch = Scratch::new();
-    for case in ["14-amd64/sys-duration", "14-amd64/sys-threads", "14-amd64/userdata", "14-amd64/sys-two-events", "13.2-amd64/sys-threads"] {
-        let ours = scratch.out(&format!("pmcconv fold corpora/{case}/log.pmc* -r corpora/{case}/../root --no-inline --no-demangle"));
-        assert_eq!(named(&ours), named(&scratch.text(&format!("corpora/{case}/CLOCK.PROF.folded"))), "{case}");
+    for case in [
+        "14-amd64/sys-duration",
+        "14-amd64/sys-threads",
+        "14-amd64/userdata",
+        "14-amd64/sys-two-events",
+        "13.2-amd64/sys-threads",
+    ] {
+        let ours = scratch.out(&format!(
+            "pmcconv fold corpora/{case}/log.pmc* -r corpora/{case}/../root --no-inline --no-demangle"
+        ));
+        assert_eq!(
+            named(&ours),
+            named(&scratch.text(&format!("corpora/{case}/CLOCK.PROF.folded"))),
+            "{case}"
+        );
     }
 }
 
@@ -31,10 +46,16 @@ fn modules_user_stacks_and_inferred_load_addresses_give_the_known_hot_stacks() {
         ("10.4-amd64/sys-threads", "CLOCK.PROF", "leaf_t1"),
         ("15.1-arm64/sys-threads", "cpu_cycles", "leaf_t2"),
     ] {
-        let ours = scratch.out(&format!("pmcconv fold corpora/{case}/log.pmc -r corpora/{case}/../root --no-inline --event {event}"));
+        let ours = scratch.out(&format!(
+            "pmcconv fold corpora/{case}/log.pmc -r corpora/{case}/../root --no-inline --event {event}"
+        ));
         let expected = scratch.text(&format!("corpora/{case}/{event}.folded"));
-        let hottest = expected.lines().filter(|line| line.contains(through)).max_by_key(|line| total(line)).unwrap();
-        assert!(ours.lines().any(|line| line == hottest) && total(&ours) == total(&expected), "{case}: {hottest}");
+        let hottest =
+            expected.lines().filter(|line| line.contains(through)).max_by_key(|line| total(line)).unwrap();
+        assert!(
+            ours.lines().any(|line| line == hottest) && total(&ours) == total(&expected),
+            "{case}: {hottest}"
+        );
     }
 }
 
@@ -51,7 +72,9 @@ fn samples_after_closelog_count() {
 fn a_cut_log_converts_up_to_the_cut() {
     let scratch = Scratch::new();
     let dump = scratch.out("pmcconv dump --json corpora/14-amd64/sys-threads/log.pmc");
-    let sample: serde_json::Value = serde_json::from_str(dump.lines().filter(|line| line.contains("callchain")).nth(700).unwrap()).unwrap();
+    let sample: serde_json::Value =
+        serde_json::from_str(dump.lines().filter(|line| line.contains("callchain")).nth(700).unwrap())
+            .unwrap();
     let offset = sample["offset"].as_u64().unwrap() as usize;
     scratch.write("cut.pmc", &scratch.read("corpora/14-amd64/sys-threads/log.pmc")[..offset + 36]);
     let ran = scratch.ok("pmcconv fold cut.pmc");
@@ -75,7 +98,12 @@ fn filters_partition_the_samples() {
     let kept = |flags: &str| total(&scratch.out(&format!("pmcconv fold {THREADS} {flags}")));
     let (all, time) = (kept(""), random.u32(100..1900));
     let (before, after) = (format!("--time ..{time}ms"), format!("--time {time}ms.."));
-    for pair in [["--kernel-only", "--user-only"], ["--cpu 0", "--cpu 1-63"], ["--focus leaf_t1", "--ignore leaf_t1"], [&before, &after]] {
+    for pair in [
+        ["--kernel-only", "--user-only"],
+        ["--cpu 0", "--cpu 1-63"],
+        ["--focus leaf_t1", "--ignore leaf_t1"],
+        [&before, &after],
+    ] {
         let [one, other] = pair.map(kept);
         assert!(one > 0 && other > 0 && one + other == all, "{pair:?}: {one} + {other} of {all}");
     }
@@ -88,7 +116,9 @@ fn filters_partition_the_samples() {
 #[test]
 fn the_thread_count_changes_nothing() {
     let scratch = Scratch::new();
-    for format in ["folded", "flame", "sysprof", "pprof", "firefox", "perf-script", "callgraph", "callgrind", "pmclog"] {
+    for format in
+        ["folded", "flame", "sysprof", "pprof", "firefox", "perf-script", "callgraph", "callgrind", "pmclog"]
+    {
         scratch.ok(&format!("for j in 1 5; do pmcconv convert {TWO_EVENTS} --to {format} -j $j -o $j; done"));
         assert!(scratch.read("1") == scratch.read("5") && scratch.read("1").len() > 1000, "{format}");
     }
@@ -99,7 +129,8 @@ fn a_log_of_many_regions_with_a_hole_reads_like_its_parts() {
     let scratch = Scratch::new();
     let log = scratch.read("corpora/14-amd64/sys-kldload/log.pmc");
     scratch.write("long.pmc", [log.repeat(8), vec![0; 600_000], log.repeat(3)].concat());
-    let [one, many] = ["corpora/14-amd64/sys-kldload/log.pmc", "long.pmc"].map(|log| scratch.ok(&format!("pmcconv fold {log}")));
+    let [one, many] = ["corpora/14-amd64/sys-kldload/log.pmc", "long.pmc"]
+        .map(|log| scratch.ok(&format!("pmcconv fold {log}")));
     assert_eq!(total(&many.out), 11 * total(&one.out));
     has(&many.err, "zeros in place of records; 600000 bytes skipped");
 }
@@ -110,8 +141,20 @@ fn reports_count_self_and_total() {
     scratch.write("a.folded", "m;f;f;g 3\nm;f 1\nm;g 2\n");
     let expected = "function,file,self,self_percent,total,total_percent\ng,,5,83.3333,5,83.3333\nf,,1,16.6667,4,66.6667\nm,,0,0.0000,6,100.0000\n";
     assert_eq!(scratch.out("pmcconv report a.folded --csv"), expected);
-    has(&scratch.out("pmcconv report a.folded --callers g --csv"), "f,caller,3,60.0000\nm,caller,2,40.0000\ng,total,5,");
-    assert_eq!(scratch.out("pmcconv fold a.folded --collapse-recursion --max-depth 3"), "m;f 1\nm;f;g 3\nm;g 2\n");
+    has(
+        &scratch.out("pmcconv report a.folded --callers g --csv"),
+        "f,caller,3,60.0000\nm,caller,2,40.0000\ng,total,5,",
+    );
+    assert_eq!(
+        scratch.out("pmcconv fold a.folded --collapse-recursion --max-depth 3"),
+        "m;f 1\nm;f;g 3\nm;g 2\n"
+    );
     has(&scratch.out(&format!("pmcconv report {THREADS} --by line --csv --top 1")), "workload.c:");
-    assert_eq!(scratch.json(&format!("pmcconv report {TWO_EVENTS} --all-events --json"))["rows"][0].as_object().unwrap().len(), 10);
+    assert_eq!(
+        scratch.json(&format!("pmcconv report {TWO_EVENTS} --all-events --json"))["rows"][0]
+            .as_object()
+            .unwrap()
+            .len(),
+        10
+    );
 }

@@ -4,7 +4,17 @@ use crate::support::{Ran, Scratch, has, total, workspace};
 
 fn recipe(heading: &str) -> (Scratch, Ran) {
     let page = std::fs::read_to_string(workspace().join("docs/recipes.md")).unwrap();
-    let block = |heading: &str| page.split_once(heading).unwrap().1.split("```").nth(1).unwrap().strip_prefix("sh").unwrap().to_owned();
+    let block = |heading: &str| {
+        page.split_once(heading)
+            .unwrap()
+            .1
+            .split("```")
+            .nth(1)
+            .unwrap()
+            .strip_prefix("sh")
+            .unwrap()
+            .to_owned()
+    };
     let scratch = Scratch::new();
     let ran = scratch.ok(&(block("# Recipes") + &block(&format!("## {heading}"))));
     (scratch, ran)
@@ -48,7 +58,8 @@ fn convert_a_folder() {
 #[test]
 fn find_when_the_load_began() {
     let (scratch, ran) = recipe("Find when the load began");
-    let busy: Vec<u64> = ran.out.lines().skip(2).map(|row| row.split_whitespace().nth(3).unwrap().parse().unwrap()).collect();
+    let busy: Vec<u64> =
+        ran.out.lines().skip(2).map(|row| row.split_whitespace().nth(3).unwrap().parse().unwrap()).collect();
     assert!(busy[1] < 20 && busy[8] > 50, "{}", ran.out);
     has(&scratch.text("load.svg"), "in 1.50 s");
 }

@@ -19,11 +19,18 @@ fn sampled(path: &str, offsets: &[u64]) -> Scratch {
 fn aliases_are_chosen_by_rule_and_sizeless_symbols_reach_the_next() {
     let scratch = sampled("/p", &[0, 0x10, 0x20, 0x38, 0x48, 0x90, 0x120]);
     let symbols = vec![
-        ("__read", 0, 8, 1), ("read", 0, 8, 2),
-        ("a", 0x10, 8, 0), ("b", 0x10, 8, 2), ("global", 0x10, 8, 1),
-        ("long", 0x20, 8, 1), ("zz", 0x20, 8, 1), ("yy", 0x20, 8, 1),
-        ("sizeless", 0x30, 0, 1), ("short", 0x40, 4, 1),
-        ("outer", 0x80, 0x80, 1), ("nested", 0x84, 4, 0),
+        ("__read", 0, 8, 1),
+        ("read", 0, 8, 2),
+        ("a", 0x10, 8, 0),
+        ("b", 0x10, 8, 2),
+        ("global", 0x10, 8, 1),
+        ("long", 0x20, 8, 1),
+        ("zz", 0x20, 8, 1),
+        ("yy", 0x20, 8, 1),
+        ("sizeless", 0x30, 0, 1),
+        ("short", 0x40, 4, 1),
+        ("outer", 0x80, 0x80, 1),
+        ("nested", 0x84, 4, 0),
     ];
     scratch.write("root/p", Elf { symbols, ..Elf::new(0, &[]) }.bytes());
     let expected = "p;global 1\np;outer 1\np;p+0x1048 1\np;p+0x1120 1\np;read 1\np;sizeless 1\np;yy 1\n";
@@ -42,11 +49,16 @@ fn roots_are_tried_in_turn_and_a_file_of_another_architecture_is_passed_over() {
 
 #[test]
 fn debug_files_are_found_in_each_of_their_places_if_they_fit() {
-    for place in ["root/usr/lib/debug/bin/p.debug", "root/bin/p.debug", "root/bin/p.symbols", "extra/p.debug"] {
+    for place in ["root/usr/lib/debug/bin/p.debug", "root/bin/p.debug", "root/bin/p.symbols", "extra/p.debug"]
+    {
         let scratch = sampled("/bin/p", &[0]);
         scratch.write("root/bin/p", Elf::new(0, &[]).bytes());
         scratch.write(place, Elf::new(0, &["hidden"]).bytes());
-        assert_eq!(scratch.out("mkdir -p extra; pmcconv fold log.pmc -r root --debug-dir extra"), "p;hidden 1\n", "{place}");
+        assert_eq!(
+            scratch.out("mkdir -p extra; pmcconv fold log.pmc -r root --debug-dir extra"),
+            "p;hidden 1\n",
+            "{place}"
+        );
         scratch.write(place, Elf::new(0x40_0000, &["hidden"]).bytes());
         let ran = scratch.ok("pmcconv fold log.pmc -r root --debug-dir extra");
         assert_eq!(ran.out, "p;[p] 1\n");
@@ -57,7 +69,11 @@ fn debug_files_are_found_in_each_of_their_places_if_they_fit() {
 #[test]
 fn bare_module_names_are_sought_where_freebsd_keeps_them() {
     let (scratch, mut log, module) = (Scratch::new(), Log::new(), KERNEL + 0x100_0000);
-    log.map(1, -1, "kernel", KERNEL).map(1, -1, "if_x.ko", module).sample(100, 0, &[inside(module, 0), inside(KERNEL, 0)]);
+    log.map(1, -1, "kernel", KERNEL).map(1, -1, "if_x.ko", module).sample(
+        100,
+        0,
+        &[inside(module, 0), inside(KERNEL, 0)],
+    );
     scratch.write("log.pmc", log.bytes());
     scratch.write("root/boot/kernel/kernel", Elf::new(KERNEL, &["current"]).bytes());
     scratch.write("root/boot/kernel.old/kernel", Elf::new(KERNEL, &["old"]).bytes());
@@ -66,7 +82,10 @@ fn bare_module_names_are_sought_where_freebsd_keeps_them() {
     assert_eq!(fold("-r root"), "current;x_intr 1\n");
     assert_eq!(fold("-r root -k /boot/kernel.old"), "old;x_intr 1\n");
     assert_eq!(fold("-k root/boot/kernel.old"), "old;[if_x.ko] 1\n");
-    assert_eq!(scratch.out("pmcconv info log.pmc -r root --files --paths"), "/boot/modules/if_x.ko\n/boot/kernel/kernel\n");
+    assert_eq!(
+        scratch.out("pmcconv info log.pmc -r root --files --paths"),
+        "/boot/modules/if_x.ko\n/boot/kernel/kernel\n"
+    );
 }
 
 #[test]
@@ -74,7 +93,9 @@ fn a_path_in_a_profile_leads_nowhere_but_into_the_root() {
     for path in ["/../secret", "/link", "/fifo"] {
         let scratch = sampled(path, &[0]);
         scratch.write("secret", Elf::new(0, &["leaked"]).bytes());
-        let folded = scratch.out("mkdir root; ln -s \"$PWD/secret\" root/link; mkfifo root/fifo; pmcconv fold log.pmc -r root");
+        let folded = scratch.out(
+            "mkdir root; ln -s \"$PWD/secret\" root/link; mkfifo root/fifo; pmcconv fold log.pmc -r root",
+        );
         assert!(folded.ends_with("] 1\n") && !folded.contains("leaked"), "{folded}");
     }
 }

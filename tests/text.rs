@@ -20,7 +20,8 @@ const GRAPH: &str = "@ stalls [2 samples]
 100.0%  [1]        _ZN1a1bEv @ /bin/prog
 
 ";
-const CYCLES: &str = "[libc.so.7];leaf_[k] 1\na::b 2\ncaller_a_[k];leaf_[k] 1\nmain;caller_a_[k];leaf_[k] 2\n";
+const CYCLES: &str =
+    "[libc.so.7];leaf_[k] 1\na::b 2\ncaller_a_[k];leaf_[k] 1\nmain;caller_a_[k];leaf_[k] 2\n";
 
 fn fold(text: impl AsRef<[u8]>, flags: &str) -> crate::support::Ran {
     let scratch = Scratch::new();
@@ -32,14 +33,26 @@ fn fold(text: impl AsRef<[u8]>, flags: &str) -> crate::support::Ran {
 fn a_call_graph_keeps_inner_samples_and_its_events_apart() {
     assert_eq!(fold(GRAPH, "--annotate --strict").out, CYCLES);
     assert_eq!(fold(GRAPH, "--event stalls").out, "leaf 2\n");
-    assert_eq!(fold(b"@  [1 samples]\n100.0%  [1]  a\n@ \xe8\x03 [2 samples]\n100.0%  [2]  b\n", "--event unnamed-e8-03").out, "b 2\n");
+    assert_eq!(
+        fold(
+            b"@  [1 samples]\n100.0%  [1]  a\n@ \xe8\x03 [2 samples]\n100.0%  [2]  b\n",
+            "--event unnamed-e8-03"
+        )
+        .out,
+        "b 2\n"
+    );
 }
 
 #[test]
 fn text_reads_the_same_however_it_was_saved() {
     for (text, expected) in [(GRAPH, CYCLES), ("# note\na;cpu 3 10\n\n a;b; 1 \n", "a;b 1\na;cpu 3 10\n")] {
         let utf16 = format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let forms = [text.replace('\n', "\r\n"), text.replace('\n', "\r"), format!("\u{FEFF}\n{text}"), text.trim_end().into()];
+        let forms = [
+            text.replace('\n', "\r\n"),
+            text.replace('\n', "\r"),
+            format!("\u{FEFF}\n{text}"),
+            text.trim_end().into(),
+        ];
         for form in forms.map(String::into_bytes).into_iter().chain([utf16]) {
             assert_eq!(fold(form, "--annotate --strict").out, expected);
         }
@@ -51,8 +64,16 @@ fn cuts_are_warned_of() {
     let ran = fold(&GRAPH[..GRAPH.find("ler_a").unwrap()], "--event cycles");
     assert_eq!(ran.out, "leaf 4\n");
     has(&ran.err, "line 8 is cut off in the middle");
-    let chain = |names: &str| (0..).zip(names.chars()).map(|(depth, name)| format!("{:depth$}100.0%  [1]  {name}\n", "")).collect::<String>();
-    has(&fold(format!("@ e [2 samples]\n{}{}", chain("abcd"), chain("de")), "").err, "1 samples look cut at a depth of 4");
+    let chain = |names: &str| {
+        (0..)
+            .zip(names.chars())
+            .map(|(depth, name)| format!("{:depth$}100.0%  [1]  {name}\n", ""))
+            .collect::<String>()
+    };
+    has(
+        &fold(format!("@ e [2 samples]\n{}{}", chain("abcd"), chain("de")), "").err,
+        "1 samples look cut at a depth of 4",
+    );
     has(&fold("a;b 1\na;c\na;d 2\n", "").err, "line 2 does not end in a whole number");
 }
 
@@ -63,7 +84,9 @@ fn our_call_graph_reads_back_and_pmcstats_adds_up() {
     assert_eq!(read_back, scratch.out(&format!("pmcconv fold {THREADS} --group-by none")));
     let path = "corpora/14-amd64/sys-threads/callgraph.txt";
     let text = scratch.text(path);
-    let headings = text.lines().filter_map(|line| line.strip_prefix("@  [")?.strip_suffix(" samples]")?.parse::<u64>().ok());
+    let headings = text.lines().filter_map(|line| {
+        line.strip_prefix("@ ")?.rsplit_once('[')?.1.strip_suffix(" samples]")?.parse::<u64>().ok()
+    });
     assert_eq!(total(&scratch.out(&format!("pmcconv fold {path} --strict"))), headings.sum::<u64>());
 }
 
@@ -83,7 +106,14 @@ fn names_are_no_formulas_and_no_escape_sequences() {
     let scratch = Scratch::new();
     scratch.write("in", "=cmd(),\"x\";\x1b[2J\u{9b} 1\n");
     has(&scratch.out("pmcconv report in --csv"), "\n\"'=cmd(),\"\"x\"\"\",");
-    for command in ["report in", "report in --json", "fold in", "dump in", "fold in --focus nothing", "convert in --to callgrind -o -"] {
+    for command in [
+        "report in",
+        "report in --json",
+        "fold in",
+        "dump in",
+        "fold in --focus nothing",
+        "convert in --to callgrind -o -",
+    ] {
         let ran = scratch.ok(&format!("pmcconv {command}"));
         assert!(!(ran.out + &ran.err).contains(['\x1b', '\u{9b}']), "{command}");
     }

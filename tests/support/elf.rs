@@ -32,21 +32,38 @@ impl Elf {
     }
 
     pub fn bytes(&self) -> Vec<u8> {
-        let (w, header_len, segment_len, section_len, symbol_len) = if self.is_narrow { (4, 52, 32, 40, 16) } else { (8, 64, 56, 64, 24) };
+        let (w, header_len, segment_len, section_len, symbol_len) =
+            if self.is_narrow { (4, 52, 32, 40, 16) } else { (8, 64, 56, 64, 24) };
         let (mut strings, mut symbols) = (b"\0.text\0".to_vec(), vec![0; symbol_len as usize]);
         for &(name, offset, size, binding) in &self.symbols {
-            let (at, kind, place) = ([(strings.len() as u64, 4)], [(binding << 4 | 2, 1), (0, 1), (1, 2)], [(self.base + TEXT + offset, w), (size, w)]);
-            symbols.extend(self.fields(&if self.is_narrow { [&at[..], &place, &kind] } else { [&at[..], &kind, &place] }.concat()));
+            let (at, kind, place) = (
+                [(strings.len() as u64, 4)],
+                [(binding << 4 | 2, 1), (0, 1), (1, 2)],
+                [(self.base + TEXT + offset, w), (size, w)],
+            );
+            symbols.extend(self.fields(
+                &if self.is_narrow { [&at[..], &place, &kind] } else { [&at[..], &kind, &place] }.concat(),
+            ));
             strings.extend(name.bytes().chain([0]));
         }
         let sections_at = header_len + 2 * segment_len;
-        let (symbols_at, strings_at) = (sections_at + 4 * section_len, sections_at + 4 * section_len + symbols.len() as u64);
-        let mut file = [0x7F, b'E', b'L', b'F', 2 - u8::from(self.is_narrow), 1 + u8::from(self.is_big_endian), 1, 9].to_vec();
-        file.extend(self.fields(&[(0, 8), (if self.base == 0 { 3 } else { 2 }, 2), (self.machine, 2), (1, 4), (self.base + TEXT, w)]));
+        let (symbols_at, strings_at) =
+            (sections_at + 4 * section_len, sections_at + 4 * section_len + symbols.len() as u64);
+        let mut file =
+            [0x7F, b'E', b'L', b'F', 2 - u8::from(self.is_narrow), 1 + u8::from(self.is_big_endian), 1, 9]
+                .to_vec();
+        file.extend(self.fields(&[
+            (0, 8),
+            (if self.base == 0 { 3 } else { 2 }, 2),
+            (self.machine, 2),
+            (1, 4),
+            (self.base + TEXT, w),
+        ]));
         file.extend(self.fields(&[(header_len, w), (sections_at, w), (0, 4)]));
         file.extend(self.fields(&[header_len, segment_len, 2, section_len, 4, 3].map(|field| (field, 2))));
         for (offset, flags) in [(0, 4), (TEXT, 5)] {
-            let (place, flags) = ([offset, self.base + offset, 0, 0, TEXT].map(|field| (field, w)), [(flags, 4)]);
+            let (place, flags) =
+                ([offset, self.base + offset, 0, 0, TEXT].map(|field| (field, w)), [(flags, 4)]);
             let middle = if self.is_narrow { [&place[..], &flags] } else { [&flags[..], &place] };
             // An alignment above the page size must not move anything.
             file.extend(self.fields(&[&[(1, 4)], middle[0], middle[1], &[(0x20_0000, w)]].concat()));
@@ -58,7 +75,18 @@ impl Elf {
             [0, 3, 0, 0, strings_at, strings.len() as u64, 0, 0],
         ];
         for [name, kind, flags, address, offset, size, link, entry_len] in sections {
-            file.extend(self.fields(&[(name, 4), (kind, 4), (flags, w), (address, w), (offset, w), (size, w), (link, 4), (0, 4), (1, w), (entry_len, w)]));
+            file.extend(self.fields(&[
+                (name, 4),
+                (kind, 4),
+                (flags, w),
+                (address, w),
+                (offset, w),
+                (size, w),
+                (link, 4),
+                (0, 4),
+                (1, w),
+                (entry_len, w),
+            ]));
         }
         [file, symbols, strings].concat()
     }

@@ -26,7 +26,8 @@ impl Log {
     }
 
     pub fn open(layout: Layout, adjust: impl FnOnce(&mut Initialize<'static>)) -> Self {
-        let (mut log, mut initialize) = (Self { layout, writer: Writer::new(Vec::new(), layout) }, Initialize::new(layout.generation));
+        let (mut log, mut initialize) =
+            (Self { layout, writer: Writer::new(Vec::new(), layout) }, Initialize::new(layout.generation));
         initialize.tick_hz = 1_000_000;
         adjust(&mut initialize);
         log.add(0, Record::Initialize(initialize));
@@ -35,8 +36,13 @@ impl Log {
 
     /// In generation A the log starts 0.6 s into a second, and nanoseconds are masked as the kernel does.
     pub fn stamp(&self, time: u32) -> Stamp {
-        let (seconds, nanoseconds) = (1_500_000_000 + (600 + time) / 1000, ((600 + time) % 1000 * 1_000_000) & 0x0FFF_FFFF);
-        if self.layout.generation == Generation::A { Stamp::WallClock { seconds, nanoseconds } } else { Stamp::Ticks(5000 + 1000 * u64::from(time)) }
+        let (seconds, nanoseconds) =
+            (1_500_000_000 + (600 + time) / 1000, ((600 + time) % 1000 * 1_000_000) & 0x0FFF_FFFF);
+        if self.layout.generation == Generation::A {
+            Stamp::WallClock { seconds, nanoseconds }
+        } else {
+            Stamp::Ticks(5000 + 1000 * u64::from(time))
+        }
     }
 
     pub fn add(&mut self, time: u32, record: Record<'_>) -> &mut Self {
@@ -44,8 +50,18 @@ impl Log {
         self
     }
 
-    pub fn allocate(&mut self, time: u32, counter: CounterId, event: u32, flags: u32, name: Option<&str>) -> &mut Self {
-        self.add(time, Record::Allocate(Allocate { counter, event, flags, rate: 1000, name: name.map(str::as_bytes) }))
+    pub fn allocate(
+        &mut self,
+        time: u32,
+        counter: CounterId,
+        event: u32,
+        flags: u32,
+        name: Option<&str>,
+    ) -> &mut Self {
+        self.add(
+            time,
+            Record::Allocate(Allocate { counter, event, flags, rate: 1000, name: name.map(str::as_bytes) }),
+        )
     }
 
     /// A static program, loaded with this bias.
@@ -64,7 +80,7 @@ impl Log {
     /// In user mode, unless the first address is the kernel's.
     pub fn chain<'a>(&self, pid: i32, stack: &'a [u64]) -> CallChain<'a> {
         let mut chain = CallChain::new(COUNTER, pid, stack);
-        chain.tid = (self.layout.generation != Generation::A).then_some(100_000 + pid as u32);
+        chain.tid = (self.layout.generation != Generation::A).then_some((100_000 + pid) as u32);
         chain.user_mode = stack.first().is_none_or(|leaf| leaf >> 63 == 0);
         chain
     }

@@ -48,9 +48,12 @@ impl Scratch {
 
     /// The files in and below a folder, in order.
     pub fn list(&self, folder: &str) -> Vec<String> {
-        let entries = walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().map(Result::unwrap);
+        let entries =
+            walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().map(Result::unwrap);
         let files = entries.filter(|entry| entry.file_type().is_file());
-        files.map(|entry| entry.path().strip_prefix(self.path(folder)).unwrap().to_string_lossy().into()).collect()
+        files
+            .map(|entry| entry.path().strip_prefix(self.path(folder)).unwrap().to_string_lossy().into())
+            .collect()
     }
 
     pub fn command(&self, script: &str) -> Command {
@@ -63,7 +66,8 @@ impl Scratch {
 
     pub fn run(&self, script: &str) -> Ran {
         let output = self.command(script).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Ran { status: output.status.code(), out, err }
     }
 
@@ -104,7 +108,9 @@ pub fn total(folded: &str) -> u64 {
 
 /// The tooltips of a flame graph, by level from the root and from left to right.
 pub fn tooltips(svg: &str) -> Vec<&str> {
-    let attribute = |frame: &str, name: &str| frame.split_once(name).unwrap().1.split('"').next().unwrap().parse::<u64>().unwrap();
+    let attribute = |frame: &str, name: &str| {
+        frame.split_once(name).unwrap().1.split('"').next().unwrap().parse::<u64>().unwrap()
+    };
     let mut frames: Vec<_> = svg.split("<g><title>").skip(1).collect();
     frames.sort_by_key(|frame| (std::cmp::Reverse(attribute(frame, " y=\"")), attribute(frame, " fg:x=\"")));
     frames.into_iter().map(|frame| frame.split_once("</title>").unwrap().0).collect()

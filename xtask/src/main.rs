@@ -7,6 +7,7 @@ mod freebsd;
 mod shell;
 
 use std::path::Path;
+use std::process::ExitCode;
 
 const USAGE: &str = "usage: cargo xtask TASK
   conformance SHARED [--sysprof-48] [NAME]...   run the release binary over the shared data
@@ -14,7 +15,11 @@ const USAGE: &str = "usage: cargo xtask TASK
   dist [--freebsd]                              make an archive in target/dist
   check-freebsd                                 type-check the workspace for FreeBSD";
 
-fn main() -> anyhow::Result<()> {
+fn main() -> ExitCode {
+    run().inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> anyhow::Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["conformance", shared, options @ ..] => {

@@ -3,6 +3,9 @@
 use crate::{Batch, Diagnostic, Error, Event, EventId, ImageId, Location, Profile, Source, Stored};
 use foldhash::HashMap;
 
+/// 73 years, so that differences of times cannot overflow.
+const LATEST: i64 = i64::MAX / 4;
+
 /// What becomes of events of the same name in different profiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventMatching {
@@ -56,6 +59,12 @@ pub fn merge(mut profiles: Vec<Profile>, matching: EventMatching) -> Result<Prof
         merged.batch_count += source.batch_count();
         merged.parts.push(Part { source, first_batch, events, first_thread, first_image, delay });
         append_tables(&mut whole, profile, delay);
+        if whole.span.end > LATEST {
+            return Err(Error::Limit {
+                what: "nanoseconds in recordings laid end to end",
+                limit: LATEST as u64,
+            });
+        }
         if whole.images.len() > Location::IMAGE_LIMIT {
             return Err(Error::Limit {
                 what: "files in merged profiles",

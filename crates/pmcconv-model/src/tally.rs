@@ -85,7 +85,10 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
             rows.collect()
         };
         rows.par_extend(
-            pieces.into_par_iter().flat_map_iter(|piece| ledgers.with(|state| shape(piece, state))),
+            pieces
+                .into_par_iter()
+                .with_max_len(1)
+                .flat_map_iter(|piece| ledgers.with(|state| shape(piece, state))),
         );
     }
     let mut rows = crate::sort::sorted(rows);

@@ -112,8 +112,6 @@ fn encode_body(body: &Body<'_>, f: &mut Fields<'_>) -> io::Result<FrameType> {
             for symbol in symbols {
                 f.put(symbol.address.to_le_bytes()).text(symbol.name);
             }
-            // Sysprof's own frame has room for four more bytes before its entries, and it checks that.
-            f.put([0; 4]);
             FrameType::JITMAP
         }
         Body::CounterDefine(counters) => {
@@ -152,8 +150,6 @@ fn encode_body(body: &Body<'_>, f: &mut Fields<'_>) -> io::Result<FrameType> {
         }
         Body::FileChunk { path, is_last, data } => {
             f.put([u8::from(*is_last), 0]).count(data.len()).fixed_text(path, 256).put(data);
-            // As for jitmaps, Sysprof measures the data from the end of its padded structure.
-            f.put([0; 4]);
             FrameType::FILE_CHUNK
         }
         Body::Allocation { address, size, tid, addresses } => {
@@ -175,7 +171,6 @@ fn encode_body(body: &Body<'_>, f: &mut Fields<'_>) -> io::Result<FrameType> {
         }
         Body::DbusMessage { bus, flags, message } => {
             f.put((u16::from(bus & 3) | flags << 2).to_le_bytes()).count(message.len()).put(message);
-            f.put([0; 4]);
             FrameType::DBUS_MESSAGE
         }
         Body::Unknown { frame_type, data } => {

@@ -7,8 +7,11 @@ fn real_capture() -> Vec<u8> {
 }
 
 fn places(bytes: &[u8]) -> Vec<Result<(u64, usize), u64>> {
-    let place = |frame: Result<RawFrame<'_>, Error>| frame.map(|f| (f.offset(), f.bytes().len())).map_err(|error| error.offset);
-    let (mut reader, by_cursor) = (Reader::new(bytes).unwrap(), Capture::parse(bytes).unwrap().cursor().map(place).collect::<Vec<_>>());
+    let place = |frame: Result<RawFrame<'_>, Error>| {
+        frame.map(|f| (f.offset(), f.bytes().len())).map_err(|error| error.offset)
+    };
+    let (mut reader, by_cursor) =
+        (Reader::new(bytes).unwrap(), Capture::parse(bytes).unwrap().cursor().map(place).collect::<Vec<_>>());
     assert!(std::iter::from_fn(|| reader.next_frame().map(place)).eq(by_cursor.iter().copied()));
     by_cursor
 }
@@ -26,7 +29,8 @@ fn any_prefix_gives_exactly_the_frames_wholly_inside_it() {
 #[test]
 fn reading_goes_on_after_a_hole() {
     let (mut capture, hole) = (real_capture(), 131_072..135_168);
-    let after: Vec<_> = places(&capture).into_iter().flatten().filter(|&(offset, _)| offset >= hole.end as u64).collect();
+    let after: Vec<_> =
+        places(&capture).into_iter().flatten().filter(|&(offset, _)| offset >= hole.end as u64).collect();
     capture[hole].fill(0);
     let read = places(&capture);
     assert_eq!(read.iter().filter(|frame| frame.is_err()).count(), 1);
@@ -37,11 +41,18 @@ fn reading_goes_on_after_a_hole() {
 fn every_frame_type_reads_back_as_written() {
     let (stack, text) = ([context::KERNEL, 7, context::USER, 9], &b"text"[..]);
     let addresses = Addresses::from(&stack[..]);
-    let counter = CounterDefinition { id: 0x10203, kind: CounterKind::Float, initial: 1, category: text, name: text, description: text };
+    let counter = CounterDefinition {
+        id: 0x10203,
+        kind: CounterKind::Float,
+        initial: 1,
+        category: text,
+        name: text,
+        description: text,
+    };
     let bodies = [
         Body::Timestamp,
         Body::Sample { tid: 8, addresses },
-        Body::Map { start: 1, end: 2, offset: 3, inode: 4, path: text, build_id: Some(b"ab12") },
+        Body::Map { start: 1, end: 2, offset: 3, inode: 4, path: text, build_id: Some(b"ab12cd34") },
         Body::Process { command: text },
         Body::Fork { child: 9 },
         Body::Exit,
@@ -69,7 +80,8 @@ fn every_frame_type_reads_back_as_written() {
 
 #[test]
 fn embedded_files_are_joined_unpacked_and_bounded() {
-    let (contents, mut writer) = (vec![b'x'; 200_000], Writer::new(Vec::new(), &Header::new("", 0, 0)).unwrap());
+    let (contents, mut writer) =
+        (vec![b'x'; 200_000], Writer::new(Vec::new(), &Header::new("", 0, 0)).unwrap());
     let mut packed = Vec::new();
     std::io::copy(&mut flate2::read::GzEncoder::new(&contents[..], Default::default()), &mut packed).unwrap();
     writer.write_file(0, b"/plain", &contents).unwrap();

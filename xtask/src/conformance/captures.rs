@@ -97,11 +97,10 @@ pub fn recorded(suite: &Suite) -> Result<String> {
     // Only the test programs are at hand, and Sysprof cannot name the child that did not exec.
     let root = format!("--root={}", folder.join("sysroot").display());
     let source = fs::read_to_string(folder.join("workload.c"))?;
-    let is_own = |frame: &str| {
-        source.contains(&format!("void {frame}("))
-            || source.contains(&format!("void *{frame}("))
-            || frame == "main"
-    };
+    let definitions = source.lines().filter(|line| line.starts_with(char::is_alphabetic));
+    let defined: Vec<_> =
+        definitions.filter_map(|line| line.split_once(" (")?.0.rsplit([' ', '*']).next()).collect();
+    let is_own = |frame: &str| defined.contains(&frame);
     for version in ["3.46", "48"] {
         let ours = named_frames(&fold(&format!("{version}-raw.syscap"), &[&root, "--no-inline"])?, is_own);
         let theirs =

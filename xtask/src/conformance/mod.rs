@@ -2,6 +2,8 @@
 
 mod captures;
 mod consumers;
+mod dwarf;
+mod limits;
 mod logs;
 mod perf;
 mod symbols;
@@ -28,6 +30,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("filtered-logs", logs::filtered_logs),
     ("default-names", symbols::default_names),
     ("llvm-symbolizer", symbols::llvm_symbolizer),
+    ("dwarf-forms", dwarf::forms),
     ("wrong-binaries", symbols::wrong_binaries),
     ("capture-round-trip", captures::round_trip),
     ("sysprof-reads-ours", captures::sysprof_reads_ours),
@@ -42,6 +45,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("callgraph-output", text::callgraph_output),
     ("perf-counts", perf::counts),
     ("perf-latency", perf::latency),
+    ("limits", limits::refusals),
 ];
 
 pub struct Suite {

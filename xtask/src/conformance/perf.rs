@@ -27,8 +27,8 @@ pub fn counts(suite: &Suite) -> Result<String> {
                 line.trim().strip_prefix("SAMPLE events:")?.split_whitespace().next()?.parse().ok()
             })
             .collect();
-        // An older perf cannot read the newest kinds of record.
-        if theirs.is_empty() && name_of(&file).contains("compressed2") {
+        // These are from a newer perf than Debian 12's.
+        if theirs.is_empty() && file.parent().is_some_and(|folder| folder.ends_with("linux-perf-data")) {
             ensure!(!ours.is_empty(), "{}: no samples", file.display());
             others.push(format!("{} {ours:?}", name_of(&file)));
             continue;

@@ -88,7 +88,7 @@ pub fn wrong_binaries(suite: &Suite) -> Result<String> {
     };
     let (frames, messages) = fold(old, suite.case("10.4-amd64/sys-basic")?)?;
     ensure!(
-        messages.contains("no load address clearly fits") && !frames.contains("main"),
+        messages.contains("no load address clearly fits") && !frames.contains("leaf_a"),
         "a wrong PIE was placed: {messages}"
     );
     let (_, messages) = fold(new, old)?;

@@ -11,6 +11,7 @@ use pmcconv_model::{
     Account, Detail, Diagnostic, Error, Frame, FrameId, NamedBatch, ProcessId, Profile, ThreadId, TimeOrder,
     Weight, printable, stream,
 };
+use serde::Serialize;
 use std::io::{self, BufWriter, Write};
 
 struct Text {
@@ -43,6 +44,26 @@ impl StaticSchemaMarker for Text {
 
     fn number_field_value(&self, _: u32) -> f64 {
         0.0
+    }
+}
+
+/// Samples do not say how much CPU time a thread used, but the crate always writes that column. With
+/// zeros there, the viewer would hide every thread as idle. Under another key it goes by the samples.
+#[derive(Default)]
+struct WithoutCpuTime {
+    in_key: bool,
+}
+
+impl serde_json::ser::Formatter for WithoutCpuTime {
+    fn begin_object_key<W: Write + ?Sized>(&mut self, writer: &mut W, first: bool) -> io::Result<()> {
+        self.in_key = true;
+        writer.write_all(if first { b"" } else { b"," })
+    }
+
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, writer: &mut W, text: &str) -> io::Result<()> {
+        let is_cpu_time =
+            std::mem::take(&mut self.in_key) && matches!(text, "threadCPUDelta" | "sampleUnits");
+        write!(writer, "{}{text}", if is_cpu_time { "unused_" } else { "" })
     }
 }
 
@@ -92,7 +113,8 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
         builder.profile.set_interval(fx::SamplingInterval::from_nanos(gap.max(1) as u64));
     }
     let mut sink = BufWriter::with_capacity(1 << 16, sink);
-    serde_json::to_writer(&mut sink, &builder.profile).map_err(io::Error::from)?;
+    let mut json = serde_json::Serializer::with_formatter(&mut sink, WithoutCpuTime::default());
+    builder.profile.serialize(&mut json).map_err(io::Error::from)?;
     sink.flush()?;
     Ok(account)
 }
@@ -177,18 +199,15 @@ impl<'a> Builder<'a> {
             self.profile.add_marker(thread, timing, Text { name, text });
         }
         for counter in &self.model.counters {
-            let ((process, _), mut level) = (self.home(None), 0.0);
+            let ((process, _), mut before) = (self.home(None), self.model.span.start);
             let [name, category, about] =
                 [&counter.name, &counter.category, &counter.description].map(|text| printable(text));
             let handle = self.profile.add_counter(process, &name, &category, &about);
-            // The format stores changes, not levels.
+            // The viewer divides each amount by the time since the one before.
             for &(time, value) in &counter.points {
-                self.profile.add_counter_sample(
-                    handle,
-                    self.time(time),
-                    value - std::mem::replace(&mut level, value),
-                    0,
-                );
+                let seconds =
+                    crate::units::seconds(time.saturating_sub(std::mem::replace(&mut before, time)));
+                self.profile.add_counter_sample(handle, self.time(time), value * seconds, 0);
             }
         }
     }

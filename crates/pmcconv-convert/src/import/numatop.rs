@@ -53,13 +53,13 @@ fn table(title: &str) -> Option<Table> {
         text.split(|c: char| !c.is_ascii_digit()).find(|word| !word.is_empty()).unwrap_or("").to_owned()
     };
     let (columns, subject, owner) = match title.strip_prefix("Monitoring ").unwrap_or(title) {
-        rest if rest.starts_with("the process") => {
+        rest if quoted.is_some() && rest.starts_with("the process") => {
             (DETAIL, "node", format!("process {} ({name}) ", number_in(after_name)))
         }
-        rest if rest.starts_with("the thread") => {
+        rest if quoted.is_some() && rest.starts_with("the thread") => {
             (DETAIL, "node", format!("thread {} ({name}) ", number_in(rest)))
         }
-        rest if rest.starts_with("all threads") => {
+        rest if quoted.is_some() && rest.starts_with("all threads") => {
             (DETAIL, "thread", format!("process {} ({name}) ", number_in(after_name)))
         }
         rest if rest.contains("LLC occupancy") => (CACHE, "process", String::new()),

@@ -1,7 +1,7 @@
 //! The frames to draw. Those too narrow to see are dropped here, since inferno would first build them all.
 
 /// With more, a browser stalls.
-const MOST_FRAMES: usize = 25_000;
+const MOST_FRAMES: usize = 15_000;
 
 /// A frame or a group's label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -92,7 +92,10 @@ impl Clock {
 
     pub fn tolerance(&self) -> Tolerance {
         match *self {
-            Self::Ticks { hz, .. } => Tolerance { short: (hz / 100) as Moment, long: (hz / 2) as Moment * 2 },
+            Self::Ticks { hz, .. } => {
+                let second = Moment::try_from(hz).unwrap_or(Moment::MAX);
+                Tolerance { short: second / 100, long: second }
+            }
             // A buffer, and a large opening list.
             Self::Wall { .. } => Tolerance { short: 4 << 10, long: 1 << 20 },
         }

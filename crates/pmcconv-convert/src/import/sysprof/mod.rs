@@ -55,7 +55,8 @@ pub(super) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
         }
     };
     let (earliest, latest) = scan.blocks.span().unwrap_or((origin, origin));
-    profile.span = since(origin, earliest.min(scan.header.start))..since(origin, latest.max(end));
+    profile.span =
+        since(origin, earliest.min(scan.header.start))..since(origin, latest.max(end).max(scan.header.start));
     profile.counters = scan.counters.into_values().collect();
     let points = profile.counters.iter_mut().flat_map(|counter| &mut counter.points).map(|(time, _)| time);
     points

@@ -6,10 +6,8 @@ use crate::location_map::LocationMap;
 use crate::{Amount, EventId, Location};
 use std::hint::black_box;
 
-/// Stacks are stored in pieces, so that growing never copies them. These are a piece's frames: few
-/// at first for a small input's sake, and then enough for huge pages.
-const FIRST_PIECE_LEN: usize = 1 << 16;
-const DOUBLINGS: usize = 5;
+/// Stacks are stored in pieces of about this many frames, so that growing never copies them.
+const PIECE_LEN: usize = 1 << 18;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Entry {
@@ -103,10 +101,9 @@ impl StackTable {
 
     #[inline(never)]
     pub fn store(&mut self, fingerprint: Fingerprint, event: EventId, group: GroupKey, stack: &[Location]) {
-        let open = self.pieces.pop_if(|piece| piece.frames.len() + stack.len() <= piece.frames.capacity());
-        let room = stack.len().max(FIRST_PIECE_LEN << self.pieces.len().min(DOUBLINGS));
+        let open = self.pieces.pop_if(|piece| piece.frames.len() + stack.len() <= PIECE_LEN);
         let mut piece =
-            open.unwrap_or_else(|| Piece { entries: Vec::new(), frames: Vec::with_capacity(room) });
+            open.unwrap_or_else(|| Piece { entries: Vec::new(), frames: Vec::with_capacity(PIECE_LEN) });
         piece.entries.push(Entry {
             event,
             group,

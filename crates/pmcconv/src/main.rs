@@ -1,7 +1,5 @@
 //! The `pmcconv` command: flags, batches, progress, messages and the exit status.
 
-#[cfg(target_os = "linux")]
-mod allocator;
 mod batch;
 mod cli;
 mod console;

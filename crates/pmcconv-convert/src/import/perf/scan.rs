@@ -151,7 +151,10 @@ impl Scan {
                         Some(String::from_utf8_lossy(body.c_text()).into());
                 }
             }),
-            COMPRESSED => Some(self.packed.push(offset + 8..end)),
+            COMPRESSED => {
+ self.packed.push(offset + 8..end);
+ Some(())
+ }
             COMPRESSED_2 => {
                 body.u64().map(|len| self.packed.push(offset + 16..end.min(len.saturating_add(offset + 16))))
             }

@@ -143,3 +143,13 @@ fn raw_addresses_are_hits_filtered_as_xnu_filters_them() {
     scratch.fails("pmcconv fold wide", 1, "not a profile");
     scratch.fails("pmcconv log2sysprof wide --from raw-pc --word-size 8", 1, "needs each sample's time");
 }
+
+#[test]
+fn an_event_that_is_described_after_samples_is_damage() {
+    let (scratch, pipe) = (scratch(), perf_pipe());
+    let (header_and_first, second, rest) = (&pipe[..96], &pipe[96..176], &pipe[176..]);
+    scratch.write("perf.data", [header_and_first, rest, second].concat());
+    let ran = scratch.ok("pmcconv fold perf.data -r root");
+    has(&ran.out, "p;main;load ");
+    has(&ran.err, "a record does not fit its description");
+}

@@ -25,6 +25,10 @@ pub(crate) struct Piece {
 }
 
 impl Piece {
+    pub fn frame_count(&self) -> usize {
+        self.frames.len()
+    }
+
     /// Each with its stack, innermost first, as indexes into [`StackTable::locations`].
     pub fn entries(&self) -> impl Iterator<Item = (&Entry, &[u32])> {
         let mut rest = &self.frames[..];

@@ -39,6 +39,21 @@ impl<V: Copy + Default> LocationMap<V> {
         std::hint::black_box(keys.iter().filter(|&&key| self.slots[self.home(key)].0 == key).count());
     }
 
+    /// Sets `values` for the keys that lie in their first slot, and lists the indexes of the others.
+    /// With no branch to mispredict, the waits for memory overlap.
+    #[inline]
+    pub fn get_most(&self, keys: &[Location], values: &mut [V], others: &mut Vec<u32>) {
+        others.resize(keys.len(), 0);
+        let mut count = 0;
+        for ((index, &key), value) in (0..).zip(keys).zip(values) {
+            let found;
+            (found, *value) = self.slots[self.home(key)];
+            others[count] = index;
+            count += usize::from(found != key);
+        }
+        others.truncate(count);
+    }
+
     #[inline(always)]
     pub fn get(&self, key: Location) -> Option<V> {
         let (found, value) = self.slots[self.place(key)];

@@ -12,6 +12,8 @@ use rayon::prelude::*;
 /// Batches that are read together. New frames are numbered wave by wave, so this must not depend
 /// on the number of threads.
 const WAVE_LEN: usize = 32;
+/// Locations that are looked up together, and whose slots are still in the cache for a second try.
+const LOOKUP_LEN: usize = 512;
 
 /// A batch's wanted samples, with sites for locations.
 #[derive(Default)]
@@ -167,14 +169,18 @@ impl Slot {
         self.accesses.clone_from(&batch.accesses);
         self.pending.clear();
         self.sites.resize(batch.locations.len(), Site::default());
+        let mut others = Vec::new();
         // Neighbouring stacks are looked up as one, which saves a mispredicted branch for each.
         for run in self.samples.chunk_by(|a, b| a.0.stack().end == b.0.stack().start) {
             let places = run[0].0.stack().start..run[run.len() - 1].0.stack().end;
-            let sites = self.sites[places.clone()].iter_mut().zip(places.start as u32..);
-            for ((site, at), &location) in sites.zip(&batch.locations[places]) {
-                match known.get(location) {
-                    Some(found) => *site = found,
-                    None => self.pending.push((at, location)),
+            for start in places.clone().step_by(LOOKUP_LEN) {
+                let places = start..places.end.min(start + LOOKUP_LEN);
+                known.get_most(&batch.locations[places.clone()], &mut self.sites[places], &mut others);
+                for at in others.iter().map(|&index| start + index as usize) {
+                    match known.get(batch.locations[at]) {
+                        Some(found) => self.sites[at] = found,
+                        None => self.pending.push((at as u32, batch.locations[at])),
+                    }
                 }
             }
         }

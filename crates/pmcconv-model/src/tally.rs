@@ -4,7 +4,7 @@ use crate::account::Ledger;
 use crate::dictionary::Dictionary;
 use crate::fingerprint::Fingerprint;
 use crate::group::{GroupKey, Grouper};
-use crate::intern::{Piece, StackTable};
+use crate::intern::{Entry, Piece, StackTable};
 use crate::select::Selector;
 use crate::{
     Account, Amount, Batch, Detail, Error, EventId, Frame, FrameId, Group, GroupId, Location, PerWorker,
@@ -13,18 +13,26 @@ use crate::{
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-/// The samples of one event and group that have the same stack.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+/// The samples of one event and group that have the same [`Stacks::stack`].
+#[derive(Clone, Copy, Debug)]
 pub struct Row {
     /// Their labels.
     pub group: GroupId,
-    /// Their stack, outermost first. It is never empty.
-    pub frames: Box<[FrameId]>,
     /// Their event.
     pub event: EventId,
     /// Their total.
     pub amount: Amount,
+    piece: u32,
+    start: u32,
+    len: u32,
+    pub(crate) sort_key: [u32; 3],
+}
+
+impl Row {
+    #[inline]
+    pub(crate) fn stack<'a>(&self, pieces: &'a [Vec<FrameId>]) -> &'a [FrameId] {
+        &pieces[self.piece as usize][self.start as usize..][..self.len as usize]
+    }
 }
 
 /// A profile's distinct stacks. Frames and groups are numbered in the order of their labels, and
@@ -40,13 +48,21 @@ pub struct Stacks {
     pub rows: Vec<Row>,
     /// What was kept.
     pub account: Account,
+    /// The rows' frames, many to an allocation.
+    pieces: Vec<Vec<FrameId>>,
 }
 
 impl Stacks {
+    /// The frames of one of its rows, outermost first. There is at least one.
+    #[inline]
+    pub fn stack(&self, row: &Row) -> &[FrameId] {
+        row.stack(&self.pieces)
+    }
+
     /// The account, once the stacks have been used. Freeing them takes a while, so it is left to the pool.
     pub fn into_account(self) -> Account {
-        let Self { frames, rows, account, .. } = self;
-        rayon::spawn(|| drop((frames, rows)));
+        let Self { frames, rows, pieces, account, .. } = self;
+        rayon::spawn(|| drop((pieces, rows, frames)));
         account
     }
 }
@@ -62,46 +78,44 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
 
     let ledgers = PerWorker::<(Ledger, Vec<FrameId>)>::default();
     let mut rows = Vec::with_capacity(tables.iter().map(|(table, _)| table.len).sum());
-    for (StackTable { locations, pieces, .. }, sorted) in tables {
+    let mut pieces = Vec::new();
+    for (StackTable { locations, pieces: own_pieces, .. }, sorted) in tables {
         let mut own_sites = vec![Default::default(); locations.len()];
         let mut named = distinct.iter().zip(&sites);
         for (location, index) in sorted {
             own_sites[index as usize] =
                 named.find(|(other, _)| **other == location).map(|(_, &site)| site).unwrap_or_default();
         }
-        let shape = |piece: Piece, (ledger, frames): &mut (Ledger, Vec<FrameId>)| -> Vec<_> {
-            let rows = piece.entries().filter_map(|(entry, stack)| {
+        let shape = |(index, piece): (usize, Piece), (ledger, frames): &mut (Ledger, Vec<FrameId>)| {
+            let mut shaped = Vec::with_capacity(piece.frame_count());
+            let rows = piece.entries().filter_map(|(&Entry { event, group, amount, .. }, stack)| {
                 let traits =
                     dictionary.shape(stack.iter().map(|&index| own_sites[index as usize]), frames)?;
-                let (group, event, amount) = (group_ids[&entry.group], entry.event, entry.amount);
                 ledger.add(
                     profile,
                     (event, amount),
                     traits,
                     stack.iter().map(|&index| locations[index as usize]),
                 );
-                Some(Row { group, frames: frames[..].into(), event, amount })
+                let (piece, start, len) =
+                    ((pieces.len() + index) as u32, shaped.len() as u32, frames.len() as u32);
+                shaped.extend_from_slice(frames);
+                Some(Row { group: group_ids[&group], event, amount, piece, start, len, sort_key: [0; 3] })
             });
-            rows.collect()
+            (rows.collect::<Vec<_>>(), shaped)
         };
-        rows.par_extend(
-            pieces
-                .into_par_iter()
-                .with_max_len(1)
-                .flat_map_iter(|piece| ledgers.with(|state| shape(piece, state))),
-        );
-    }
-    let mut rows = crate::sort::sorted(rows);
-    rows.dedup_by(|next, row| {
-        let same = (next.group, next.event) == (row.group, row.event) && next.frames == row.frames;
-        if same {
-            row.amount += next.amount;
+        let own_pieces = own_pieces.into_par_iter().enumerate().with_max_len(1);
+        for (more_rows, shaped) in
+            own_pieces.map(|piece| ledgers.with(|state| shape(piece, state))).collect::<Vec<_>>()
+        {
+            rows.extend(more_rows);
+            pieces.push(shaped);
         }
-        same
-    });
+    }
+    crate::sort::sort_and_merge(&mut rows, &pieces);
     let account =
         Account::settle(&dictionary, ledgers.into_states().into_iter().map(|state| state.0).collect())?;
-    Ok(Stacks { frames: dictionary.frames, groups, rows, account })
+    Ok(Stacks { frames: dictionary.frames, groups, rows, account, pieces })
 }
 
 /// A worker's stacks, and its locations in order, each with its index.

@@ -41,7 +41,9 @@ impl Instructions {
                 direct || [2, 3, 4, 6, 7].into_iter().any(|len| is_indirect_call(&before[WINDOW - len..]))
             }
             // BL, BLR, and BLR with pointer authentication.
-            Self::Arm64 => address.is_multiple_of(4) && (word >> 26 == 0x25 || word & 0xFEFF_F000 == 0xD63F_0000),
+            Self::Arm64 => {
+                address.is_multiple_of(4) && (word >> 26 == 0x25 || word & 0xFEFF_F000 == 0xD63F_0000)
+            }
         }
     }
 }

@@ -54,7 +54,7 @@ pub fn run(product: &Product, args: &Common, console: &Console) -> anyhow::Resul
         };
         (slots.iter().map(done).sum(), slots.iter().map(|slot| slot.work).sum())
     };
-    let run = Run { product, args, options, guard, console, splits_events };
+    let run = Run { product, args, options, guard, console, splits_events, is_single: slots.len() == 1 };
     console.with_progress(progress, || run_all(&run, &slots))?;
 
     let failures = || slots.iter().filter_map(|slot| Some((slot.task, failure(slot.outcome.get()?)?)));

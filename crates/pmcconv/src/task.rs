@@ -23,6 +23,8 @@ pub struct Run<'a> {
     pub console: &'a Console,
     /// Whether each event gets a file of its own.
     pub splits_events: bool,
+    /// Whether the command ends after one task.
+    pub is_single: bool,
 }
 
 /// What became of a task.
@@ -90,11 +92,21 @@ impl Run<'_> {
             return self.dump(task, style, outcome).map_err(of_input);
         }
         let imported = self.import(task, progress, outcome)?;
+        let written = self.write_events(task, &imported, outcome).map_err(of_input);
+        if self.is_single {
+            // Freeing a large profile piece by piece takes longer than the exit that follows.
+            std::mem::forget(imported);
+        }
+        written
+    }
+
+    fn write_events(&self, task: &Task, imported: &Imported, outcome: &mut Outcome) -> anyhow::Result<()> {
+        let name = task.name();
         let (profile, mut parts) = (&imported.profile, HashSet::new());
         outcome.format = Some(profile.format);
-        let chosen = self.choose_events(profile, &name, outcome).with_context(|| name.clone())?;
+        let chosen = self.choose_events(profile, &name, outcome)?;
         let (true, Some(path)) = (self.splits_events, task.target.path()) else {
-            return self.write(&imported, chosen, &task.target, &name, outcome).map_err(of_input);
+            return self.write(imported, chosen, &task.target, &name, outcome);
         };
         for event in chosen {
             let part = file_name_part(&profile.events[event.index()].name);
@@ -105,7 +117,7 @@ impl Run<'_> {
                 Target::File(for_event(path, self.product.extension(), &part))
             };
             if self.prepare(&target, outcome)? {
-                self.write(&imported, vec![event], &target, &name, outcome).map_err(of_input)?;
+                self.write(imported, vec![event], &target, &name, outcome)?;
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! The text of `pmcstat -G`: a section for each event, with trees from sampled functions to their callers.
 
 use super::{Job, Sink};
-use pmcconv_model::{Account, Detail, Error, Frame, FrameId, Row, tally};
+use pmcconv_model::{Account, Detail, Error, FrameId, Row, Stacks, tally};
 use rayon::prelude::*;
 use std::io::{self, BufWriter, Write};
 
@@ -16,11 +16,11 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     for &event in view.events.iter().rev() {
         let mut rows: Vec<_> =
             stacks.rows.iter().filter(|row| row.event == event && row.amount.weight > 0).collect();
-        rows.par_sort_unstable_by(|a, b| a.frames.iter().rev().cmp(b.frames.iter().rev()));
+        rows.par_sort_unstable_by(|a, b| stacks.stack(a).iter().rev().cmp(stacks.stack(b).iter().rev()));
         let total = stacks.account.kept[event.index()].weight;
         if total > 0 {
             writeln!(sink, "@ {} [{total} samples]\n", job.profile.events[event.index()].name)?;
-            write_trees(&mut sink, &rows, total, &stacks.frames, &paths)?;
+            write_trees(&mut sink, &rows, total, &stacks, &paths)?;
         }
     }
     sink.flush()?;
@@ -37,8 +37,8 @@ struct Node<'a> {
 }
 
 /// The heaviest is last.
-fn callers<'a>(rows: &'a [&'a Row], depth: usize, parent_count: u64) -> Vec<Node<'a>> {
-    let frame = |row: &Row| row.frames.iter().rev().nth(depth).copied();
+fn callers<'a>(stacks: &Stacks, rows: &'a [&'a Row], depth: usize, parent_count: u64) -> Vec<Node<'a>> {
+    let frame = |row: &Row| stacks.stack(row).iter().rev().nth(depth).copied();
     let nodes = rows.chunk_by(|a, b| frame(a) == frame(b)).rev().filter_map(|rows| {
         let count = rows.iter().map(|row| row.amount.weight).sum();
         Some(Node { rows, frame: frame(rows[0])?, depth, count, parent_count })
@@ -52,12 +52,12 @@ fn write_trees(
     sink: &mut impl Write,
     rows: &[&Row],
     total: u64,
-    frames: &[Frame],
+    stacks: &Stacks,
     paths: &[String],
 ) -> io::Result<()> {
-    let (mut to_write, mut last_path) = (callers(rows, 0, total), "");
+    let (mut to_write, mut last_path) = (callers(stacks, rows, 0, total), "");
     while let Some(Node { rows, frame, depth, count, parent_count }) = to_write.pop() {
-        let frame = &frames[frame.index()];
+        let frame = &stacks.frames[frame.index()];
         let share = format!("{:05.2}", crate::units::percent(count, parent_count));
         let count_field = format!(" [{count}] ");
         write!(sink, "{:depth$}{}% {count_field:<12}{:depth$}{}", "", &share[..5], "", frame.label)?;
@@ -69,7 +69,7 @@ fn write_trees(
         if std::mem::replace(&mut last_path, path) != path || depth == 0 || frame.label.contains(" @") {
             write!(sink, " @ {path}")?;
         }
-        to_write.extend(callers(rows, depth + 1, count));
+        to_write.extend(callers(stacks, rows, depth + 1, count));
         sink.write_all(if to_write.last().is_none_or(|next| next.depth == 0) { b"\n\n" } else { b"\n" })?;
     }
     Ok(())

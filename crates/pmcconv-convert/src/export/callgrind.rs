@@ -65,7 +65,7 @@ fn functions<'a>(job: &Job<'_>, stacks: &'a Stacks) -> Vec<Function<'a>> {
     for (number, row) in stacks.rows.iter().enumerate() {
         let column = job.view.events.iter().position(|&event| event == row.event).unwrap_or(0);
         let (mut caller, mut position) = (0, (0, 0));
-        for &(callee, place) in row.frames.iter().map(|frame| &places[frame.index()]) {
+        for &(callee, place) in stacks.stack(row).iter().map(|frame| &places[frame.index()]) {
             let is_first = std::mem::replace(&mut last_rows[callee], number) != number;
             let cost =
                 functions[caller].calls.entry((position, callee)).or_default().entry(column).or_default();

@@ -24,7 +24,7 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let label_len = labels.text.len() / stacks.frames.len().max(1) + 1;
     let mut len = 0;
     let pieces = stacks.rows.split_inclusive(|row| {
-        len = if len >= PIECE_LEN { 0 } else { len } + row.frames.len() * label_len;
+        len = if len >= PIECE_LEN { 0 } else { len } + stacks.stack(row).len() * label_len;
         len >= PIECE_LEN
     });
     let pieces: Vec<_> = pieces.collect();
@@ -47,9 +47,10 @@ fn format(stacks: &Stacks, labels: &Labels, rows: &[Row], text: &mut Vec<u8>) {
     // Where each frame of the line before ends. Sorted rows share most of their stack with it.
     let (mut before, mut start, mut ends) = (None::<&Row>, 0, Vec::new());
     for row in rows {
+        let stack = stacks.stack(row);
         let same_group = before.filter(|before| before.group == row.group);
         let shared =
-            same_group.map_or(0, |b| b.frames.iter().zip(&row.frames).take_while(|(a, b)| a == b).count());
+            same_group.map_or(0, |b| stacks.stack(b).iter().zip(stack).take_while(|(a, b)| a == b).count());
         let start_before = std::mem::replace(&mut start, text.len());
         ends.truncate(shared);
         match ends.last() {
@@ -60,7 +61,7 @@ fn format(stacks: &Stacks, labels: &Labels, rows: &[Row], text: &mut Vec<u8>) {
             }),
         }
         text.extend((shared > 0).then_some(b';'));
-        for frame in &row.frames[shared..] {
+        for frame in &stack[shared..] {
             text.extend_from_slice(&labels.text[labels.ends[frame.index()]..labels.ends[frame.index() + 1]]);
             ends.push(text.len() - start);
         }

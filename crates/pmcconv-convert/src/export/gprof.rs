@@ -23,7 +23,7 @@ pub(super) fn write(job: &Job<'_>) -> Result<(Members, Account), Error> {
     let mut stacks = tally(job.profile, &view, Detail::Address)?;
     let (mut counts, mut left_out) = (BTreeMap::<(EventId, ImageId), Counts>::new(), 0u64);
     for row in &stacks.rows {
-        let places = row.frames.iter().map(|frame| {
+        let places = stacks.stack(row).iter().map(|frame| {
             let frame = &stacks.frames[frame.index()];
             let image =
                 frame.image.filter(|image| job.profile.images[image.index()].presence == Presence::Found)?;

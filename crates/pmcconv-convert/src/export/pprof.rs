@@ -159,7 +159,7 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
             if is_weighed {
                 value[events.len() + column] = row.amount.weight;
             }
-            let places = row.frames.chunk_by(|_, inner| stacks.frames[inner.index()].is_inlined).rev();
+            let places = stacks.stack(row).chunk_by(|_, inner| stacks.frames[inner.index()].is_inlined).rev();
             Sample {
                 location_id: places.map(|place| builder.location(place)).collect(),
                 value,

@@ -34,10 +34,10 @@ pub fn calls(
     // By an index into `RELATIONS`, and the other function.
     let mut weights = BTreeMap::<(usize, Option<FrameId>), u64>::new();
     for row in &stacks.rows {
-        let places = (0..row.frames.len()).filter(|&place| wanted[row.frames[place].index()]);
+        let places = (0..stacks.stack(row).len()).filter(|&place| wanted[stacks.stack(row)[place].index()]);
         let related = places.flat_map(|place| {
-            let callee = row.frames.get(place + 1).map_or((2, None), |&callee| (3, Some(callee)));
-            [(0, row.frames[..place].last().copied()), (1, None), callee]
+            let callee = stacks.stack(row).get(place + 1).map_or((2, None), |&callee| (3, Some(callee)));
+            [(0, stacks.stack(row)[..place].last().copied()), (1, None), callee]
         });
         for key in related.collect::<BTreeSet<_>>() {
             *weights.entry(key).or_default() += row.amount.weight;

@@ -51,7 +51,7 @@ impl Sums {
         for (number, row) in stacks.rows.iter().enumerate() {
             let column = view.events.iter().position(|&event| event == row.event).unwrap_or(0);
             let mut innermost = row.group.index();
-            for key in row.frames.iter().filter_map(|frame| keys.get(frame.index())) {
+            for key in stacks.stack(row).iter().filter_map(|frame| keys.get(frame.index())) {
                 if std::mem::replace(&mut last_rows[*key], number) != number {
                     entries[*key].sums[column].total += row.amount;
                 }

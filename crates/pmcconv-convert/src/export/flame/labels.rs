@@ -46,33 +46,53 @@ impl Labels {
         let groups =
             stacks.groups.iter().map(|group| group.labels.iter().map(|label| self.of_group(label)).collect());
         let groups: Vec<Vec<_>> = groups.collect();
-        let labels = |row: &'_ Row| -> Vec<LabelId> {
-            let mut labels = Vec::with_capacity(row.frames.len() + 2);
-            labels.extend(&groups[row.group.index()]);
-            labels.extend(row.frames.iter().map(of_frame));
+        let set_labels = |row: &Row, labels: &mut Vec<LabelId>| {
+            labels.clone_from(&groups[row.group.index()]);
+            labels.extend(stacks.stack(row).iter().map(of_frame));
             if reverse {
                 labels.reverse();
             }
-            labels
         };
         let mut rows: Vec<_> = stacks.rows.iter().collect();
         if reverse {
             let group = |row: &Row| groups[row.group.index()].iter().rev();
             rows.par_sort_by(|a, b| {
-                a.frames.iter().rev().cmp(b.frames.iter().rev()).then_with(|| group(a).cmp(group(b)))
+                stacks
+                    .stack(a)
+                    .iter()
+                    .rev()
+                    .cmp(stacks.stack(b).iter().rev())
+                    .then_with(|| group(a).cmp(group(b)))
             });
         }
         let total: u64 = rows.iter().map(|row| value(row).width).sum();
         let least_width = (total as f64 * least_share).ceil() as u64;
         // Each outermost frame's tree stands alone.
         let root = |row: &Row| match groups[row.group.index()].first() {
-            _ if reverse => row.frames.last().map(of_frame),
+            _ if reverse => stacks.stack(row).last().map(of_frame),
             Some(&group) => Some(group),
-            None => row.frames.first().map(of_frame),
+            None => stacks.stack(row).first().map(of_frame),
         };
         let towers = rows.par_chunk_by(|a, b| root(a) == root(b)).map(|rows| {
-            let mut tree = Tree::new(least_width);
-            rows.iter().for_each(|row| tree.add(&labels(row), value(row)));
+            let (mut tree, mut labels, mut next, mut shared) =
+                (Tree::new(least_width), Vec::new(), Vec::new(), 0);
+            set_labels(rows[0], &mut next);
+            for (index, value) in rows.iter().map(|row| value(row)).enumerate() {
+                std::mem::swap(&mut labels, &mut next);
+                match rows.get(index + 1) {
+                    Some(row) => set_labels(row, &mut next),
+                    None => next.clear(),
+                }
+                // Frames that a narrow stack shares with neither neighbour would only be dropped again.
+                let before = std::mem::replace(
+                    &mut shared,
+                    labels.iter().zip(&next).take_while(|(a, b)| a == b).count(),
+                );
+                tree.add(
+                    if value.width < least_width { &labels[..before.max(shared)] } else { &labels },
+                    value,
+                );
+            }
             tree
         });
         let mut tree = Tree::new(least_width);

@@ -29,7 +29,7 @@ impl Allocations {
     /// Fills the profile's events. Their sample counts hold unless [`Self::any_reused`].
     pub fn new(
         notes: &Notes,
-        changes: &[Note],
+        changes: &[&Note],
         (opening, generation): (&Opening, Generation),
         options: &ImportOptions,
         profile: &mut Profile,

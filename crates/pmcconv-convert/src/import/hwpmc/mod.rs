@@ -68,8 +68,8 @@ fn read_recording(store: &Store, mut notes: Notes, options: &ImportOptions) -> R
     let (Some(opening), Some((layout, checkpoint))) = (notes.opening.take(), notes.layout) else {
         return Err(Error::Invalid("the log has no records".into()));
     };
-    let mut changes = Vec::with_capacity(notes.record_count());
-    std::mem::take(&mut notes.changes).into_iter().for_each(|piece| changes.extend(piece));
+    let mut changes: Vec<&Note> = Vec::with_capacity(notes.record_count());
+    changes.extend(notes.changes.iter().flatten());
     changes.par_sort_by_key(|note| note.moment);
 
     let (generation, machine) = (layout.generation, machine(&opening, layout, &notes));
@@ -126,7 +126,7 @@ fn read_recording(store: &Store, mut notes: Notes, options: &ImportOptions) -> R
 }
 
 /// The stored nanoseconds of the record at `moment`, in generation A.
-fn nanoseconds_at(changes: &[Note], moment: i64) -> Option<u32> {
+fn nanoseconds_at(changes: &[&Note], moment: i64) -> Option<u32> {
     changes.first()?.nanoseconds?;
     changes[changes.binary_search_by_key(&moment, |note| note.moment).ok()?].nanoseconds
 }
@@ -152,7 +152,7 @@ fn machine(opening: &Opening, layout: Layout, notes: &Notes) -> Machine {
 }
 
 /// Some arm64 kernels have 16 KiB pages, which shows only in where files are mapped.
-fn has_large_pages(changes: &[Note]) -> bool {
+fn has_large_pages(changes: &[&Note]) -> bool {
     let starts = changes.iter().filter_map(|note| match note.change {
         Change::MapIn { pid, start, .. } if pid != KERNEL_PID => Some(start),
         _ => None,

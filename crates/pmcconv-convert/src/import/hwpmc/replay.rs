@@ -24,7 +24,7 @@ const NAME_LEN: usize = 19;
 
 /// What does not change between replays of one recording.
 pub(super) struct Setting<'a> {
-    pub changes: &'a [Note],
+    pub changes: &'a [&'a Note],
     pub texts: &'a Texts,
     pub clock: &'a Clock,
     pub generation: Generation,

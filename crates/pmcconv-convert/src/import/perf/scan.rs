@@ -136,6 +136,8 @@ impl Scan {
             MMAP | MMAP_2 | COMM | EXIT | FORK => self.add_change(header, body),
             LOST => body.u64().and(body.u64()).map(|lost| self.lost.0 = self.lost.0.saturating_add(lost)),
             LOST_SAMPLES => body.u64().map(|lost| self.lost.1 = self.lost.1.saturating_add(lost)),
+            // Another event would change how the samples before it are read.
+            ATTRIBUTE if !self.counts.is_empty() => None,
             ATTRIBUTE => Attribute::parse(&mut body)
                 .map(|attribute| self.header.attributes.add(attribute, body))
                 .transpose()?,
@@ -152,9 +154,9 @@ impl Scan {
                 }
             }),
             COMPRESSED => {
- self.packed.push(offset + 8..end);
- Some(())
- }
+                self.packed.push(offset + 8..end);
+                Some(())
+            }
             COMPRESSED_2 => {
                 body.u64().map(|len| self.packed.push(offset + 16..end.min(len.saturating_add(offset + 16))))
             }

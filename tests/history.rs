@@ -117,3 +117,13 @@ fn counters_of_one_event_are_added_and_others_never() {
     assert_eq!(ran.out, "[unknown];[unknown] 2000\n");
     has(&ran.err, "It also has TOCK (1 samples)");
 }
+
+#[test]
+fn a_reused_pid_is_noticed_without_an_exit_and_despite_clock_skew() {
+    let mut log = Log::new();
+    log.exec(10, 7, "/bin/one", A).add(100, Record::Fork { parent: 7, child: 8 }).exec(101, 8, "/bin/two", A);
+    log.add(103, Record::Fork { parent: 7, child: 8 }).sample(104, 8, &[inside(A, 0)]);
+    log.exec(200, 8, "/bin/two", A).add(300, Record::Exit { pid: 8 });
+    log.sample(499, 8, &[inside(A, 1)]).add(500, Record::Fork { parent: 7, child: 8 });
+    assert_eq!(fold(log, ""), "one;one_leaf 1\none;one_main 1\n");
+}

@@ -29,7 +29,7 @@ pub struct Console {
     is_quiet: bool,
     is_terminal: bool,
     has_colour: bool,
-    told: Mutex<HashSet<Diagnostic>>,
+    told: Mutex<HashSet<String>>,
     bar: ProgressBar,
 }
 
@@ -66,7 +66,10 @@ impl Console {
 
     /// Damage is told for each input that has it, and anything else once.
     pub fn diagnostic(&self, input: &str, diagnostic: &Diagnostic) {
-        let is_new = || self.told.lock().unwrap_or_else(PoisonError::into_inner).insert(diagnostic.clone());
+        // Inputs that lack the same files differ only in the shares that follow the first name.
+        let shares = diagnostic.message.find(" (").filter(|_| diagnostic.is_about_missing_files());
+        let gist = &diagnostic.message[..shares.unwrap_or(diagnostic.message.len())];
+        let is_new = || self.told.lock().unwrap_or_else(PoisonError::into_inner).insert(gist.into());
         if !self.is_quiet && (diagnostic.level == Level::Damage || is_new()) {
             let kind = if diagnostic.level == Level::Note { ("note", 36) } else { ("warning", 33) };
             self.print(Some(kind), &format!("{input}: {}", diagnostic.message));

@@ -75,8 +75,11 @@ pub(crate) struct Life {
     pub unplaced: Option<ImageId>,
     start: Moment,
     end: Option<Moment>,
-    /// The parent and the moment of the fork that made this pid.
-    forked: Option<(i32, Moment)>,
+    /// Samples from here on are its own. After a pid's earlier exit this is a little before `start`,
+    /// since the CPUs' clocks can differ.
+    claims_from: Moment,
+    /// If a fork began it.
+    parent: Option<i32>,
     /// The life in which its threads got their names. A renaming keeps it.
     threads_of: ProcessId,
     before_exec: Option<ProcessId>,
@@ -92,7 +95,7 @@ impl Life {
 
     /// Whether it is still what a fork made.
     pub fn is_forked(&self) -> bool {
-        self.forked.is_some_and(|(_, moment)| moment == self.start)
+        self.parent.is_some()
     }
 }
 
@@ -156,7 +159,8 @@ impl History {
         let id = self.add_life(start, pid);
         let lives = self.by_pid.entry(pid).or_default();
         if let Some(last) = lives.last() {
-            self.lives[last.index()].end.get_or_insert(start);
+            let gap = start.saturating_sub(*self.lives[last.index()].end.get_or_insert(start));
+            self.lives[id.index()].claims_from = start.saturating_sub(self.tolerance.short.min(gap / 2));
         }
         lives.push(id);
         id
@@ -164,7 +168,7 @@ impl History {
 
     fn add_life(&mut self, start: Moment, pid: i32) -> ProcessId {
         let id = ProcessId::at(self.lives.len());
-        let (name, is_idle, exec, unplaced, end, forked, before_exec, after_exec, states) =
+        let (name, is_idle, exec, unplaced, end, parent, before_exec, after_exec, states) =
             Default::default();
         let threads_of = id;
         let life = Life {
@@ -175,7 +179,8 @@ impl History {
             unplaced,
             start,
             end,
-            forked,
+            claims_from: start,
+            parent,
             threads_of,
             before_exec,
             after_exec,
@@ -196,24 +201,27 @@ impl History {
     }
 
     pub fn fork(&mut self, moment: Moment, parent: i32, child: i32) {
+        let original = self.latest(parent).unwrap_or_else(|| self.current(moment, parent));
         // With several counters, each reports the fork.
-        let forked = self.running(child).and_then(|id| self.life(id).forked);
-        if forked.is_some_and(|(from, at)| from == parent && moment.saturating_sub(at) < self.tolerance.long)
-        {
+        let repeats = |life: &Life| {
+            life.parent == Some(parent)
+                && moment.saturating_sub(life.start) < self.tolerance.short
+                && life.states.current() == self.life(original).states.current()
+        };
+        if self.running(child).is_some_and(|id| repeats(self.life(id))) {
             return;
         }
-        let original = self.latest(parent).unwrap_or_else(|| self.current(moment, parent));
         let id = self.begin_as_copy(moment, child, original);
-        self.life_mut(id).forked = Some((parent, moment));
+        self.life_mut(id).parent = Some(parent);
     }
 
     /// Starts a life with nothing mapped.
     pub fn exec(&mut self, moment: Moment, pid: i32, name: Option<Arc<str>>) -> ProcessId {
         let before = self.current(moment, pid);
-        let (id, forked) = (self.begin(moment, pid), self.life(before).forked);
+        let id = self.begin(moment, pid);
         self.life_mut(before).after_exec = Some(id);
         let life = self.life_mut(id);
-        (life.name, life.forked, life.before_exec) = (name, forked, Some(before));
+        (life.name, life.before_exec) = (name, Some(before));
         id
     }
 

@@ -95,7 +95,7 @@ impl Roster {
                 let at_first = given[..passed(from)].last().map(|(_, name)| name).or(inherited);
                 let later =
                     given[passed(from)..passed(until.max(from))].iter().map(|(at, name)| (*at, Some(name)));
-                for (from, name) in std::iter::once((life.start, at_first)).chain(later) {
+                for (from, name) in std::iter::once((life.claims_from, at_first)).chain(later) {
                     roster.stints.push(Stint { from, thread: ThreadId::at(profile.threads.len()), process });
                     let mut thread = Thread::new(process, key.tid(), name.cloned());
                     thread.is_idle = life.is_idle;
@@ -133,7 +133,7 @@ impl History {
     /// The lives that a thread seen from `first` to `last` can have been in. There is always one.
     fn lives_between(&mut self, pid: i32, first: Moment, last: Moment) -> Vec<ProcessId> {
         let lives = self.by_pid.get(&pid).map_or(&[][..], Vec::as_slice);
-        let begun = |moment: Moment| lives.partition_point(|&id| self.life(id).start <= moment).max(1);
+        let begun = |moment: Moment| lives.partition_point(|&id| self.life(id).claims_from <= moment).max(1);
         let Some(lives) = lives.get(begun(first) - 1..begun(last)) else {
             return vec![self.begin(ALWAYS, pid)];
         };

@@ -5,7 +5,25 @@ use crate::units::percent;
 use pmcconv_model::{Account, Detail, Error, FrameId, Pattern, Profile, View, near_names, tally};
 use std::collections::{BTreeMap, BTreeSet};
 
-const RELATIONS: [&str; 4] = ["caller", "total", "self", "callee"];
+/// In the order of the table's rows.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Relation {
+    Caller,
+    Total,
+    Own,
+    Callee,
+}
+
+impl Relation {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Caller => "caller",
+            Self::Total => "total",
+            Self::Own => "self",
+            Self::Callee => "callee",
+        }
+    }
+}
 
 /// Who calls the function and whom it calls, as shares of its total. A name that is spelt out means
 /// that function alone. With `callers` or `callees` false, those rows are left out.
@@ -31,32 +49,40 @@ pub fn calls(
             near_names(function.text(), labels())
         )));
     }
-    // By an index into `RELATIONS`, and the other function.
-    let mut weights = BTreeMap::<(usize, Option<FrameId>), u64>::new();
+    // With the other function, if there is one.
+    let mut weights = BTreeMap::<(Relation, Option<FrameId>), u64>::new();
     for row in &stacks.rows {
-        let places = (0..stacks.stack(row).len()).filter(|&place| wanted[stacks.stack(row)[place].index()]);
+        let stack = stacks.stack(row);
+        let places = (0..stack.len()).filter(|&place| wanted[stack[place].index()]);
         let related = places.flat_map(|place| {
-            let callee = stacks.stack(row).get(place + 1).map_or((2, None), |&callee| (3, Some(callee)));
-            [(0, stacks.stack(row)[..place].last().copied()), (1, None), callee]
+            let callee = stack
+                .get(place + 1)
+                .map_or((Relation::Own, None), |&callee| (Relation::Callee, Some(callee)));
+            [(Relation::Caller, stack[..place].last().copied()), (Relation::Total, None), callee]
         });
         for key in related.collect::<BTreeSet<_>>() {
             *weights.entry(key).or_default() += row.amount.weight;
         }
     }
-    let total = weights.get(&(1, None)).copied().unwrap_or(0);
-    let mut rows: Vec<_> =
-        weights.into_iter().filter(|&((relation, _), _)| [callers, true, true, callees][relation]).collect();
+    let total = weights.get(&(Relation::Total, None)).copied().unwrap_or(0);
+    weights.retain(|(relation, _), _| match relation {
+        Relation::Caller => callers,
+        Relation::Callee => callees,
+        Relation::Total | Relation::Own => true,
+    });
+    let mut rows: Vec<_> = weights.into_iter().collect();
     rows.sort_by_key(|&((relation, _), weight)| (relation, std::cmp::Reverse(weight)));
     let title = format!("{} in {}", function.text(), super::title(profile, &view, &stacks.account));
     let mut table = Table::new(title, &["function", "relation", "count", "count_percent"]);
     table.name_columns = 2;
     table.rows.extend(rows.into_iter().map(|((relation, other), weight)| {
-        let name = other.map_or(if relation == 0 { "[no caller]" } else { function.text() }, |other| {
-            &stacks.frames[other.index()].label
-        });
+        let name = other
+            .map_or(if relation == Relation::Caller { "[no caller]" } else { function.text() }, |other| {
+                &stacks.frames[other.index()].label
+            });
         vec![
             Cell::text(name),
-            Cell::text(RELATIONS[relation]),
+            Cell::text(relation.name()),
             Cell::Count(weight),
             Cell::Percent(percent(weight, total)),
         ]

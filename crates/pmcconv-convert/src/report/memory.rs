@@ -34,11 +34,8 @@ pub fn memory(profile: &Profile, view: &View, by: &[By]) -> Result<(Table, Accou
         let frames = batch.frames();
         workers.with(|latencies| {
             batch.for_each(|named| {
-                for (access, (index, &by)) in named
-                    .access
-                    .iter()
-                    .flat_map(|&access| std::iter::repeat(access).zip(by.iter().enumerate()))
-                {
+                let Some(access) = named.access else { return };
+                for (index, &by) in by.iter().enumerate() {
                     let name = name(profile, frames, &named, access, by);
                     *latencies.entry((index, name)).or_default().entry(access.latency).or_default() += 1;
                 }
@@ -90,9 +87,7 @@ fn name(profile: &Profile, frames: &[Frame], named: &NamedSample<'_>, access: &A
             .or(access.address.map(|address| format!("page {:#x}", address / PAGE * PAGE))),
         (By::Source, _) => access.source.map(String::from),
         (By::File, _) => leaf.and_then(|leaf| leaf.image).map(path),
-        (By::Line, _) => {
-            leaf.and_then(|leaf| leaf.line.as_ref()).map(|line| format!("{}:{}", line.file, line.line))
-        }
+        (By::Line, _) => leaf.and_then(|leaf| leaf.line.as_ref()).map(super::line_name),
         _ => leaf.map(|leaf| leaf.label.to_string()),
     };
     name.unwrap_or("[unknown]".into())

@@ -14,7 +14,7 @@ pub use table::{Style, Table};
 pub use timeline::{counters, timeline};
 
 use crate::units::percent;
-use pmcconv_model::{Account, Error, GroupBy, Profile, View};
+use pmcconv_model::{Account, Error, GroupBy, Profile, SourceLine, View};
 use sums::Sums;
 use table::Cell;
 
@@ -80,6 +80,10 @@ impl By {
             label.strip_prefix(self.name()).filter(|_| !matches!(self, Self::Process | Self::Thread));
         number.and_then(|number| number.trim().parse().ok()).map_or_else(|| Cell::text(label), Cell::Count)
     }
+}
+
+fn line_name(line: &SourceLine) -> String {
+    format!("{}:{}", line.file, line.line)
 }
 
 /// Like `CLOCK.PROF: 120 of 4466 samples`, for each of the view's events.

@@ -98,10 +98,7 @@ fn frame_keys(
             [first, second, _] => Cell::text(format!("{first} {second} ...")),
             _ => Cell::text(files.join(" ")),
         };
-        let line = frame
-            .line
-            .as_ref()
-            .map_or(Cell::Empty, |line| Cell::text(format!("{}:{}", line.file, line.line)));
+        let line = frame.line.as_ref().map_or(Cell::Empty, |line| Cell::text(super::line_name(line)));
         match by {
             By::File => vec![Cell::text(path(frame).unwrap_or("[unknown]"))],
             By::Line => vec![line, Cell::text(&frame.label)],

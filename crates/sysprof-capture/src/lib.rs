@@ -27,6 +27,8 @@
 //! assert_eq!(cursor.peek().unwrap()?.frame_type(), FrameType::PROCESS);
 //! cursor.skip_frame()?;
 //! assert_eq!(cursor.next().unwrap()?.decode()?.time, 250);
+//! cursor.rewind();
+//! assert_eq!(cursor.next().unwrap()?.frame_type(), FrameType::PROCESS);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -1,7 +1,8 @@
 //! Names each distinct location once, and turns stacks of them into stacks of frames.
 
 use crate::frame::placeholder;
-use crate::{Batch, Detail, Error, Frame, FrameId, Function, Location, Naming, Profile, View};
+use crate::location::Extent;
+use crate::{Detail, Frame, FrameId, Function, Location, Naming, Profile, View};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use rayon::prelude::*;
@@ -93,43 +94,18 @@ impl<'a> Dictionary<'a> {
         }
     }
 
-    /// Reads a batch. Where the detail allows, each innermost frame is moved to one place in its
-    /// function, so that a hot loop does not make a new stack for each instruction.
-    pub fn read(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
-        batch.refill(&*self.profile.source, index)?;
+    /// The locations that an innermost frame cannot be told from, at this detail.
+    pub fn extent(&self, leaf: Location) -> Extent {
         let naming = self.view.naming;
         if self.detail >= Detail::Line || naming.lines || naming.addresses {
-            return Ok(());
+            return Extent::only(leaf);
         }
-        let mut leaves = std::mem::take(&mut batch.leaves);
-        leaves.clear();
-        for at in batch.samples.iter().map(|sample| sample.stack().start) {
-            let leaf = &mut batch.locations[at];
-            match leaf.image() {
-                Some(image) if !leaf.is_call() => leaves.push((image, at as u32)),
-                Some(_) => {}
-                None => *leaf = Location::UNKNOWN.in_kernel(leaf.is_kernel()),
-            }
+        match leaf.image().map(|image| &self.profile.images[image.index()].symbols) {
+            None => Extent::unmapped(leaf),
+            Some(_) if leaf.is_call() => Extent::only(leaf),
+            Some(None) => Extent::around(leaf, 0..u64::MAX),
+            Some(Some(symbols)) => Extent::around(leaf, symbols.extent(leaf.offset(), naming)),
         }
-        // An image's lookups are made together, so that their waits for memory overlap.
-        leaves.sort_unstable_by_key(|&(image, _)| image);
-        let mut buffer = [0; 256];
-        for leaves in leaves.chunk_by(|a, b| a.0 == b.0).flat_map(|leaves| leaves.chunks(256)) {
-            let (image, offsets) = (leaves[0].0, &mut buffer[..leaves.len()]);
-            offsets
-                .iter_mut()
-                .zip(leaves)
-                .for_each(|(offset, &(_, at))| *offset = batch.locations[at as usize].offset());
-            match &self.profile.images[image.index()].symbols {
-                Some(symbols) => symbols.coarsen(offsets, naming),
-                None => offsets.fill(0),
-            }
-            for (&offset, &(_, at)) in offsets.iter().zip(leaves) {
-                batch.locations[at as usize] = batch.locations[at as usize].moved(image, offset);
-            }
-        }
-        batch.leaves = leaves;
-        Ok(())
     }
 
     /// Names locations that are new, distinct and sorted.

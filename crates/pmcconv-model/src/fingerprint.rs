@@ -5,24 +5,45 @@
 //! distinct stacks that bounds the chance of any mix-up by 3 in 10^8, and comparing them instead
 //! took a fifth of the whole run.
 
-use crate::Location;
+use crate::group::GroupKey;
+use crate::{EventId, Location};
 use std::hash::{BuildHasher, RandomState};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Fingerprint([u64; 2]);
 
 impl Fingerprint {
+    #[inline(always)]
+    fn new(sum: u128) -> Self {
+        Self([sum as u64, (sum >> 64) as u64])
+    }
+
     /// Bits that are fit to choose a slot.
     #[inline(always)]
-    pub fn spread(self) -> usize {
+    pub fn spread(self) -> u32 {
         let [low, high] = self.0;
-        ((low ^ high).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize
+        ((low ^ high).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
     }
 }
 
-#[derive(Default)]
+/// What keeps equal stacks apart.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Label([u64; 2]);
+
+impl Label {
+    #[inline(always)]
+    pub fn new(event: EventId, (thread, cpu): GroupKey) -> Self {
+        Self([u64::from(event.0) << 32 | u64::from(thread.0), cpu.map_or(u64::MAX, |cpu| cpu.0.into())])
+    }
+}
+
+/// A clone gives the same fingerprints.
+#[derive(Clone)]
 pub(crate) struct Fingerprinter {
-    keys: Vec<[u64; 2]>,
+    label_keys: [u64; 2],
+    end_keys: [u64; 2],
+    leaf_key: u64,
+    pair_keys: Vec<[u64; 2]>,
     random: RandomState,
 }
 
@@ -31,27 +52,42 @@ fn product([a, b]: [u64; 2], [key_a, key_b]: [u64; 2]) -> u128 {
     u128::from(a.wrapping_add(key_a)) * u128::from(b.wrapping_add(key_b))
 }
 
+fn draw(random: &RandomState, name: impl std::hash::Hash) -> [u64; 2] {
+    [0, 1].map(|half| random.hash_one((&name, half)))
+}
+
+impl Default for Fingerprinter {
+    fn default() -> Self {
+        let random = RandomState::new();
+        let [label_keys, end_keys, [leaf_key, _]] = ["label", "end", "leaf"].map(|name| draw(&random, name));
+        Self { label_keys, end_keys, leaf_key, pair_keys: Vec::new(), random }
+    }
+}
+
 impl Fingerprinter {
     #[inline(always)]
-    pub fn of(&mut self, label: [u64; 2], stack: &[Location]) -> Fingerprint {
+    pub fn of(&mut self, label: Label, stack: &[Location]) -> Fingerprint {
         let pairs = stack.as_chunks::<2>().0;
-        if self.keys.len() < pairs.len() + 2 {
-            self.draw_keys(pairs.len() + 2);
+        if self.pair_keys.len() < pairs.len() {
+            self.draw_keys(pairs.len());
         }
         // The last word goes in beside the length, so that an odd one out needs no branch.
-        let last = [stack.last().map_or(0, |location| location.bits()), stack.len() as u64];
-        let start = product(label, self.keys[0]).wrapping_add(product(last, self.keys[1]));
+        let end = [stack.last().map_or(0, |location| location.bits()), stack.len() as u64];
+        let start = product(label.0, self.label_keys).wrapping_add(product(end, self.end_keys));
         let products =
-            pairs.iter().zip(&self.keys[2..]).map(|(&[a, b], &keys)| product([a.bits(), b.bits()], keys));
-        let sum = products.fold(start, u128::wrapping_add);
-        Fingerprint([sum as u64, (sum >> 64) as u64])
+            pairs.iter().zip(&self.pair_keys).map(|(&[a, b], &keys)| product([a.bits(), b.bits()], keys));
+        Fingerprint::new(products.fold(start, u128::wrapping_add))
+    }
+
+    /// Adds one more location. The term is never zero, so the result differs from that of any stack alone.
+    pub fn with_leaf(&self, Fingerprint([low, high]): Fingerprint, leaf: Location) -> Fingerprint {
+        let term = (u128::from(leaf.bits()) + 1) * u128::from(self.leaf_key);
+        Fingerprint::new(term.wrapping_add(u128::from(high) << 64 | u128::from(low)))
     }
 
     #[cold]
     fn draw_keys(&mut self, len: usize) {
-        self.keys.extend(
-            (self.keys.len()..len).map(|index| [0, 1].map(|half| self.random.hash_one((index, half)))),
-        );
+        self.pair_keys.extend((self.pair_keys.len()..len).map(|index| draw(&self.random, index)));
     }
 }
 
@@ -64,13 +100,16 @@ mod tests {
     fn every_word_its_place_and_the_length_count() {
         let (mut fingerprinter, mut seen) = (Fingerprinter::default(), std::collections::HashSet::new());
         let mut stacks = 0;
-        for (len, label) in (1..8).flat_map(|len| [[0, 0], [0, 1], [1, 0]].map(|label| (len, label))) {
+        for (len, label) in (1..8).flat_map(|len| [[0, 0], [0, 1], [1, 0]].map(|label| (len, Label(label)))) {
             for bits in 0..1u64 << len {
                 let stack: Vec<_> =
                     (0..len).map(|place| Location::new(ImageId(0), bits >> place & 1)).collect();
-                assert_eq!(fingerprinter.of(label, &stack), fingerprinter.of(label, &stack));
-                seen.insert(fingerprinter.of(label, &stack).0);
-                stacks += 1;
+                let mut twin = fingerprinter.clone();
+                let alone = fingerprinter.of(label, &stack);
+                assert_eq!(twin.of(label, &stack), alone);
+                seen.insert(alone);
+                seen.extend([0, 1].map(|leaf| twin.with_leaf(alone, Location::new(ImageId(0), leaf))));
+                stacks += 3;
             }
         }
         assert_eq!(seen.len(), stacks);

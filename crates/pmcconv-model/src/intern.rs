@@ -1,10 +1,13 @@
 //! One worker's table of distinct stacks.
 
-use crate::fingerprint::{Fingerprint, Fingerprinter};
-use crate::group::GroupKey;
+use crate::dictionary::Dictionary;
+use crate::fingerprint::{Fingerprinter, Label};
+use crate::group::{GroupKey, Grouper};
 use crate::location_map::LocationMap;
-use crate::{Amount, EventId, Location};
-use std::hint::black_box;
+use crate::select::Selector;
+use crate::stack_index::{Miss, Sought, StackIndex};
+use crate::{Amount, Batch, EventId, Location, Sample};
+use std::cell::Cell;
 
 /// Stacks are stored in pieces of about this many frames, so that growing never copies them.
 const PIECE_LEN: usize = 1 << 18;
@@ -15,7 +18,6 @@ pub(crate) struct Entry {
     pub group: GroupKey,
     /// Set by [`StackTable::close`].
     pub amount: Amount,
-    fingerprint: Fingerprint,
     len: u32,
 }
 
@@ -29,7 +31,7 @@ impl Piece {
         self.frames.len()
     }
 
-    /// Each with its stack, innermost first, as indexes into [`StackTable::locations`].
+    /// Each with its stack, innermost first, as indexes into [`Interned::locations`].
     pub fn entries(&self) -> impl Iterator<Item = (&Entry, &[u32])> {
         let mut rest = &self.frames[..];
         self.entries
@@ -38,107 +40,81 @@ impl Piece {
     }
 }
 
-/// All that a known stack touches. It is vacant while it has no samples.
-#[derive(Clone, Copy, Default)]
-#[repr(align(32))]
-struct Slot {
-    fingerprint: Fingerprint,
-    amount: Amount,
-}
-
-pub(crate) struct StackTable {
+#[derive(Default)]
+pub(crate) struct Interned {
     pub locations: Vec<Location>,
     pub pieces: Vec<Piece>,
     pub len: usize,
-    indexes: LocationMap<u32>,
-    slots: Vec<Slot>,
-    fingerprinter: Fingerprinter,
 }
 
-impl Default for StackTable {
-    fn default() -> Self {
-        let (locations, pieces, len, indexes, fingerprinter) = Default::default();
-        Self { locations, pieces, len, indexes, slots: vec![Slot::default(); 1024], fingerprinter }
-    }
+#[derive(Default)]
+pub(crate) struct StackTable {
+    interned: Interned,
+    indexes: LocationMap<u32>,
+    amounts: StackIndex<Cell<Amount>>,
+    fingerprinter: Fingerprinter,
+    missed: Vec<Miss>,
+}
+
+fn add_to(total: &Cell<Amount>, sample: &Sample, sought: Sought) {
+    let mut amount = total.get();
+    amount += Amount { samples: sample.count, weight: sought.weight };
+    total.set(amount);
 }
 
 impl StackTable {
-    #[inline(always)]
-    pub fn fingerprint(
+    #[inline(never)]
+    pub fn add(
         &mut self,
-        event: EventId,
-        (thread, cpu): GroupKey,
-        stack: &[Location],
-    ) -> Fingerprint {
-        let label =
-            [u64::from(event.0) << 32 | u64::from(thread.0), cpu.map_or(u64::MAX, |cpu| cpu.0.into())];
-        self.fingerprinter.of(label, stack)
-    }
-
-    /// Fetches these stacks' slots from memory, all at once instead of one after another.
-    #[inline]
-    pub fn prefetch(&self, fingerprints: impl Iterator<Item = Fingerprint>) {
-        let home = |fingerprint: Fingerprint| &self.slots[fingerprint.spread() & (self.slots.len() - 1)];
-        black_box(fingerprints.fold(0, |all, fingerprint| all ^ home(fingerprint).amount.samples));
-    }
-
-    /// The slot that holds a stack, or the vacant one where it belongs.
-    #[inline(always)]
-    fn place(slots: &[Slot], fingerprint: Fingerprint) -> usize {
-        let mut index = fingerprint.spread() & (slots.len() - 1);
-        while slots[index].fingerprint != fingerprint && slots[index].amount.samples != 0 {
-            index = (index + 1) & (slots.len() - 1);
-        }
-        index
-    }
-
-    /// Adds an amount of one sample or more. If the stack is new, [`Self::store`] must follow.
-    #[inline(always)]
-    pub fn add(&mut self, fingerprint: Fingerprint, amount: Amount) -> bool {
-        let index = Self::place(&self.slots, fingerprint);
-        let slot = &mut self.slots[index];
-        let is_new = slot.amount.samples == 0;
-        slot.fingerprint = fingerprint;
-        slot.amount += amount;
-        is_new
+        batch: &mut Batch,
+        dictionary: &Dictionary<'_>,
+        selector: &Selector<'_>,
+        grouper: &Grouper,
+    ) {
+        let pick = |batch: &Batch, sample: &Sample| {
+            let weight = selector.weigh(batch, sample).filter(|_| sample.count > 0)?;
+            Some((Label::new(sample.event, grouper.key(sample)), weight))
+        };
+        let found = |sample: &Sample, sought, total: &Cell<Amount>| add_to(total, sample, sought);
+        self.amounts.search((batch, &mut self.fingerprinter), dictionary, pick, found, &mut self.missed);
+        self.add_missed(batch, grouper);
     }
 
     #[inline(never)]
-    pub fn store(&mut self, fingerprint: Fingerprint, event: EventId, group: GroupKey, stack: &[Location]) {
+    fn add_missed(&mut self, batch: &Batch, grouper: &Grouper) {
+        let stack = |miss: &Miss| &batch.locations[batch.samples[miss.sought.sample].stack()];
+        for (index, miss) in self.missed.iter().enumerate() {
+            self.missed.get(index + 2).inspect(|later| self.indexes.prefetch(stack(later)));
+            let sample = &batch.samples[miss.sought.sample];
+            let total = self.amounts.get_or_insert_with(miss, || {
+                self.interned.store(sample.event, grouper.key(sample), stack(miss), &mut self.indexes);
+                Cell::default()
+            });
+            add_to(total, sample, miss.sought);
+        }
+    }
+
+    /// Gives the entries their amounts, and frees what only adding needs.
+    pub fn close(mut self) -> Interned {
+        let entries = self.interned.pieces.iter_mut().flat_map(|piece| &mut piece.entries);
+        entries.zip(self.amounts.into_values()).for_each(|(entry, amount)| entry.amount = amount.get());
+        self.interned
+    }
+}
+
+impl Interned {
+    fn store(&mut self, event: EventId, group: GroupKey, stack: &[Location], indexes: &mut LocationMap<u32>) {
         let open = self.pieces.pop_if(|piece| piece.frames.len() + stack.len() <= PIECE_LEN);
         let mut piece =
             open.unwrap_or_else(|| Piece { entries: Vec::new(), frames: Vec::with_capacity(PIECE_LEN) });
-        piece.entries.push(Entry {
-            event,
-            group,
-            amount: Amount::default(),
-            fingerprint,
-            len: stack.len() as u32,
-        });
-        self.indexes.prefetch(stack);
+        piece.entries.push(Entry { event, group, amount: Amount::default(), len: stack.len() as u32 });
         piece.frames.extend(stack.iter().map(|&location| {
-            self.indexes.get_or_insert_with(location, || {
+            indexes.get_or_insert_with(location, || {
                 self.locations.push(location);
                 self.locations.len() as u32 - 1
             })
         }));
         self.pieces.push(piece);
         self.len += 1;
-        if 2 * self.len > self.slots.len() {
-            let mut larger = vec![Slot::default(); 2 * self.slots.len()];
-            for slot in self.slots.iter().filter(|slot| slot.amount.samples != 0) {
-                let index = Self::place(&larger, slot.fingerprint);
-                larger[index] = *slot;
-            }
-            self.slots = larger;
-        }
-    }
-
-    /// Gives the entries their amounts, and frees what only adding needs.
-    pub fn close(&mut self) {
-        for entry in self.pieces.iter_mut().flat_map(|piece| &mut piece.entries) {
-            entry.amount = self.slots[Self::place(&self.slots, entry.fingerprint)].amount;
-        }
-        (self.indexes, self.slots) = Default::default();
     }
 }

@@ -1,6 +1,7 @@
 //! A place in code, before it has a name.
 
 use crate::ImageId;
+use std::ops::Range;
 
 const KERNEL: u64 = 1 << 63;
 const CALL: u64 = 1 << 62;
@@ -90,5 +91,43 @@ impl Location {
     #[inline]
     pub(crate) fn moved(self, image: ImageId, offset: u64) -> Self {
         Self(self.0 & (KERNEL | CALL) | Self::new(image, offset).0)
+    }
+}
+
+/// Locations in a row that have the same names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Extent {
+    first: Location,
+    len: u64,
+}
+
+impl Extent {
+    #[inline]
+    pub fn only(location: Location) -> Self {
+        Self { first: location, len: 1 }
+    }
+
+    /// All that lie in no image, with the marks of `location`.
+    pub fn unmapped(location: Location) -> Self {
+        Self { first: Location(location.0 & !ADDRESS_MASK), len: UNMAPPED }
+    }
+
+    /// `offsets` in the image of `location`, with its marks. If it is not among them, it stands alone.
+    pub fn around(location: Location, offsets: Range<u64>) -> Self {
+        let (offset, end) = (location.offset(), offsets.end.min(Location::OFFSET_LIMIT));
+        match offsets.contains(&offset) {
+            true => Self { first: Location(location.0 - (offset - offsets.start)), len: end - offsets.start },
+            false => Self::only(location),
+        }
+    }
+
+    #[inline]
+    pub fn first(self) -> Location {
+        self.first
+    }
+
+    #[inline]
+    pub fn contains(self, location: Location) -> bool {
+        location.0.wrapping_sub(self.first.0) < self.len
     }
 }

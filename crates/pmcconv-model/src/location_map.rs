@@ -1,6 +1,7 @@
 //! A map from locations, for the loops that look up every frame.
 
 use crate::Location;
+use prefetch_index::prefetch_index;
 use std::hash::BuildHasher;
 
 /// Open addressing with the value beside its key, so that a lookup touches one cache line. A general
@@ -33,25 +34,10 @@ impl<V: Copy + Default> LocationMap<V> {
         index
     }
 
-    /// Starts fetching these keys' slots from memory, all at once.
+    /// Starts fetching these keys' slots from memory.
     #[inline]
     pub fn prefetch(&self, keys: &[Location]) {
-        std::hint::black_box(keys.iter().filter(|&&key| self.slots[self.home(key)].0 == key).count());
-    }
-
-    /// Sets `values` for the keys that lie in their first slot, and lists the indexes of the others.
-    /// With no branch to mispredict, the waits for memory overlap.
-    #[inline]
-    pub fn get_most(&self, keys: &[Location], values: &mut [V], others: &mut Vec<u32>) {
-        others.resize(keys.len(), 0);
-        let mut count = 0;
-        for ((index, &key), value) in (0..).zip(keys).zip(values) {
-            let found;
-            (found, *value) = self.slots[self.home(key)];
-            others[count] = index;
-            count += usize::from(found != key);
-        }
-        others.truncate(count);
+        keys.iter().for_each(|&key| prefetch_index(&self.slots, self.home(key)));
     }
 
     #[inline(always)]

@@ -78,8 +78,6 @@ pub struct Batch {
     pub scratch: Vec<u8>,
     pub(crate) samples: Vec<Sample>,
     pub(crate) accesses: Vec<Access>,
-    /// Room for sorting innermost frames by image.
-    pub(crate) leaves: Vec<(ImageId, u32)>,
 }
 
 impl Batch {

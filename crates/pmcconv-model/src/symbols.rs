@@ -1,6 +1,7 @@
 //! How an image's offsets get their names.
 
 use crate::Diagnostic;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// How frames are to be named.
@@ -71,9 +72,11 @@ pub trait Symbols: Send + Sync {
     /// Calls `found` with the index of each offset and each function there, outermost first.
     fn functions(&self, offsets: &[u64], naming: Naming, found: &mut dyn FnMut(usize, Function));
 
-    /// Replaces each offset by one with the same functions, shared by as many others as is cheap to
-    /// tell. This keeps a hot loop from making a new stack for each instruction.
-    fn coarsen(&self, _offsets: &mut [u64], _naming: Naming) {}
+    /// Offsets around this one that have the same functions, as many as is cheap to tell. Each of them
+    /// must give the same range. This keeps a hot loop from making a new stack for each instruction.
+    fn extent(&self, offset: u64, _naming: Naming) -> Range<u64> {
+        offset..offset + 1
+    }
 
     /// What is suspect about these symbols, given the sorted offsets of sampled calls' last bytes.
     fn review(&self, _calls: &[u64]) -> Vec<Diagnostic> {

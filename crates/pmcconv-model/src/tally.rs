@@ -2,9 +2,8 @@
 
 use crate::account::Ledger;
 use crate::dictionary::Dictionary;
-use crate::fingerprint::Fingerprint;
 use crate::group::{GroupKey, Grouper};
-use crate::intern::{Entry, Piece, StackTable};
+use crate::intern::{Entry, Interned, Piece, StackTable};
 use crate::select::Selector;
 use crate::{
     Account, Amount, Batch, Detail, Error, EventId, Frame, FrameId, Group, GroupId, Location, PerWorker,
@@ -79,7 +78,7 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
     let ledgers = PerWorker::<(Ledger, Vec<FrameId>)>::default();
     let mut rows = Vec::with_capacity(tables.iter().map(|(table, _)| table.len).sum());
     let mut pieces = Vec::new();
-    for (StackTable { locations, pieces: own_pieces, .. }, sorted) in tables {
+    for (Interned { locations, pieces: own_pieces, .. }, sorted) in tables {
         let mut own_sites = vec![Default::default(); locations.len()];
         let mut named = distinct.iter().zip(&sites);
         for (location, index) in sorted {
@@ -119,7 +118,7 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
 }
 
 /// A worker's stacks, and its locations in order, each with its index.
-type Table = (StackTable, Vec<(Location, u32)>);
+type Table = (Interned, Vec<(Location, u32)>);
 
 /// Reads every batch into a table for each worker.
 fn intern_stacks(dictionary: &Dictionary<'_>) -> Result<Vec<Table>, Error> {
@@ -128,41 +127,16 @@ fn intern_stacks(dictionary: &Dictionary<'_>) -> Result<Vec<Table>, Error> {
     let workers = PerWorker::<(StackTable, Batch)>::default();
     (0..profile.source.batch_count()).into_par_iter().with_max_len(16).try_for_each(|index| {
         workers.with(|(table, batch)| {
-            dictionary.read(index, batch).map(|()| add_batch(table, batch, &selector, &grouper))
+            batch.refill(&*profile.source, index).map(|()| table.add(batch, dictionary, &selector, &grouper))
         })
     })?;
-    let finish = |(mut table, _): (StackTable, _)| {
-        table.close();
+    let finish = |(table, _): (StackTable, _)| {
+        let table = table.close();
         let mut sorted: Vec<_> = table.locations.iter().copied().zip(0..).collect();
         sorted.sort_unstable_by_key(|&(location, _)| location);
         (table, sorted)
     };
     Ok(workers.into_states().into_par_iter().map(finish).collect())
-}
-
-fn add_batch(table: &mut StackTable, batch: &Batch, selector: &Selector<'_>, grouper: &Grouper) {
-    // Enough to overlap the waits for memory, and few enough to stay in the cache until they are used.
-    const STEP_LEN: usize = 128;
-    let mut arrivals = [None::<(Fingerprint, u64)>; STEP_LEN];
-    for samples in batch.samples.chunks(STEP_LEN) {
-        for (arrival, sample) in arrivals.iter_mut().zip(samples) {
-            let fingerprint = |weight| {
-                (
-                    table.fingerprint(sample.event, grouper.key(sample), &batch.locations[sample.stack()]),
-                    weight,
-                )
-            };
-            *arrival = selector.weigh(batch, sample).filter(|_| sample.count > 0).map(fingerprint);
-        }
-        table.prefetch(arrivals[..samples.len()].iter().flatten().map(|&(fingerprint, _)| fingerprint));
-        for (arrival, sample) in arrivals.iter().zip(samples) {
-            if let &Some((fingerprint, weight)) = arrival
-                && table.add(fingerprint, Amount { samples: sample.count, weight })
-            {
-                table.store(fingerprint, sample.event, grouper.key(sample), &batch.locations[sample.stack()]);
-            }
-        }
-    }
 }
 
 fn distinct_locations(tables: &[Table]) -> Vec<Location> {

@@ -6,6 +6,7 @@ use crate::dwarf::Dwarf;
 use crate::headers::with_file;
 use crate::table::{Table, TableBuilder};
 use crate::{Headers, ModuleLayout};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -81,9 +82,10 @@ impl Binary {
         self.names().table.find(address)
     }
 
-    /// Moves each offset from `base` that lies in a function symbol to that function's start.
-    pub fn move_to_function_starts(&self, base: u64, offsets: &mut [u64]) {
-        self.names().table.move_to_starts(base, offsets);
+    /// The addresses in a row around `address` that have the same [`Self::symbol`], or likewise none.
+    #[inline]
+    pub fn symbol_extent(&self, address: u64) -> Range<u64> {
+        self.names().table.extent(address)
     }
 
     /// Whether it or its debug file has DWARF.

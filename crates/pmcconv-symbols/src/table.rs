@@ -33,8 +33,8 @@ pub(crate) struct Table {
     functions: Vec<Range<u64>>,
     names: Vec<usize>,
     strings: Vec<u8>,
-    /// For each `1 << shift` bytes from the first function on, how many have started at the first. Every sample
-    /// is looked up, and a binary search of all would miss the cache at most of its steps.
+    /// For each `1 << shift` bytes from the first function on, how many have started at the first.
+    /// A binary search of all would miss the cache at most of its steps.
     started: Vec<u32>,
     shift: u32,
 }
@@ -152,40 +152,59 @@ impl Table {
         Self { functions, names, strings, started, shift }
     }
 
-    #[inline(always)]
-    fn step(&self, address: u64) -> Option<usize> {
-        Some(
-            (address.checked_sub(self.functions.first()?.start)? >> self.shift)
-                .min(self.started.len() as u64 - 2) as usize,
-        )
-    }
-
-    #[inline(always)]
-    fn index(&self, address: u64) -> Option<usize> {
-        let step = self.step(address)?;
-        let mut after = self.started[step] as usize;
-        if self.functions.get(after).is_some_and(|next| next.start <= address) {
-            let in_step = &self.functions[after..self.started[step + 1] as usize];
-            after += in_step.partition_point(|function| function.start <= address);
-        }
-        (after.saturating_sub(NESTING)..after).rfind(|&index| address < self.functions[index].end)
-    }
-
-    pub fn move_to_starts(&self, base: u64, offsets: &mut [u64]) {
-        // A first round with nothing to decide fetches the memory for all at once.
-        let near = |offset: &u64| {
-            Some(self.functions.get(self.started[self.step(base.wrapping_add(*offset))?] as usize)?.start)
+    /// How many functions start at or before `address`.
+    #[inline]
+    fn started_by(&self, address: u64) -> usize {
+        let Some(distance) = self.functions.first().and_then(|first| address.checked_sub(first.start)) else {
+            return 0;
         };
-        std::hint::black_box(offsets.iter().fold(0, |all, offset| all ^ near(offset).unwrap_or(0)));
-        for offset in offsets {
-            let start = self.index(base.wrapping_add(*offset)).map(|index| self.functions[index].start);
-            *offset = start.and_then(|start| start.checked_sub(base)).unwrap_or(*offset);
+        let step = (distance >> self.shift).min(self.started.len() as u64 - 2) as usize;
+        let (before, after) = (self.started[step] as usize, self.started[step + 1] as usize);
+        before + self.functions[before..after].partition_point(|function| function.start <= address)
+    }
+
+    fn index(&self, address: u64) -> Option<usize> {
+        let started = self.started_by(address);
+        (started.saturating_sub(NESTING)..started).rfind(|&index| address < self.functions[index].end)
+    }
+
+    /// The stretch around `address` in which no function starts or, as far as it matters, ends.
+    pub fn extent(&self, address: u64) -> Range<u64> {
+        let (started, later) = self.functions.split_at(self.started_by(address));
+        let mut extent =
+            started.last().map_or(0, |last| last.start)..later.first().map_or(u64::MAX, |next| next.start);
+        for function in started.iter().rev().take(NESTING) {
+            if address < function.end {
+                return extent.start..extent.end.min(function.end);
+            }
+            extent.start = extent.start.max(function.end);
         }
+        extent
     }
 
     /// The start and name of the function at `address`.
     pub fn find(&self, address: u64) -> Option<(u64, &[u8])> {
         self.index(address)
             .map(|index| (self.functions[index].start, name_at(&self.strings, self.names[index])))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_extent_has_one_function_throughout_even_where_symbols_nest() {
+        let functions = vec![10..60, 20..30, 25..40, 45..46, 70..80, 80..81, 100..120];
+        let table = Table::new(functions.clone(), vec![0; functions.len()], vec![0]);
+        for address in 0..130 {
+            let innermost = functions.iter().rposition(|function| function.contains(&address));
+            let extent = table.extent(address);
+            assert!(extent.contains(&address));
+            for other in extent.start..extent.end.min(130) {
+                assert_eq!((table.index(other), table.extent(other)), (innermost, extent.clone()));
+            }
+        }
+        assert_eq!([table.extent(42), table.extent(65), table.extent(75)], [40..45, 60..70, 70..80]);
     }
 }

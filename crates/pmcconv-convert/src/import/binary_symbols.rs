@@ -2,6 +2,7 @@
 
 use pmcconv_model::{Diagnostic, Function, Naming, SourceLine, Symbols};
 use pmcconv_symbols::{Binary, demangle};
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) struct BinarySymbols {
@@ -63,11 +64,14 @@ impl Symbols for BinarySymbols {
         }
     }
 
-    fn coarsen(&self, offsets: &mut [u64], naming: Naming) {
-        match &self.binary {
-            None => offsets.fill(0),
-            Some(binary) if naming.inline && binary.has_dwarf() => {}
-            Some(binary) => binary.move_to_function_starts(self.base, offsets),
+    fn extent(&self, offset: u64, naming: Naming) -> Range<u64> {
+        match (&self.binary, self.base.checked_add(offset)) {
+            (None, _) => 0..u64::MAX,
+            (Some(binary), Some(address)) if !(naming.inline && binary.has_dwarf()) => {
+                let addresses = binary.symbol_extent(address);
+                addresses.start.saturating_sub(self.base)..addresses.end.saturating_sub(self.base)
+            }
+            _ => offset..offset + 1,
         }
     }
 

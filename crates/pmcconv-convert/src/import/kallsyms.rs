@@ -94,9 +94,12 @@ impl Symbols for KernelSymbols {
         }
     }
 
-    fn coarsen(&self, offsets: &mut [u64], _: Naming) {
-        offsets
-            .iter_mut()
-            .for_each(|offset| *offset = self.find(*offset).map_or(*offset, |(start, _)| start));
+    fn extent(&self, offset: u64, _: Naming) -> Range<u64> {
+        let (address, symbols) = (self.base.wrapping_add(offset), &self.list.symbols);
+        let next = symbols.get(symbols.partition_point(|&(start, _)| start <= address));
+        match self.find(offset).zip(next) {
+            Some(((start, _), (end, _))) => start..end.wrapping_sub(self.base),
+            None => offset..offset + 1,
+        }
     }
 }

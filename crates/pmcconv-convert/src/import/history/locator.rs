@@ -60,52 +60,30 @@ impl<'a> Locator<'a> {
         &mut self,
         side: Side,
         moment: Moment,
-        chain: impl Iterator<Item = u64> + Clone,
+        mut chain: impl Iterator<Item = u64>,
         to_call: i64,
         out: &mut Vec<Location>,
     ) {
-        let Some(leaf) = chain.clone().next() else {
+        let Some(leaf) = chain.next() else {
             return;
         };
         let mut space = self.states(side).at(moment);
         let mut mapping = self.recent(side, space).mappings[0];
         if mapping.locate(leaf).is_none() {
-            space = self.space_of_leaf(side, space, moment, leaf);
-            mapping = self.mapping(side, space, leaf).unwrap_or(Mapping::NONE);
+            (space, mapping) = self.surroundings_of_leaf(side, space, moment, leaf);
         }
-        // All are first taken to be calls in the leaf's mapping, in a loop without branches. An address
-        // outside it makes its distance from one of the ends negative.
-        let (start, first, last, mut signs) =
-            (out.len(), mapping.start.wrapping_add_signed(-to_call), mapping.len.wrapping_sub(1), 0);
-        let base = mapping.location.at_call();
-        out.extend(chain.clone().map(|address| {
-            let into = address.wrapping_sub(first);
-            signs |= into | last.wrapping_sub(into);
-            base.plus(into)
+        out.push(mapping.locate(leaf).unwrap_or_else(|| unmapped(side, leaf)));
+        let mut calls = mapping.of_callers(to_call);
+        out.extend(chain.map(move |caller| {
+            calls.locate(caller).unwrap_or_else(|| {
+                let call = caller.wrapping_add_signed(to_call);
+                let Some(mapping) = self.mapping(side, space, call) else {
+                    return self.locate(side, moment, call).at_call();
+                };
+                calls = mapping.of_callers(to_call);
+                calls.location.plus(caller.wrapping_sub(calls.start))
+            })
         }));
-        out[start] = mapping.locate(leaf).unwrap_or_else(|| unmapped(side, leaf));
-        if signs >> 63 != 0 {
-            self.locate_callers((side, space, moment), chain.skip(1), to_call, &mut out[start + 1..]);
-        }
-    }
-
-    #[inline(never)]
-    fn locate_callers(
-        &mut self,
-        (side, space, moment): (Side, Space, Moment),
-        callers: impl Iterator<Item = u64>,
-        to_call: i64,
-        out: &mut [Location],
-    ) {
-        let mut mapping = self.recent(side, space).mappings[0];
-        for (location, call) in out.iter_mut().zip(callers.map(|caller| caller.wrapping_add_signed(to_call)))
-        {
-            let found = mapping.locate(call).unwrap_or_else(|| {
-                mapping = self.mapping(side, space, call).unwrap_or(mapping);
-                mapping.locate(call).unwrap_or_else(|| self.locate(side, moment, call))
-            });
-            *location = found.at_call();
-        }
     }
 
     #[inline(never)]
@@ -126,9 +104,15 @@ impl<'a> Locator<'a> {
     /// Records are stamped a little early or late. So if the instruction is not in `space`, the whole
     /// sample may belong to a neighbouring state, even across an exec.
     #[inline(never)]
-    fn space_of_leaf(&mut self, side: Side, space: Space, moment: Moment, leaf: u64) -> Space {
-        if self.mapping(side, space, leaf).is_some() {
-            return space;
+    fn surroundings_of_leaf(
+        &mut self,
+        side: Side,
+        space: Space,
+        moment: Moment,
+        leaf: u64,
+    ) -> (Space, Mapping) {
+        if let Some(mapping) = self.mapping(side, space, leaf) {
+            return (space, mapping);
         }
         let (history, short) = (self.history, self.history.tolerance.short);
         let (earlier, later) = (moment.saturating_sub(short), moment.saturating_add(short));
@@ -141,7 +125,9 @@ impl<'a> Locator<'a> {
         let across =
             [before.map(|id| history.life(id).states.current()), after.map(|life| life.states.at(later))];
         let mut spaces = self.neighbours(side, moment).chain(across.into_iter().flatten());
-        spaces.find(|&other| history.spaces.find(other, leaf).is_some()).unwrap_or(space)
+        spaces
+            .find_map(|other| Some((other, *history.spaces.find(other, leaf)?)))
+            .unwrap_or((space, Mapping::NONE))
     }
 
     /// One address, exactly as given.

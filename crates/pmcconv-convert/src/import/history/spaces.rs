@@ -33,6 +33,12 @@ impl Mapping {
         (into < self.len).then(|| self.location.plus(into))
     }
 
+    /// Moved so that it locates a caller's address at the last byte of its call, `to_call` further on.
+    #[inline]
+    pub fn of_callers(self, to_call: i64) -> Self {
+        Self { start: self.start.wrapping_add_signed(-to_call), location: self.location.at_call(), ..self }
+    }
+
     fn end(&self) -> u64 {
         self.start + self.len
     }

@@ -1,0 +1,188 @@
+//! Recognising a stack that was met before.
+//!
+//! A hot loop gives a new innermost address with each sample, and finding its function is slow. But
+//! the callers nearly always decide that function. So a stack is filed under its callers alone, with
+//! the extent of its innermost function to check against. Only where the same callers lead to a
+//! second function is that one filed under the callers and itself.
+
+use crate::dictionary::Dictionary;
+use crate::fingerprint::{Fingerprint, Fingerprinter, Label};
+use crate::location::Extent;
+use crate::{Batch, Location, Sample};
+use prefetch_index::prefetch_index;
+
+/// Enough to overlap the waits for memory, and few enough to stay in the cache until they are used.
+const STEP_LEN: usize = 64;
+
+/// The top of a fingerprint's spread, and one more than its entry's index. It is vacant at zero.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    tag: u32,
+    entry: u32,
+}
+
+struct Entry<V> {
+    fingerprint: Fingerprint,
+    leaves: Extent,
+    value: V,
+}
+
+/// A value for each stack. Entries lie in the order of arrival, which keeps the common ones together.
+pub(crate) struct StackIndex<V> {
+    slots: Vec<Slot>,
+    entries: Vec<Entry<V>>,
+}
+
+/// A sample of a batch on its way through a search.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sought {
+    /// Its index in the batch.
+    pub sample: usize,
+    pub weight: u64,
+    callers: Fingerprint,
+}
+
+/// A sample whose stack is not in the index.
+#[derive(Clone, Copy)]
+pub(crate) struct Miss {
+    pub sought: Sought,
+    leaves: Extent,
+    /// Of the callers and the innermost function.
+    whole: Fingerprint,
+}
+
+impl<V> Default for StackIndex<V> {
+    fn default() -> Self {
+        Self { slots: vec![Slot::default(); 1024], entries: Vec::new() }
+    }
+}
+
+impl<V> StackIndex<V> {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// In the order of their arrival.
+    pub fn into_values(self) -> impl Iterator<Item = V> {
+        self.entries.into_iter().map(|entry| entry.value)
+    }
+
+    /// Looks up the samples that `pick` gives a label and a weight. Those with known stacks go to
+    /// `found`. The others are listed in `missed`, and their innermost frames moved to the start of
+    /// their extents.
+    #[inline(always)]
+    pub fn search(
+        &self,
+        (batch, fingerprinter): (&mut Batch, &mut Fingerprinter),
+        dictionary: &Dictionary<'_>,
+        pick: impl Fn(&Batch, &Sample) -> Option<(Label, u64)>,
+        mut found: impl FnMut(&Sample, Sought, &V),
+        missed: &mut Vec<Miss>,
+    ) {
+        missed.clear();
+        let mut step = [(Sought::default(), Location::UNKNOWN); STEP_LEN];
+        for (samples, first) in batch.samples.chunks(STEP_LEN).zip((0..).step_by(STEP_LEN)) {
+            let mut len = 0;
+            for (index, sample) in (first..).zip(samples) {
+                if let Some((label, weight)) = pick(batch, sample)
+                    && let [leaf, callers @ ..] = &batch.locations[sample.stack()]
+                {
+                    let callers = fingerprinter.of(label, callers);
+                    self.prefetch_slot(callers);
+                    step[len] = (Sought { sample: index, weight, callers }, *leaf);
+                    len += 1;
+                }
+            }
+            step[..len].iter().for_each(|(sought, _)| self.prefetch_entry(sought.callers));
+            for &(sought, leaf) in &step[..len] {
+                match self.find(sought.callers).filter(|entry| entry.leaves.contains(leaf)) {
+                    Some(entry) => found(&batch.samples[sought.sample], sought, &entry.value),
+                    None => missed.push(Miss { sought, leaves: Extent::only(leaf), whole: sought.callers }),
+                }
+            }
+        }
+        for miss in missed.iter_mut() {
+            miss.leaves = dictionary.extent(miss.leaves.first());
+            miss.whole = fingerprinter.with_leaf(miss.sought.callers, miss.leaves.first());
+            self.prefetch_slot(miss.whole);
+            batch.locations[batch.samples[miss.sought.sample].stack().start] = miss.leaves.first();
+        }
+        missed.iter().for_each(|miss| self.prefetch_entry(miss.whole));
+        missed.retain(|&Miss { sought, whole, .. }| {
+            self.find(whole).map(|entry| found(&batch.samples[sought.sample], sought, &entry.value)).is_none()
+        });
+    }
+
+    /// The value of a stack that was missed, and may have been added since.
+    pub fn get_or_insert_with(&mut self, miss: &Miss, make: impl FnOnce() -> V) -> &V {
+        let mut fingerprint = miss.sought.callers;
+        if self.find(fingerprint).is_some_and(|entry| entry.leaves != miss.leaves) {
+            fingerprint = miss.whole;
+        }
+        if 2 * self.entries.len() >= self.slots.len() {
+            self.grow();
+        }
+        let place = self.place(fingerprint);
+        if self.slots[place].entry == 0 {
+            self.entries.push(Entry { fingerprint, leaves: miss.leaves, value: make() });
+            self.slots[place] = Slot { tag: fingerprint.spread(), entry: self.entries.len() as u32 };
+        }
+        &self.entries[self.slots[place].entry as usize - 1].value
+    }
+
+    #[inline(always)]
+    fn home(&self, tag: u32) -> usize {
+        tag as usize & (self.slots.len() - 1)
+    }
+
+    #[inline(always)]
+    fn prefetch_slot(&self, fingerprint: Fingerprint) {
+        prefetch_index(&self.slots, self.home(fingerprint.spread()));
+    }
+
+    #[inline(always)]
+    fn prefetch_entry(&self, fingerprint: Fingerprint) {
+        let index = (self.slots[self.home(fingerprint.spread())].entry as usize).saturating_sub(1);
+        // An entry can lie across two lines.
+        prefetch_index(&self.entries, index);
+        prefetch_index(&self.entries, index + 1);
+    }
+
+    #[inline(always)]
+    fn entry(&self, slot: Slot) -> Option<&Entry<V>> {
+        self.entries.get((slot.entry as usize).wrapping_sub(1))
+    }
+
+    #[inline(always)]
+    fn find(&self, fingerprint: Fingerprint) -> Option<&Entry<V>> {
+        self.entry(self.slots[self.place(fingerprint)])
+    }
+
+    /// The slot of a fingerprint, or the vacant one where it belongs.
+    #[inline(always)]
+    fn place(&self, fingerprint: Fingerprint) -> usize {
+        let tag = fingerprint.spread();
+        let mut place = self.home(tag);
+        while let Some(entry) = self.entry(self.slots[place])
+            && (self.slots[place].tag != tag || entry.fingerprint != fingerprint)
+        {
+            place = (place + 1) & (self.slots.len() - 1);
+        }
+        place
+    }
+
+    /// The earliest entries, which are the most common, get their first choice of slot.
+    #[cold]
+    fn grow(&mut self) {
+        const AHEAD: usize = 16;
+        let len = 2 * self.slots.len();
+        self.slots.clear();
+        self.slots.resize(len, Slot::default());
+        for index in 0..self.entries.len() {
+            self.entries.get(index + AHEAD).inspect(|entry| self.prefetch_slot(entry.fingerprint));
+            let fingerprint = self.entries[index].fingerprint;
+            let place = self.place(fingerprint);
+            self.slots[place] = Slot { tag: fingerprint.spread(), entry: index as u32 + 1 };
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! What became of the samples.
 
-use crate::dictionary::{Dictionary, Traits};
+use crate::dictionary::Dictionary;
 use crate::select::{unmatched, unmatched_threads};
 use crate::{Diagnostic, Error, EventId, ImageId, Location, Profile};
 use rayon::prelude::*;
@@ -43,34 +43,40 @@ pub(crate) struct Ledger {
     kept: Vec<Amount>,
     /// For each missing file, the samples with a frame in it.
     unnamed: BTreeMap<ImageId, u64>,
-    images: Vec<ImageId>,
 }
 
 impl Ledger {
-    #[inline]
-    pub fn add(
-        &mut self,
-        profile: &Profile,
-        (event, amount): (EventId, Amount),
-        traits: Traits,
-        locations: impl Iterator<Item = Location>,
-    ) {
-        if self.kept.is_empty() {
-            self.kept.resize(profile.events.len(), Amount::default());
+    /// `missing` are the files that the stack lacks.
+    #[inline(always)]
+    pub fn add(&mut self, event: EventId, amount: Amount, missing: &[ImageId]) {
+        if self.kept.len() <= event.index() {
+            self.kept.resize(event.index() + 1, Amount::default());
         }
         self.kept[event.index()] += amount;
-        if traits.lacks_a_file() {
-            let images = locations.filter_map(Location::image);
-            self.images.extend(images.filter(|id| profile.images[id.index()].is_missing()));
-            self.images.dedup();
-            self.images.sort_unstable();
-            self.images.dedup();
-            for image in self.images.drain(..) {
-                let samples = self.unnamed.entry(image).or_default();
-                *samples = samples.saturating_add(amount.samples);
-            }
+        if !missing.is_empty() {
+            self.charge(missing, amount.samples);
         }
     }
+
+    fn charge(&mut self, images: &[ImageId], samples: u64) {
+        for &image in images {
+            let total = self.unnamed.entry(image).or_default();
+            *total = total.saturating_add(samples);
+        }
+    }
+}
+
+/// Appends each missing file of a stack once.
+pub(crate) fn add_missing_images(
+    profile: &Profile,
+    stack: impl Iterator<Item = Location>,
+    out: &mut Vec<ImageId>,
+) {
+    let mut images: Vec<_> =
+        stack.filter_map(Location::image).filter(|id| profile.images[id.index()].is_missing()).collect();
+    images.sort_unstable();
+    images.dedup();
+    out.append(&mut images);
 }
 
 impl Account {

@@ -1,12 +1,12 @@
 //! One worker's table of distinct stacks.
 
 use crate::dictionary::Dictionary;
-use crate::fingerprint::{Fingerprinter, Label};
+use crate::fingerprint::Label;
 use crate::group::{GroupKey, Grouper};
 use crate::location_map::LocationMap;
 use crate::select::Selector;
-use crate::stack_index::{Miss, Sought, StackIndex};
-use crate::{Amount, Batch, EventId, Location, Sample};
+use crate::stack_index::{Search, Sought, StackIndex};
+use crate::{Amount, Batch, Error, EventId, Location, Sample};
 use std::cell::Cell;
 
 /// Stacks are stored in pieces of about this many frames, so that growing never copies them.
@@ -52,10 +52,10 @@ pub(crate) struct StackTable {
     interned: Interned,
     indexes: LocationMap<u32>,
     amounts: StackIndex<Cell<Amount>>,
-    fingerprinter: Fingerprinter,
-    missed: Vec<Miss>,
+    search: Search,
 }
 
+#[inline(always)]
 fn add_to(total: &Cell<Amount>, sample: &Sample, sought: Sought) {
     let mut amount = total.get();
     amount += Amount { samples: sample.count, weight: sought.weight };
@@ -63,35 +63,32 @@ fn add_to(total: &Cell<Amount>, sample: &Sample, sought: Sought) {
 }
 
 impl StackTable {
-    #[inline(never)]
+    /// Adds the samples of the batch at `index`.
     pub fn add(
         &mut self,
-        batch: &mut Batch,
+        index: usize,
         dictionary: &Dictionary<'_>,
         selector: &Selector<'_>,
         grouper: &Grouper,
-    ) {
+    ) -> Result<(), Error> {
+        let Self { interned, indexes, amounts, search } = self;
         let pick = |batch: &Batch, sample: &Sample| {
             let weight = selector.weigh(batch, sample).filter(|_| sample.count > 0)?;
             Some((Label::new(sample.event, grouper.key(sample)), weight))
         };
-        let found = |sample: &Sample, sought, total: &Cell<Amount>| add_to(total, sample, sought);
-        self.amounts.search((batch, &mut self.fingerprinter), dictionary, pick, found, &mut self.missed);
-        self.add_missed(batch, grouper);
-    }
-
-    #[inline(never)]
-    fn add_missed(&mut self, batch: &Batch, grouper: &Grouper) {
-        let stack = |miss: &Miss| &batch.locations[batch.samples[miss.sought.sample].stack()];
-        for (index, miss) in self.missed.iter().enumerate() {
-            self.missed.get(index + 2).inspect(|later| self.indexes.prefetch(stack(later)));
-            let sample = &batch.samples[miss.sought.sample];
-            let total = self.amounts.get_or_insert_with(miss, || {
-                self.interned.store(sample.event, grouper.key(sample), stack(miss), &mut self.indexes);
+        amounts.search(search, (dictionary, index), pick, |sample, sought, total| {
+            add_to(total, sample, sought)
+        })?;
+        for (index, miss) in search.missed.iter().enumerate() {
+            search.missed.get(index + 2).inspect(|later| indexes.prefetch(search.stack(later).1));
+            let (sample, stack) = search.stack(miss);
+            let total = amounts.get_or_insert_with(miss, || {
+                interned.store(sample.event, grouper.key(sample), stack, indexes);
                 Cell::default()
             });
             add_to(total, sample, miss.sought);
         }
+        Ok(())
     }
 
     /// Gives the entries their amounts, and frees what only adding needs.

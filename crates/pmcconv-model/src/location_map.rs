@@ -40,6 +40,28 @@ impl<V: Copy + Default> LocationMap<V> {
         keys.iter().for_each(|&key| prefetch_index(&self.slots, self.home(key)));
     }
 
+    /// Sets `values` to those of `keys`, and `absent` to the places of the keys that have none.
+    pub fn get_all(&self, keys: &[Location], values: &mut Vec<V>, absent: &mut Vec<u32>) {
+        const AHEAD: usize = 32;
+        values.resize(keys.len(), V::default());
+        absent.resize(keys.len(), 0);
+        // First each key's own slot, with no branch to mispredict.
+        let mut count = 0;
+        for (place, (&key, value)) in keys.iter().zip(values.iter_mut()).enumerate() {
+            if let Some(&later) = keys.get(place + AHEAD) {
+                prefetch_index(&self.slots, self.home(later));
+            }
+            let found;
+            (found, *value) = self.slots[self.home(key)];
+            absent[count] = place as u32;
+            count += usize::from(found != key);
+        }
+        absent.truncate(count);
+        absent.retain(|&place| {
+            self.get(keys[place as usize]).map(|value| values[place as usize] = value).is_none()
+        });
+    }
+
     #[inline(always)]
     pub fn get(&self, key: Location) -> Option<V> {
         let (found, value) = self.slots[self.place(key)];

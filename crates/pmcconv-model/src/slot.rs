@@ -1,11 +1,12 @@
 //! A stream's batch on its way from locations to frames, and what earlier batches have taught.
 
+use crate::account::add_missing_images;
 use crate::dictionary::{Dictionary, Site, Traits};
-use crate::fingerprint::{Fingerprinter, Label};
+use crate::fingerprint::Label;
 use crate::location_map::LocationMap;
 use crate::select::Selector;
-use crate::stack_index::{Miss, Sought, StackIndex};
-use crate::{Access, Batch, FrameId, Location, Sample};
+use crate::stack_index::{Miss, Search, Sought, StackIndex};
+use crate::{Access, Batch, Error, FrameId, ImageId, Location, Sample};
 use prefetch_index::prefetch_index;
 use rayon::slice::ParallelSliceMut;
 
@@ -15,20 +16,51 @@ const REMEMBERED: usize = 8;
 const MOST_STACKS: usize = 1 << 18;
 const MOST_FRAMES: usize = 1 << 23;
 
-/// Where a stack's frames lie. A stack that the view drops has none.
+/// A stack as a view shows it.
+pub(crate) struct Shaped<'a> {
+    pub frames: &'a [FrameId],
+    pub traits: Traits,
+    /// The files that it lacks.
+    pub missing: &'a [ImageId],
+}
+
+/// Where a stack lies on a shelf. One that the view drops has no frames.
 #[derive(Clone, Copy, Default)]
-struct Shaped {
-    start: u32,
-    len: u32,
+struct Shelved {
+    frames: [u32; 2],
+    missing: [u32; 2],
     traits: Traits,
-    /// Whether they are in [`Slot::frames`], and not in [`Known::frames`].
+    /// Whether the shelf is a slot's own, and not that of [`Known`].
     is_new: bool,
 }
 
-impl Shaped {
-    #[inline]
-    fn within(self, frames: &[FrameId]) -> &[FrameId] {
-        &frames[self.start as usize..][..self.len as usize]
+#[derive(Default)]
+struct Shelf {
+    frames: Vec<FrameId>,
+    missing: Vec<ImageId>,
+}
+
+impl Shelf {
+    fn put(&mut self, stack: Shaped<'_>, is_new: bool) -> Shelved {
+        fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> [u32; 2] {
+            all.extend_from_slice(more);
+            [(all.len() - more.len()) as u32, all.len() as u32]
+        }
+        let (frames, missing) =
+            (append(&mut self.frames, stack.frames), append(&mut self.missing, stack.missing));
+        Shelved { frames, missing, traits: stack.traits, is_new }
+    }
+
+    #[inline(always)]
+    fn get(&self, Shelved { frames, missing, traits, .. }: Shelved) -> Shaped<'_> {
+        let range = |[start, end]: [u32; 2]| start as usize..end as usize;
+        let missing = if traits.lacks_a_file() { &self.missing[range(missing)] } else { &[] };
+        Shaped { frames: &self.frames[range(frames)], traits, missing }
+    }
+
+    fn clear(&mut self) {
+        self.frames.clear();
+        self.missing.clear();
     }
 }
 
@@ -36,16 +68,16 @@ impl Shaped {
 #[derive(Default)]
 pub(crate) struct Known {
     sites: LocationMap<Site>,
-    stacks: StackIndex<Shaped>,
-    frames: Vec<FrameId>,
-    fingerprinter: Fingerprinter,
+    stacks: StackIndex<Shelved>,
+    shelf: Shelf,
 }
 
 impl Known {
     /// Names the locations that these slots are the first to meet.
     pub fn add_locations(&mut self, slots: &[Slot], dictionary: &mut Dictionary<'_>) {
-        let mut new: Vec<_> =
-            slots.iter().flat_map(|slot| &slot.pending).map(|&(_, location)| location).collect();
+        let pending =
+            slots.iter().flat_map(|slot| slot.pending.iter().map(|&place| slot.locations[place as usize]));
+        let mut new: Vec<_> = pending.collect();
         new.par_sort_unstable();
         new.dedup();
         let sites = dictionary.add(&new);
@@ -56,114 +88,97 @@ impl Known {
     }
 
     pub fn add_stacks(&mut self, slot: &Slot) {
-        if self.stacks.len() > MOST_STACKS || self.frames.len() > MOST_FRAMES {
+        if self.stacks.len() > MOST_STACKS || self.shelf.frames.len() > MOST_FRAMES {
             self.stacks = StackIndex::default();
-            self.frames.clear();
+            self.shelf.clear();
         }
         for miss in slot.missed.iter().step_by(REMEMBERED) {
             self.stacks.get_or_insert_with(miss, || {
-                let (shaped, start) = (slot.picks[miss.sought.sample].0, self.frames.len() as u32);
-                self.frames.extend_from_slice(shaped.within(&slot.frames));
-                Shaped { start, is_new: false, ..shaped }
+                self.shelf.put(slot.shelf.get(slot.picks[miss.sought.sample].0), false)
             });
         }
     }
-}
-
-/// One worker's means of filling slots.
-#[derive(Default)]
-pub(crate) struct Reader {
-    pub batch: Batch,
-    fingerprinter: Option<Fingerprinter>,
 }
 
 #[derive(Default)]
 pub(crate) struct Slot {
     samples: Vec<Sample>,
     /// By sample: its stack and its weight.
-    picks: Vec<(Shaped, u64)>,
+    picks: Vec<(Shelved, u64)>,
     pub accesses: Vec<Access>,
-    /// Kept only if a file is missing, for the account.
-    pub locations: Vec<Location>,
     missed: Vec<Miss>,
     /// The stacks of `missed`, one after another.
+    locations: Vec<Location>,
     sites: Vec<Site>,
-    /// Places in `sites` whose locations were not yet known.
-    pending: Vec<(u32, Location)>,
-    frames: Vec<FrameId>,
+    /// Places in `locations` that were not yet known.
+    pending: Vec<u32>,
+    shelf: Shelf,
 }
 
 impl Slot {
-    /// Takes over the reader's batch, and looks up what is known of its stacks.
-    #[inline(never)]
+    /// Reads the batch at `index`, and looks up what is known of its stacks.
     pub fn fill(
         &mut self,
-        reader: &mut Reader,
-        dictionary: &Dictionary<'_>,
+        search: &mut Search,
+        (dictionary, index): (&Dictionary<'_>, usize),
         selector: &Selector<'_>,
         known: &Known,
-    ) {
-        let batch = &mut reader.batch;
-        let fingerprinter = reader.fingerprinter.get_or_insert_with(|| known.fingerprinter.clone());
-        self.picks.clear();
-        self.picks.resize(batch.samples.len(), Default::default());
+    ) -> Result<(), Error> {
+        self.picks.fill(Default::default());
         let pick = |batch: &Batch, sample: &Sample| Some((Label::default(), selector.weigh(batch, sample)?));
-        let found = |_: &Sample, sought: Sought, &shaped: &Shaped| {
-            self.picks[sought.sample] = (shaped, sought.weight)
+        let found = |_: &Sample, sought: Sought, &shelved: &Shelved| {
+            if self.picks.len() <= sought.sample {
+                self.picks.resize(sought.sample + 1, Default::default());
+            }
+            self.picks[sought.sample] = (shelved, sought.weight);
         };
-        known.stacks.search((batch, fingerprinter), dictionary, pick, found, &mut self.missed);
-        self.find_sites(batch, known);
-        std::mem::swap(&mut self.samples, &mut batch.samples);
-        std::mem::swap(&mut self.accesses, &mut batch.accesses);
-    }
-
-    #[inline(never)]
-    fn find_sites(&mut self, batch: &Batch, known: &Known) {
-        self.sites.clear();
-        self.pending.clear();
-        let stack = |miss: &Miss| &batch.locations[batch.samples[miss.sought.sample].stack()];
-        for (index, miss) in self.missed.iter().enumerate() {
-            self.missed.get(index + 2).inspect(|later| known.sites.prefetch(stack(later)));
-            let places = self.sites.len() as u32..;
-            self.sites.extend(stack(miss).iter().zip(places).map(|(&location, place)| {
-                known.sites.get(location).unwrap_or_else(|| {
-                    self.pending.push((place, location));
-                    Site::default()
-                })
-            }));
-        }
+        known.stacks.search(search, (dictionary, index), pick, found)?;
+        self.locations.clear();
+        search.missed.iter().for_each(|miss| self.locations.extend_from_slice(search.stack(miss).1));
+        known.sites.get_all(&self.locations, &mut self.sites, &mut self.pending);
+        std::mem::swap(&mut self.missed, &mut search.missed);
+        std::mem::swap(&mut self.samples, &mut search.batch.samples);
+        std::mem::swap(&mut self.accesses, &mut search.batch.accesses);
+        self.picks.resize(self.samples.len(), Default::default());
+        Ok(())
     }
 
     /// Gives the new stacks their frames, once their locations are known.
-    #[inline(never)]
     pub fn shape(&mut self, dictionary: &Dictionary<'_>, known: &Known) {
-        for &(place, location) in &self.pending {
-            self.sites[place as usize] = known.sites.get(location).unwrap_or_default();
+        for place in self.pending.iter().map(|&place| place as usize) {
+            self.sites[place] = known.sites.get(self.locations[place]).unwrap_or_default();
         }
-        self.frames.clear();
-        let (mut rest, mut stack) = (&self.sites[..], Vec::new());
+        self.shelf.clear();
+        let (mut places, mut frames, mut missing) = (0..0, Vec::new(), Vec::new());
         for Miss { sought, .. } in &self.missed {
-            let sites = rest.split_off(..self.samples[sought.sample].stack().len()).unwrap_or_default();
-            if let Some(traits) = dictionary.shape(sites.iter().copied(), &mut stack) {
-                let (start, len) = (self.frames.len() as u32, stack.len() as u32);
-                self.picks[sought.sample] = (Shaped { start, len, traits, is_new: true }, sought.weight);
-                self.frames.extend_from_slice(&stack);
+            places = places.end..places.end + self.samples[sought.sample].stack().len();
+            if let Some(traits) = dictionary.shape(self.sites[places.clone()].iter().copied(), &mut frames) {
+                missing.clear();
+                if traits.lacks_a_file() {
+                    add_missing_images(
+                        dictionary.profile,
+                        self.locations[places.clone()].iter().copied(),
+                        &mut missing,
+                    );
+                }
+                let shaped = Shaped { frames: &frames, traits, missing: &missing };
+                self.picks[sought.sample] = (self.shelf.put(shaped, true), sought.weight);
             }
         }
     }
 
-    /// The samples that the view keeps, each with its frames, their traits and its weight.
+    /// The samples that the view keeps, each with its stack and its weight.
     #[inline(always)]
-    pub fn for_each(&self, known: &Known, mut visit: impl FnMut(&Sample, &[FrameId], Traits, u64)) {
+    pub fn for_each(&self, known: &Known, mut visit: impl FnMut(&Sample, Shaped<'_>, u64)) {
         const AHEAD: usize = 8;
-        let frames = |shaped: Shaped| if shaped.is_new { &self.frames[..] } else { &known.frames[..] };
-        for (index, (sample, &(shaped, weight))) in self.samples.iter().zip(&self.picks).enumerate() {
-            if let Some(&(later, _)) = self.picks.get(index + AHEAD) {
-                prefetch_index(frames(later), later.start as usize);
-                prefetch_index(frames(later), (later.start + later.len) as usize);
+        for (index, (sample, &(shelved, weight))) in self.samples.iter().zip(&self.picks).enumerate() {
+            if let Some((Shelved { frames: [start, end], .. }, _)) = self.picks.get(index + AHEAD) {
+                prefetch_index(&known.shelf.frames, *start as usize);
+                prefetch_index(&known.shelf.frames, *end as usize);
             }
-            if shaped.len > 0 {
-                visit(sample, shaped.within(frames(shaped)), shaped.traits, weight);
+            let stack = if shelved.is_new { &self.shelf } else { &known.shelf }.get(shelved);
+            if !stack.frames.is_empty() {
+                visit(sample, stack, weight);
             }
         }
     }

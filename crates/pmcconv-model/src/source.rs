@@ -1,6 +1,8 @@
 //! Samples, read a batch at a time.
 
+use crate::fingerprint::{Fingerprint, Fingerprinter};
 use crate::{Cpu, Error, EventId, ImageId, Location, ThreadId};
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 /// Reads a profile's samples, as often as asked and on any thread.
@@ -13,6 +15,15 @@ pub trait Source: Send + Sync {
 
     /// Adds the samples of one batch to `batch`, which is empty.
     fn read(&self, index: usize, batch: &mut Batch) -> Result<(), Error>;
+
+    /// Like [`Self::read`], but free to use [`Batch::push_skimmed`]. Most stacks were met before, and
+    /// their callers then need never be located.
+    fn skim(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
+        self.read(index, batch)
+    }
+
+    /// Follows [`Self::skim`] if some stacks are needed after all. It must call [`Batch::locate_wanted`].
+    fn complete(&self, _index: usize, _batch: &mut Batch) {}
 }
 
 /// One sample, or several alike from a format that only keeps counts.
@@ -33,15 +44,19 @@ pub struct Sample {
     pub thread: ThreadId,
     /// Where.
     pub cpu: Option<Cpu>,
-    access: Option<u32>,
+    /// One more than its index.
+    access: Option<NonZeroU32>,
     stack: Range<u32>,
+    /// If it was skimmed, so that its stack is only the innermost frame.
+    pub(crate) callers: Option<Fingerprint>,
 }
 
 impl Sample {
     /// A single sample, whose stack [`Batch::push`] will set.
     #[inline]
     pub fn new(event: EventId, thread: ThreadId, time: i64) -> Self {
-        Self { time, count: 1, period: 0, position: 0, event, thread, cpu: None, access: None, stack: 0..0 }
+        let (cpu, access, callers) = (None, None, None);
+        Self { time, count: 1, period: 0, position: 0, event, thread, cpu, access, stack: 0..0, callers }
     }
 
     #[inline]
@@ -51,7 +66,7 @@ impl Sample {
 
     #[inline]
     pub(crate) fn access<'a>(&self, accesses: &'a [Access]) -> Option<&'a Access> {
-        accesses.get(self.access? as usize)
+        accesses.get(self.access?.get() as usize - 1)
     }
 }
 
@@ -78,6 +93,9 @@ pub struct Batch {
     pub scratch: Vec<u8>,
     pub(crate) samples: Vec<Sample>,
     pub(crate) accesses: Vec<Access>,
+    /// The skimmed samples whose stacks are needed.
+    pub(crate) wanted: Vec<usize>,
+    pub(crate) fingerprinter: Fingerprinter,
 }
 
 impl Batch {
@@ -91,23 +109,49 @@ impl Batch {
         }
         sample.stack = start..self.locations.len() as u32;
         if let Some(access) = access {
-            sample.access = Some(self.accesses.len() as u32);
             self.accesses.push(access);
+            sample.access = NonZeroU32::new(self.accesses.len() as u32);
         }
         self.samples.push(sample);
     }
 
+    /// Adds a sample with its innermost frame, and its callers as the input has them. In any one `space`
+    /// of a source, the same words must always mean the same locations. Only for [`Source::skim`].
+    #[inline(always)]
+    pub fn push_skimmed(&mut self, sample: Sample, leaf: Location, space: u32, callers: &[[u8; 8]]) {
+        let start = self.locations.len() as u32;
+        self.locations.push(leaf);
+        let callers = Some(self.fingerprinter.of_addresses(space, callers));
+        self.samples.push(Sample { stack: start..start + 1, callers, ..sample });
+    }
+
+    /// Has `locate` append the whole stack of each skimmed sample that is needed. It is also given
+    /// [`Self::scratch`].
+    pub fn locate_wanted(&mut self, mut locate: impl FnMut(&Sample, &[u8], &mut Vec<Location>)) {
+        for index in self.wanted.drain(..) {
+            let (sample, start) = (&mut self.samples[index], self.locations.len());
+            locate(sample, &self.scratch, &mut self.locations);
+            if self.locations.len() > start {
+                (sample.stack, sample.callers) = (start as u32..self.locations.len() as u32, None);
+            }
+        }
+    }
+
     /// The samples, each with its stack, innermost first.
-    pub fn stacks(&self) -> impl Iterator<Item = (&Sample, &[Location])> {
+    pub fn stacks(&self) -> impl ExactSizeIterator<Item = (&Sample, &[Location])> {
         self.samples.iter().map(|sample| (sample, &self.locations[sample.stack()]))
     }
 
     /// Replaces its contents with a batch of `source`.
     pub fn refill(&mut self, source: &dyn Source, index: usize) -> Result<(), Error> {
+        self.clear();
+        source.read(index, self)
+    }
+
+    pub(crate) fn clear(&mut self) {
         self.locations.clear();
         self.samples.clear();
         self.accesses.clear();
-        source.read(index, self)
     }
 }
 

@@ -6,9 +6,9 @@
 //! second function is that one filed under the callers and itself.
 
 use crate::dictionary::Dictionary;
-use crate::fingerprint::{Fingerprint, Fingerprinter, Label};
+use crate::fingerprint::{Fingerprint, Label};
 use crate::location::Extent;
-use crate::{Batch, Location, Sample};
+use crate::{Batch, Error, Location, Sample};
 use prefetch_index::prefetch_index;
 
 /// Enough to overlap the waits for memory, and few enough to stay in the cache until they are used.
@@ -51,6 +51,22 @@ pub(crate) struct Miss {
     whole: Fingerprint,
 }
 
+/// A batch, and its samples whose stacks were not found. It is reused, so that searching allocates nothing.
+#[derive(Default)]
+pub(crate) struct Search {
+    pub batch: Batch,
+    pub missed: Vec<Miss>,
+}
+
+impl Search {
+    /// The sample of a miss with its stack, whose innermost frame is the first of its extent.
+    #[inline]
+    pub fn stack(&self, miss: &Miss) -> (&Sample, &[Location]) {
+        let sample = &self.batch.samples[miss.sought.sample];
+        (sample, &self.batch.locations[sample.stack()])
+    }
+}
+
 impl<V> Default for StackIndex<V> {
     fn default() -> Self {
         Self { slots: vec![Slot::default(); 1024], entries: Vec::new() }
@@ -67,29 +83,59 @@ impl<V> StackIndex<V> {
         self.entries.into_iter().map(|entry| entry.value)
     }
 
-    /// Looks up the samples that `pick` gives a label and a weight. Those with known stacks go to
-    /// `found`. The others are listed in `missed`, and their innermost frames moved to the start of
-    /// their extents.
+    /// Reads a batch, and looks up the samples that `pick` gives a label and a weight. Those with known
+    /// stacks go to `found`. The others are left in `search`.
     #[inline(always)]
     pub fn search(
         &self,
-        (batch, fingerprinter): (&mut Batch, &mut Fingerprinter),
-        dictionary: &Dictionary<'_>,
+        Search { batch, missed }: &mut Search,
+        (dictionary, index): (&Dictionary<'_>, usize),
         pick: impl Fn(&Batch, &Sample) -> Option<(Label, u64)>,
         mut found: impl FnMut(&Sample, Sought, &V),
+    ) -> Result<(), Error> {
+        let source = &dictionary.profile.source;
+        batch.clear();
+        missed.clear();
+        source.skim(index, batch)?;
+        self.search_by_callers(batch, pick, &mut found, missed);
+
+        for miss in missed.iter_mut() {
+            miss.leaves = dictionary.extent(miss.leaves.first());
+            miss.whole = batch.fingerprinter.with_leaf(miss.sought.callers, miss.leaves.first());
+            self.prefetch_slot(miss.whole);
+        }
+        missed.iter().for_each(|miss| self.prefetch_entry(miss.whole));
+        missed.retain(|&Miss { sought, whole, .. }| {
+            self.find(whole).map(|entry| found(&batch.samples[sought.sample], sought, &entry.value)).is_none()
+        });
+
+        let samples = missed.iter().map(|miss| miss.sought.sample);
+        batch.wanted.extend(samples.filter(|&sample| batch.samples[sample].callers.is_some()));
+        source.complete(index, batch);
+        for miss in missed {
+            batch.locations[batch.samples[miss.sought.sample].stack().start] = miss.leaves.first();
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn search_by_callers(
+        &self,
+        batch: &Batch,
+        pick: impl Fn(&Batch, &Sample) -> Option<(Label, u64)>,
+        found: &mut impl FnMut(&Sample, Sought, &V),
         missed: &mut Vec<Miss>,
     ) {
-        missed.clear();
-        let mut step = [(Sought::default(), Location::UNKNOWN); STEP_LEN];
+        let (mut step, keys) = ([(Sought::default(), Location::UNKNOWN); STEP_LEN], batch.fingerprinter);
         for (samples, first) in batch.samples.chunks(STEP_LEN).zip((0..).step_by(STEP_LEN)) {
             let mut len = 0;
             for (index, sample) in (first..).zip(samples) {
-                if let Some((label, weight)) = pick(batch, sample)
-                    && let [leaf, callers @ ..] = &batch.locations[sample.stack()]
-                {
-                    let callers = fingerprinter.of(label, callers);
+                if let Some((label, weight)) = pick(batch, sample) {
+                    let stack = sample.stack();
+                    let located = || keys.of_locations(&batch.locations[stack.start + 1..stack.end]);
+                    let callers = keys.with_label(sample.callers.unwrap_or_else(located), label);
                     self.prefetch_slot(callers);
-                    step[len] = (Sought { sample: index, weight, callers }, *leaf);
+                    step[len] = (Sought { sample: index, weight, callers }, batch.locations[stack.start]);
                     len += 1;
                 }
             }
@@ -101,16 +147,6 @@ impl<V> StackIndex<V> {
                 }
             }
         }
-        for miss in missed.iter_mut() {
-            miss.leaves = dictionary.extent(miss.leaves.first());
-            miss.whole = fingerprinter.with_leaf(miss.sought.callers, miss.leaves.first());
-            self.prefetch_slot(miss.whole);
-            batch.locations[batch.samples[miss.sought.sample].stack().start] = miss.leaves.first();
-        }
-        missed.iter().for_each(|miss| self.prefetch_entry(miss.whole));
-        missed.retain(|&Miss { sought, whole, .. }| {
-            self.find(whole).map(|entry| found(&batch.samples[sought.sample], sought, &entry.value)).is_none()
-        });
     }
 
     /// The value of a stack that was missed, and may have been added since.

@@ -3,7 +3,8 @@
 use crate::account::Ledger;
 use crate::dictionary::Dictionary;
 use crate::select::Selector;
-use crate::slot::{Known, Reader, Slot};
+use crate::slot::{Known, Shaped, Slot};
+use crate::stack_index::Search;
 use crate::{Access, Account, Amount, Detail, Error, Frame, FrameId, PerWorker, Profile, Sample, View};
 use rayon::prelude::*;
 
@@ -45,9 +46,8 @@ impl<'a> NamedBatch<'a> {
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(NamedSample<'_>)) {
         let Self { dictionary: &Dictionary { profile, .. }, known, slot, ledger } = self;
-        slot.for_each(known, |sample, stack, traits, weight| {
-            let locations = sample.stack().map(|at| slot.locations[at]);
-            ledger.add(profile, (sample.event, Amount { samples: sample.count, weight }), traits, locations);
+        slot.for_each(known, |sample, Shaped { frames: stack, traits, missing }, weight| {
+            ledger.add(sample.event, Amount { samples: sample.count, weight }, missing);
             let is_idle = traits.is_idle() || profile.threads[sample.thread.index()].is_idle;
             visit(NamedSample { sample, stack, weight, is_idle, access: sample.access(&slot.accesses) });
         });
@@ -84,21 +84,13 @@ pub fn stream<T: Send>(
 
     let mut dictionary = Dictionary::new(profile, view, detail);
     let mut known = Known::default();
-    let lacks_files = profile.images.iter().any(|image| image.is_missing());
     let mut slots: Vec<_> = (0..WAVE_LEN).map(|_| Slot::default()).collect();
-    let (readers, ledgers) = (PerWorker::<Reader>::default(), PerWorker::<Ledger>::default());
+    let (searches, ledgers) = (PerWorker::<Search>::default(), PerWorker::<Ledger>::default());
     let mut results = Vec::new();
     for wave in order.chunks(WAVE_LEN) {
         let slots = &mut slots[..wave.len()];
         let read = |(slot, &(_, index)): (&mut Slot, &(i64, usize))| {
-            readers.with(|reader| {
-                reader.batch.refill(source, index)?;
-                slot.fill(reader, &dictionary, &selector, &known);
-                if lacks_files {
-                    std::mem::swap(&mut slot.locations, &mut reader.batch.locations);
-                }
-                Ok::<_, Error>(())
-            })
+            searches.with(|search| slot.fill(search, (&dictionary, index), &selector, &known))
         };
         // The last wave is written while this one is read.
         let (written, read) = rayon::join(

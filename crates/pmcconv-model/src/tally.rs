@@ -1,13 +1,13 @@
 //! Adding samples up by stack.
 
-use crate::account::Ledger;
+use crate::account::{Ledger, add_missing_images};
 use crate::dictionary::Dictionary;
 use crate::group::{GroupKey, Grouper};
 use crate::intern::{Entry, Interned, Piece, StackTable};
 use crate::select::Selector;
 use crate::{
-    Account, Amount, Batch, Detail, Error, EventId, Frame, FrameId, Group, GroupId, Location, PerWorker,
-    Profile, View,
+    Account, Amount, Detail, Error, EventId, Frame, FrameId, Group, GroupId, Location, PerWorker, Profile,
+    View,
 };
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -86,16 +86,19 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
                 named.find(|(other, _)| **other == location).map(|(_, &site)| site).unwrap_or_default();
         }
         let shape = |(index, piece): (usize, Piece), (ledger, frames): &mut (Ledger, Vec<FrameId>)| {
-            let mut shaped = Vec::with_capacity(piece.frame_count());
+            let (mut shaped, mut missing) = (Vec::with_capacity(piece.frame_count()), Vec::new());
             let rows = piece.entries().filter_map(|(&Entry { event, group, amount, .. }, stack)| {
                 let traits =
                     dictionary.shape(stack.iter().map(|&index| own_sites[index as usize]), frames)?;
-                ledger.add(
-                    profile,
-                    (event, amount),
-                    traits,
-                    stack.iter().map(|&index| locations[index as usize]),
-                );
+                missing.clear();
+                if traits.lacks_a_file() {
+                    add_missing_images(
+                        profile,
+                        stack.iter().map(|&index| locations[index as usize]),
+                        &mut missing,
+                    );
+                }
+                ledger.add(event, amount, &missing);
                 let (piece, start, len) =
                     ((pieces.len() + index) as u32, shaped.len() as u32, frames.len() as u32);
                 shaped.extend_from_slice(frames);
@@ -124,13 +127,10 @@ type Table = (Interned, Vec<(Location, u32)>);
 fn intern_stacks(dictionary: &Dictionary<'_>) -> Result<Vec<Table>, Error> {
     let (profile, view) = (dictionary.profile, dictionary.view);
     let (selector, grouper) = (Selector::new(profile, view)?, Grouper::new(profile, &view.group_by));
-    let workers = PerWorker::<(StackTable, Batch)>::default();
-    (0..profile.source.batch_count()).into_par_iter().with_max_len(16).try_for_each(|index| {
-        workers.with(|(table, batch)| {
-            batch.refill(&*profile.source, index).map(|()| table.add(batch, dictionary, &selector, &grouper))
-        })
-    })?;
-    let finish = |(table, _): (StackTable, _)| {
+    let workers = PerWorker::<StackTable>::default();
+    let add = |index| workers.with(|table| table.add(index, dictionary, &selector, &grouper));
+    (0..profile.source.batch_count()).into_par_iter().with_max_len(16).try_for_each(add)?;
+    let finish = |table: StackTable| {
         let table = table.close();
         let mut sorted: Vec<_> = table.locations.iter().copied().zip(0..).collect();
         sorted.sort_unstable_by_key(|&(location, _)| location);

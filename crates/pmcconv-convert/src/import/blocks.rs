@@ -17,6 +17,22 @@ pub(crate) struct Block {
 }
 
 impl Block {
+    #[inline(always)]
+    pub fn of_record(offset: u64, len: usize, moment: Moment, is_sample: bool) -> Self {
+        Self { offset, len, samples: is_sample.into(), earliest: moment, latest: moment }
+    }
+
+    /// Takes in what follows, unless this block is full or there is a gap between them.
+    #[inline(always)]
+    pub fn absorb(&mut self, next: Self) -> bool {
+        let fits = self.len < BLOCK_LEN && self.offset + self.len as u64 == next.offset;
+        if fits {
+            (self.len, self.samples) = (self.len + next.len, self.samples + next.samples);
+            (self.earliest, self.latest) = (self.earliest.min(next.earliest), self.latest.max(next.latest));
+        }
+        fits
+    }
+
     /// No sample may go missing between the two passes.
     pub fn confirm(&self, samples: u32) -> Result<(), Error> {
         let cause = || std::io::Error::other("the file changed while it was being read");
@@ -35,15 +51,9 @@ impl Blocks {
     /// Adds the next record. One that follows a gap starts a new block.
     #[inline(always)]
     pub fn add(&mut self, offset: u64, len: usize, moment: Moment, is_sample: bool) {
-        let samples = u32::from(is_sample);
-        match self.0.last_mut() {
-            Some(block) if block.len < BLOCK_LEN && block.offset + block.len as u64 == offset => {
-                block.len += len;
-                block.samples += samples;
-                block.earliest = block.earliest.min(moment);
-                block.latest = block.latest.max(moment);
-            }
-            _ => self.0.push(Block { offset, len, samples, earliest: moment, latest: moment }),
+        let next = Block::of_record(offset, len, moment, is_sample);
+        if !self.0.last_mut().is_some_and(|block| block.absorb(next)) {
+            self.0.push(next);
         }
     }
 

@@ -3,6 +3,7 @@
 use super::spaces::{Mapping, Space};
 use super::{History, Moment, States};
 use pmcconv_model::{ImageId, Location, ProcessId};
+use std::ops::RangeInclusive;
 
 /// Whose addresses are meant.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -130,6 +131,15 @@ impl<'a> Locator<'a> {
             .unwrap_or((space, Mapping::NONE))
     }
 
+    /// An address in a space that [`History::steady_kernel`] gave. `last` is the mapping to try first.
+    #[inline(always)]
+    pub fn in_kernel(&mut self, space: Space, address: u64, last: &mut Mapping) -> Location {
+        last.locate(address).unwrap_or_else(|| {
+            *last = self.mapping(Side::Kernel, space, address).unwrap_or(Mapping::NONE);
+            last.locate(address).unwrap_or_else(|| unmapped(Side::Kernel, address))
+        })
+    }
+
     /// One address, exactly as given.
     #[inline(never)]
     pub fn locate(&self, side: Side, moment: Moment, address: u64) -> Location {
@@ -155,6 +165,18 @@ impl<'a> Locator<'a> {
     #[inline]
     pub fn unplaced(&self, process: ProcessId) -> Option<ImageId> {
         self.history.life(process).unplaced
+    }
+}
+
+impl History {
+    /// The kernel's space, if no other can have a say in what an address means at any of these moments.
+    pub fn steady_kernel(&self, moments: RangeInclusive<Moment>) -> Option<Space> {
+        let (states, tolerance) = (&self.kernel.0, self.tolerance);
+        let listed = states.first().map_or(Moment::MIN, |&(first, _)| first.saturating_add(tolerance.long));
+        let (from, until) =
+            (moments.start().saturating_sub(tolerance.short), moments.end().saturating_add(tolerance.short));
+        let passed = |moment: Moment| states.partition_point(|&(at, _)| at <= moment);
+        (passed(from) == passed(until.max(listed))).then(|| self.kernel.at(from))
     }
 }
 

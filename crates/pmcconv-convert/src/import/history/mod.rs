@@ -5,16 +5,18 @@
 
 mod locator;
 mod roster;
+mod sightings;
 mod spaces;
 
 pub(crate) use locator::{Locator, Side, drop_junk_root};
-pub(crate) use roster::{Roster, Sightings, ThreadKey};
-pub(crate) use spaces::Mapping;
+pub(crate) use roster::Roster;
+pub(crate) use sightings::{Sightings, ThreadKey};
+pub(crate) use spaces::{Mapping, Space};
 
 use crate::limits;
 use foldhash::HashMap;
 use pmcconv_model::{Error, ImageId, ProcessId};
-use spaces::{Space, Spaces};
+use spaces::Spaces;
 use std::ops::Range;
 use std::sync::Arc;
 

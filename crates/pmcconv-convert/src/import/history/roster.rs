@@ -1,59 +1,10 @@
 //! From a sample's pid, tid and moment to its thread.
 
-use super::{ALWAYS, History, Moment};
+use super::{ALWAYS, History, Moment, Sightings, ThreadKey};
 use crate::limits;
 use foldhash::HashMap;
 use pmcconv_model::{Error, Process, ProcessId, Profile, Thread, ThreadId};
 use std::ops::Range;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct ThreadKey(u64);
-
-impl ThreadKey {
-    const NO_TID: u32 = u32::MAX;
-
-    #[inline]
-    pub fn new(pid: i32, tid: Option<u32>) -> Self {
-        Self(u64::from(pid as u32) << 32 | u64::from(tid.unwrap_or(Self::NO_TID)))
-    }
-
-    fn pid(self) -> i32 {
-        (self.0 >> 32) as i32
-    }
-
-    fn tid(self) -> Option<u32> {
-        Some(self.0 as u32).filter(|&tid| tid != Self::NO_TID)
-    }
-}
-
-/// The first and last sample of each thread, noted by the first pass.
-#[derive(Default)]
-pub(crate) struct Sightings(HashMap<ThreadKey, (Moment, Moment)>);
-
-impl Sightings {
-    #[inline(always)]
-    pub fn add(&mut self, key: ThreadKey, moment: Moment) {
-        match self.0.get_mut(&key) {
-            Some((first, last)) => (*first, *last) = (moment.min(*first), moment.max(*last)),
-            None => drop(self.0.insert(key, (moment, moment))),
-        }
-    }
-
-    pub fn absorb(&mut self, other: Self) {
-        for (key, (first, last)) in other.0 {
-            self.add(key, first);
-            self.add(key, last);
-        }
-    }
-
-    pub fn threads(&self) -> impl Iterator<Item = (i32, Option<u32>)> {
-        self.0.keys().map(|key| (key.pid(), key.tid()))
-    }
-
-    pub fn check_size(&self) -> Result<(), Error> {
-        limits::THREADS.check(self.0.len())
-    }
-}
 
 /// A stretch in which a pid and tid meant one thread.
 #[derive(Clone, Copy)]
@@ -80,7 +31,7 @@ impl Roster {
         time: impl Fn(Moment) -> i64,
         profile: &mut Profile,
     ) -> Result<Self, Error> {
-        let mut sightings: Vec<_> = sightings.0.iter().map(|(&key, &seen)| (key, seen)).collect();
+        let mut sightings: Vec<_> = sightings.iter().collect();
         sightings.sort_unstable();
         let mut roster = Self::default();
         for (key, (first, last)) in sightings {
@@ -119,13 +70,27 @@ impl Roster {
 
     /// `None` only for a thread that the first pass did not see.
     #[inline(always)]
-    pub fn find(&self, key: ThreadKey, moment: Moment) -> Option<Stint> {
+    pub fn stints(&self, key: ThreadKey) -> Option<Stints<'_>> {
         let (first, later) = self.by_key.get(&key)?;
-        if later.is_empty() {
-            return Some(*first);
-        }
-        let later = &self.stints[later.start as usize..later.end as usize];
-        Some(*later[..later.partition_point(|stint| stint.from <= moment)].last().unwrap_or(first))
+        Some(Stints { first: *first, later: &self.stints[later.start as usize..later.end as usize] })
+    }
+
+    #[inline(always)]
+    pub fn find(&self, key: ThreadKey, moment: Moment) -> Option<Stint> {
+        Some(self.stints(key)?.at(moment))
+    }
+}
+
+/// All that a pid and tid meant.
+pub(crate) struct Stints<'a> {
+    first: Stint,
+    later: &'a [Stint],
+}
+
+impl Stints<'_> {
+    #[inline(always)]
+    pub fn at(&self, moment: Moment) -> Stint {
+        *self.later[..self.later.partition_point(|stint| stint.from <= moment)].last().unwrap_or(&self.first)
     }
 }
 

@@ -50,6 +50,10 @@ pub(crate) struct Space(u32);
 
 impl Space {
     pub const EMPTY: Self = Self(0);
+
+    pub fn number(self) -> u32 {
+        self.0
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -47,15 +47,28 @@ impl Stretches {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct TickClock {
+    pub hz: u64,
+    origin: Moment,
+    /// Nanoseconds a tick: a whole number, and a fraction in units of 2^-63.
+    whole: i64,
+    fraction: i64,
+    /// Ticks further from the origin count as this many, so that sums of times cannot overflow.
+    most_ticks: i64,
+}
+
+impl TickClock {
+    #[inline(always)]
+    pub fn time(&self, moment: Moment) -> i64 {
+        let ticks = moment.wrapping_sub(self.origin).min(self.most_ticks).max(-self.most_ticks);
+        ticks * self.whole + ((i128::from(2 * ticks) * i128::from(self.fraction)) >> 64) as i64
+    }
+}
+
 #[derive(Clone)]
 pub(crate) enum Clock {
-    Ticks {
-        origin: Moment,
-        hz: u64,
-        /// Nanoseconds a tick, times `1 << shift`.
-        scale: i64,
-        shift: u32,
-    },
+    Ticks(TickClock),
     Wall {
         /// Nanoseconds since 1970 at the first record.
         origin: i64,
@@ -66,8 +79,9 @@ pub(crate) enum Clock {
 
 impl Clock {
     pub fn of_ticks(origin: Moment, hz: u64) -> Self {
-        let shift = (32 + hz.ilog2()).min(63);
-        Self::Ticks { origin, hz, scale: ((SECOND as u128) << shift).div_ceil(hz.into()) as i64, shift }
+        let scale = ((SECOND as u128) << 63).div_ceil(hz.into());
+        let (whole, fraction) = ((scale >> 63) as i64, scale as i64 & i64::MAX);
+        Self::Ticks(TickClock { hz, origin, whole, fraction, most_ticks: i64::MAX / 4 / (whole + 1) })
     }
 
     /// Restores the masked bits, by counting the wraps in each second.
@@ -92,7 +106,7 @@ impl Clock {
 
     pub fn tolerance(&self) -> Tolerance {
         match *self {
-            Self::Ticks { hz, .. } => {
+            Self::Ticks(TickClock { hz, .. }) => {
                 let second = Moment::try_from(hz).unwrap_or(Moment::MAX);
                 Tolerance { short: second / 100, long: second }
             }
@@ -106,10 +120,7 @@ impl Clock {
     #[inline(always)]
     pub fn time(&self, moment: Moment, nanoseconds: Option<u32>) -> i64 {
         match self {
-            Self::Ticks { origin, scale, shift, .. } => {
-                let time = (i128::from(moment.wrapping_sub(*origin)) * i128::from(*scale)) >> (shift % 64);
-                time.clamp((i64::MIN / 4).into(), (i64::MAX / 4).into()) as i64
-            }
+            Self::Ticks(clock) => clock.time(moment),
             Self::Wall { origin, stretches } => {
                 let passed = stretches.partition_point(|(stretch, _)| stretch.offset as Moment <= moment);
                 let time =

@@ -12,6 +12,7 @@ mod events;
 mod ibs;
 mod loading;
 pub(crate) mod notes;
+mod origins;
 mod replay;
 mod samples;
 pub(crate) mod scan;
@@ -20,7 +21,7 @@ use super::ImportOptions;
 use super::history::{KERNEL_PID, Roster};
 use super::images::Images;
 use crate::store::Store;
-use clock::{ASSUMED_HZ, Clock};
+use clock::{ASSUMED_HZ, Clock, TickClock};
 use events::Allocations;
 use notes::{Change, Note, Notes, Opening};
 use pmcconv_model::{Batch, Diagnostic, Error, EventMatching, Presence, Profile, Source};
@@ -185,13 +186,13 @@ fn describe(
         .for_each(|(key, value)| profile.add_fact(key, value));
     match *clock {
         Clock::Wall { origin, .. } => profile.started = Some(origin),
-        Clock::Ticks { hz, .. } if opening.tick_hz == 0 && options.clock_hz.is_none() => {
+        Clock::Ticks(TickClock { hz, .. }) if opening.tick_hz == 0 && options.clock_hz.is_none() => {
             profile.add_fact("clock", format!("{hz} Hz (assumed)"));
             profile.diagnostics.push(Diagnostic::note(
                 "the log gives no clock frequency, so all times assume 1 GHz. --clock-hz gives the true one",
             ));
         }
-        Clock::Ticks { hz, .. } => profile.add_fact("clock", format!("{hz} Hz")),
+        Clock::Ticks(TickClock { hz, .. }) => profile.add_fact("clock", format!("{hz} Hz")),
     }
     profile.add_fact("close record", if notes.is_closed { "present" } else { "absent" });
     profile.add_fact("losses", "unknown: the kernel drops records without logging it");

@@ -1,7 +1,7 @@
 //! What the first pass keeps of the records of one recording.
 
 use super::clock::{self, Stretches};
-use crate::import::blocks::Blocks;
+use crate::import::blocks::{Block, Blocks};
 use crate::import::history::{Moment, Sightings, ThreadKey};
 use crate::import::texts::{TextId, Texts};
 use crate::limits;
@@ -134,6 +134,26 @@ pub(crate) struct Notes {
     open_slices: HashMap<(CounterId, i32, Moment), usize>,
 }
 
+/// `run` counts the samples in a row that are of one counter.
+#[inline(always)]
+fn count_sample(
+    run: &mut Option<(CounterId, u64)>,
+    counter: CounterId,
+    totals: &mut HashMap<CounterId, u64>,
+) {
+    match run {
+        Some((current, samples)) if *current == counter => *samples += 1,
+        _ => end_run(run.replace((counter, 1)), totals),
+    }
+}
+
+#[inline(never)]
+fn end_run(run: Option<(CounterId, u64)>, totals: &mut HashMap<CounterId, u64>) {
+    if let Some((counter, samples)) = run {
+        *totals.entry(counter).or_default() += samples;
+    }
+}
+
 impl Notes {
     pub(super) fn add(&mut self, entry: &Entry<'_>) {
         let moment = clock::moment(entry);
@@ -152,33 +172,30 @@ impl Notes {
 
     #[inline(never)]
     pub(super) fn add_plain_samples(&mut self, reader: &mut Reader<impl Read>, limit: u64) {
+        // What each sample changes is kept in locals, which can stay in registers.
+        let (mut block, mut run) = (self.blocks.0.pop(), self.run.take());
         reader.take_plain_samples(limit, |sample| {
-            self.add_sample(
-                sample.counter,
-                ThreadKey::new(sample.pid, Some(sample.tid)),
-                sample.ticks as Moment,
-            );
-            self.blocks.add(sample.offset, sample.len, sample.ticks as Moment, true);
+            let moment = sample.ticks as Moment;
+            self.sightings.add(ThreadKey::new(sample.pid, Some(sample.tid)), moment);
+            count_sample(&mut run, sample.counter, &mut self.samples);
+            let next = Block::of_record(sample.offset, sample.len, moment, true);
+            if !block.as_mut().is_some_and(|block| block.absorb(next)) {
+                self.blocks.0.extend(block.replace(next));
+            }
         });
+        self.blocks.0.extend(block);
+        self.run = run;
     }
 
     #[inline(always)]
     fn add_sample(&mut self, counter: CounterId, thread: ThreadKey, moment: Moment) -> bool {
         self.sightings.add(thread, moment);
-        match &mut self.run {
-            Some((current, samples)) if *current == counter => *samples += 1,
-            _ => {
-                self.end_run();
-                self.run = Some((counter, 1));
-            }
-        }
+        count_sample(&mut self.run, counter, &mut self.samples);
         true
     }
 
     pub(super) fn end_run(&mut self) {
-        if let Some((counter, samples)) = self.run.take() {
-            *self.samples.entry(counter).or_default() += samples;
-        }
+        end_run(self.run.take(), &mut self.samples);
     }
 
     /// Returns whether it is a sample after all.

@@ -1,13 +1,16 @@
 //! The second pass: a block's samples, each resolved at its own moment.
 
 use super::clock::{self, Clock};
-use super::events::{Allocation, Allocations, in_force};
+use super::events::Allocations;
 use super::ibs;
+use super::origins::{Origin, Origins};
 use crate::import::blocks::Block;
-use crate::import::history::{History, Locator, Moment, Roster, Side, ThreadKey, drop_junk_root};
+use crate::import::history::{
+    History, Locator, Mapping, Moment, Roster, Side, Space, ThreadKey, drop_junk_root,
+};
 use crate::store::Store;
-use pmcconv_model::{Access, Batch, Cpu, Error, Location, ProcessId, Sample, Source};
-use pmclog::{CallChain, Checkpoint, CounterId, Entry, Record, Records};
+use pmcconv_model::{Batch, Cpu, Error, Location, ProcessId, Source};
+use pmclog::{CallChain, Checkpoint, Entry, Record, Records};
 
 /// i386 enters its kernel through trampolines at the top of memory, outside the kernel's file.
 const I386_TRAMPOLINES: u64 = 0xFFC0_0000;
@@ -37,29 +40,57 @@ impl Source for Samples {
     }
 
     fn read(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
-        let (block, mut bytes) = (&self.blocks[index], std::mem::take(&mut batch.scratch));
+        self.decode(&self.blocks[index], None, batch)
+    }
+
+    /// Only the kernel's stacks are skimmed, since a program's addresses change with each run of it.
+    fn skim(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
+        let block = &self.blocks[index];
+        self.decode(block, self.history.steady_kernel(block.earliest..=block.latest), batch)
+    }
+
+    fn complete(&self, index: usize, batch: &mut Batch) {
+        let (block, mut locator) = (&self.blocks[index], Locator::new(&self.history));
+        batch.locate_wanted(|sample, bytes, out| {
+            let record = &bytes[(sample.position - block.offset) as usize..block.len];
+            if let Some(Ok(entry)) = Records::resume(record, self.checkpoint, sample.position).next()
+                && let Some(chain) = entry.call_chain()
+            {
+                let start = out.len();
+                locator.append(
+                    Side::Kernel,
+                    clock::moment(&entry),
+                    chain.addresses.iter(),
+                    self.kernel_to_call,
+                    out,
+                );
+                drop_junk_root(out, start);
+            }
+        });
+    }
+}
+
+impl Samples {
+    /// Skims the kernel's stacks if it is given their space.
+    fn decode(&self, block: &Block, kernel: Option<Space>, batch: &mut Batch) -> Result<(), Error> {
+        let mut bytes = std::mem::take(&mut batch.scratch);
         let mut records = Records::resume(
             self.store.read(block.offset, block.len, &mut bytes)?,
             self.checkpoint,
             block.offset,
         );
-        let counter = (CounterId::NONE, self.allocations.of(CounterId::NONE));
-        let mut decoder = Decoder {
-            samples: self,
-            locator: Locator::new(&self.history),
-            addresses: Vec::new(),
-            counter,
-            decoded: 0,
-        };
+        let mut origins = Origins::new(&self.allocations, &self.roster, block.earliest..=block.latest);
+        let mut decoder =
+            Decoder { samples: self, locator: Locator::new(&self.history), addresses: Vec::new() };
         loop {
-            decoder.decode_plain_samples(&mut records, batch);
+            decoder.decode_plain_samples(&mut records, &mut origins, kernel, batch);
             match records.next() {
-                Some(Ok(entry)) => decoder.decode(&entry, batch),
+                Some(Ok(entry)) => decoder.decode(&entry, &mut origins, batch),
                 _ => break,
             };
         }
         batch.scratch = bytes;
-        block.confirm(decoder.decoded)
+        block.confirm(batch.stacks().len() as u32)
     }
 }
 
@@ -67,49 +98,65 @@ struct Decoder<'a> {
     samples: &'a Samples,
     locator: Locator<'a>,
     addresses: Vec<u64>,
-    /// Samples in a row are nearly always of one counter.
-    counter: (CounterId, &'a [Allocation]),
-    decoded: u32,
-}
-
-/// A sample whose stack is still to be worked out.
-struct Begun {
-    sample: Sample,
-    process: ProcessId,
-    has_user_stacks: bool,
-    /// Where its stack will start.
-    start: usize,
 }
 
 impl Decoder<'_> {
     #[inline(never)]
-    fn decode_plain_samples(&mut self, records: &mut Records<'_>, batch: &mut Batch) {
+    fn decode_plain_samples(
+        &mut self,
+        records: &mut Records<'_>,
+        origins: &mut Origins<'_>,
+        kernel: Option<Space>,
+        batch: &mut Batch,
+    ) {
+        let Clock::Ticks(clock) = self.samples.clock else {
+            return;
+        };
+        let mut mapping = Mapping::NONE;
         records.take_plain_samples(|plain| {
             let (moment, thread) = (plain.ticks as Moment, ThreadKey::new(plain.pid, Some(plain.tid)));
-            let Some(mut begun) =
-                self.begin(plain.counter, thread, moment, self.samples.clock.time(moment, None), batch)
-            else {
+            let Some(origin) = origins.find(plain.counter, thread, moment) else {
                 return;
             };
-            (begun.sample.cpu, begun.sample.position) = (Some(Cpu(plain.cpu)), plain.offset);
-            let addresses = plain.addresses.iter().map(|&word| u64::from_le_bytes(word));
-            if begun.has_user_stacks && !plain.user_mode {
-                self.addresses.splice(.., addresses);
-                self.locate_both_sides(moment, begun.process, self.kernel_len(moment), &mut batch.locations);
+            let sample = || origin.sample(clock.time(moment), Some(Cpu(plain.cpu)), plain.offset);
+            if let (Some(space), false, [leaf, callers @ ..]) =
+                (kernel, plain.user_mode | origin.has_user_stacks, plain.addresses)
+            {
+                let leaf = self.locator.in_kernel(space, u64::from_le_bytes(*leaf), &mut mapping);
+                batch.push_skimmed(sample(), leaf, space.number(), callers);
             } else {
-                let (side, to_call) = if plain.user_mode {
-                    (Side::User(begun.process), -1)
-                } else {
-                    (Side::Kernel, self.samples.kernel_to_call)
-                };
-                self.locator.append(side, moment, addresses, to_call, &mut batch.locations);
+                self.locate_plain(plain.addresses, plain.user_mode, moment, origin, &mut batch.locations);
+                batch.push(sample(), None);
             }
-            self.end(begun, None, batch);
         });
     }
 
+    #[inline(never)]
+    fn locate_plain(
+        &mut self,
+        words: &[[u8; 8]],
+        user_mode: bool,
+        moment: Moment,
+        origin: &Origin,
+        out: &mut Vec<Location>,
+    ) {
+        let (addresses, start) = (words.iter().map(|&word| u64::from_le_bytes(word)), out.len());
+        if origin.has_user_stacks && !user_mode {
+            self.addresses.splice(.., addresses);
+            self.locate_both_sides(moment, origin.process, self.kernel_len(moment), out);
+        } else {
+            let (side, to_call) = if user_mode {
+                (Side::User(origin.process), -1)
+            } else {
+                (Side::Kernel, self.samples.kernel_to_call)
+            };
+            self.locator.append(side, moment, addresses, to_call, out);
+        }
+        self.tidy(origin.process, out, start);
+    }
+
     /// Any record of any layout. `None` if it is no sample that the first pass saw.
-    fn decode(&mut self, entry: &Entry<'_>, batch: &mut Batch) -> Option<()> {
+    fn decode(&mut self, entry: &Entry<'_>, origins: &mut Origins<'_>, batch: &mut Batch) -> Option<()> {
         let lone_address;
         let (chain, has_cpu) = match entry.record() {
             Record::CallChain(chain) => (chain, true),
@@ -121,55 +168,30 @@ impl Decoder<'_> {
             }
             _ => return None,
         };
-        let (moment, thread) = (clock::moment(entry), ThreadKey::new(chain.pid, chain.tid));
-        let mut begun =
-            self.begin(chain.counter, thread, moment, self.samples.clock.time_of(entry), batch)?;
-        (begun.sample.cpu, begun.sample.position) = (has_cpu.then_some(Cpu(chain.cpu)), entry.offset);
+        let (moment, start) = (clock::moment(entry), batch.locations.len());
+        let origin = origins.find(chain.counter, ThreadKey::new(chain.pid, chain.tid), moment)?;
         self.addresses.clear();
         self.addresses.extend(chain.addresses.iter());
-        let mut kernel_len = match (chain.user_mode, begun.has_user_stacks) {
+        let mut kernel_len = match (chain.user_mode, origin.has_user_stacks) {
             (true, _) => 0,
             (false, false) => self.addresses.len(),
             (false, true) => self.kernel_len(moment),
         };
         let access = ibs::apply(&chain, &mut self.addresses, &mut kernel_len);
-        self.locate_both_sides(moment, begun.process, kernel_len, &mut batch.locations);
-        self.end(begun, access, batch);
+        self.locate_both_sides(moment, origin.process, kernel_len, &mut batch.locations);
+        self.tidy(origin.process, &mut batch.locations, start);
+        let time = self.samples.clock.time_of(entry);
+        batch.push(origin.sample(time, has_cpu.then_some(Cpu(chain.cpu)), entry.offset), access);
         Some(())
     }
 
+    /// For the stack that starts at `start`.
     #[inline(always)]
-    fn begin(
-        &mut self,
-        counter: CounterId,
-        thread: ThreadKey,
-        moment: Moment,
-        time: i64,
-        batch: &Batch,
-    ) -> Option<Begun> {
-        if self.counter.0 != counter {
-            self.counter = (counter, self.samples.allocations.of(counter));
-        }
-        let (allocation, stint) =
-            (in_force(self.counter.1, moment)?, self.samples.roster.find(thread, moment)?);
-        let mut sample = Sample::new(allocation.event, stint.thread, time);
-        sample.period = allocation.period;
-        Some(Begun {
-            sample,
-            process: stint.process,
-            has_user_stacks: allocation.has_user_stacks,
-            start: batch.locations.len(),
-        })
-    }
-
-    #[inline(always)]
-    fn end(&mut self, begun: Begun, access: Option<Access>, batch: &mut Batch) {
-        drop_junk_root(&mut batch.locations, begun.start);
+    fn tidy(&self, process: ProcessId, locations: &mut Vec<Location>, start: usize) {
+        drop_junk_root(locations, start);
         if self.samples.has_unplaced {
-            self.charge_unplaced(begun.process, &mut batch.locations[begun.start..]);
+            self.charge_unplaced(process, &mut locations[start..]);
         }
-        batch.push(begun.sample, access);
-        self.decoded += 1;
     }
 
     /// The first `kernel_len` of [`Self::addresses`] are the kernel's.

@@ -1,6 +1,7 @@
 //! Names each distinct location once, and turns stacks of them into stacks of frames.
 
 use crate::frame::placeholder;
+use crate::frame_order;
 use crate::location::Extent;
 use crate::{Detail, Frame, FrameId, Function, Location, Naming, Profile, View};
 use foldhash::fast::RandomState;
@@ -68,7 +69,9 @@ pub(crate) struct Dictionary<'a> {
 /// Some sites' frames, not yet interned. Equal neighbours are stored once.
 #[derive(Default)]
 struct Named {
-    frames: Vec<(Frame, u32, Option<Arc<str>>)>,
+    frames: Vec<Frame>,
+    /// Beside `frames`, if they are kept.
+    names: Vec<Arc<str>>,
     /// Indexes into `frames`, site after site.
     chains: Vec<u32>,
     sites: Vec<(u16, Traits)>,
@@ -108,21 +111,45 @@ impl<'a> Dictionary<'a> {
         }
     }
 
-    /// Names locations that are new, distinct and sorted.
+    /// Names locations that are new, distinct and sorted. New frames get the next ids.
     pub fn add(&mut self, locations: &[Location]) -> Vec<Site> {
+        let mut named = self.name_all(locations);
+        let mut ids = Vec::new();
+        for Named { frames, names, .. } in &mut named {
+            let mut names = names.drain(..);
+            ids.extend(frames.drain(..).map(|frame| self.intern(frame, names.next())));
+        }
+        self.add_sites(locations, &named, &ids)
+    }
+
+    /// Like [`Self::add`], for all locations at once. Frames are numbered in the order of their labels.
+    pub fn add_all_in_order(&mut self, locations: &[Location]) -> Vec<Site> {
+        let named = self.name_all(locations);
+        let frames: Vec<_> = named.iter().flat_map(|named| &named.frames).collect();
+        let names: Vec<_> = named.iter().flat_map(|named| &named.names).collect();
+        let (ids, chosen) = frame_order::number(&frames);
+        self.frames = chosen.par_iter().map(|&index| frames[index].clone()).collect();
+        self.names = chosen.iter().map_while(|&index| names.get(index).copied().cloned()).collect();
+        let sites = self.add_sites(locations, &named, &ids);
+        named.into_par_iter().for_each(drop);
+        sites
+    }
+
+    fn name_all(&self, locations: &[Location]) -> Vec<Named> {
         let images = locations.chunk_by(|a, b| a.image() == b.image());
         let chunks: Vec<_> = images.flat_map(|image| image.chunks(NAMING_CHUNK)).collect();
-        let named: Vec<_> = chunks.into_par_iter().map(|chunk| self.name(chunk)).collect();
+        chunks.into_par_iter().map(|chunk| self.name(chunk)).collect()
+    }
+
+    /// `ids` has one for each frame that `named` found.
+    fn add_sites(&mut self, locations: &[Location], named: &[Named], mut ids: &[FrameId]) -> Vec<Site> {
         self.locations.extend_from_slice(locations);
         let mut added = Vec::with_capacity(locations.len());
-        let most_new = named.iter().map(|named| named.frames.len()).sum();
-        self.frames.reserve(most_new);
-        self.frame_ids.reserve(most_new, |&(hash, _)| widen(hash));
-        for Named { frames, chains, sites } in named {
-            let ids: Vec<_> =
-                frames.into_iter().map(|(frame, hash, name)| self.intern(frame, hash, name)).collect();
-            let mut chains = chains.iter().map(|&index| ids[index as usize]);
-            for (len, traits) in sites {
+        for Named { chains, sites, .. } in named {
+            let own_ids =
+                ids.split_off(..chains.last().map_or(0, |&last| last as usize + 1)).unwrap_or_default();
+            let mut chains = chains.iter().map(|&index| own_ids[index as usize]);
+            for &(len, traits) in sites {
                 let mut first = self.chains.len() as u32;
                 match len {
                     1 => first = chains.next().unwrap_or_default().0,
@@ -138,7 +165,8 @@ impl<'a> Dictionary<'a> {
         added
     }
 
-    fn intern(&mut self, frame: Frame, hash: u32, name: Option<Arc<str>>) -> FrameId {
+    fn intern(&mut self, frame: Frame, name: Option<Arc<str>>) -> FrameId {
+        let hash = self.hasher.hash_one(&frame) as u32;
         let same = |&(other, id): &(u32, FrameId)| other == hash && self.frames[id.index()] == frame;
         if let Some(&(_, id)) = self.frame_ids.find(widen(hash), same) {
             return id;
@@ -178,9 +206,9 @@ impl<'a> Dictionary<'a> {
                 traits |= self.traits(&function);
                 let name = keeps_names.then(|| function.name.clone());
                 let frame = Frame::new(function, location, view.naming, self.detail);
-                if named.frames.last().is_none_or(|(last, ..)| *last != frame) {
-                    let hash = self.hasher.hash_one(&frame) as u32;
-                    named.frames.push((frame, hash, name));
+                if named.frames.last() != Some(&frame) {
+                    named.frames.push(frame);
+                    named.names.extend(name);
                 }
                 named.chains.push(named.frames.len() as u32 - 1);
             }
@@ -195,35 +223,6 @@ impl<'a> Dictionary<'a> {
         flag(filter.focus.iter().any(|pattern| pattern.matches(name)), Traits::FOCUSED)
             | flag(filter.ignore.iter().any(|pattern| pattern.matches(name)), Traits::IGNORED)
             | flag(IDLE_FUNCTIONS.contains(&name), Traits::IDLE)
-    }
-
-    /// Renumbers the frames in the order of their labels, so that stacks of ids sort like text.
-    /// `sites` must be all that were added, and nothing can be added afterwards.
-    pub fn sort_frames(&mut self, sites: &mut [Site]) {
-        self.frame_ids = HashTable::new();
-        // Most comparisons end within a label's first bytes, which then need not be fetched.
-        let beginning = |frame: &Frame| {
-            let (mut bytes, len) = ([0; 24], frame.label.len().min(24));
-            bytes[..len].copy_from_slice(&frame.label.as_bytes()[..len]);
-            let word = |index: usize| u64::from_be_bytes(bytes.as_chunks().0[index]);
-            [word(0), word(1), word(2)]
-        };
-        let frames = &self.frames;
-        let keyed = |(old, frame)| (beginning(frame), old);
-        let mut order: Vec<_> = frames.par_iter().enumerate().map(keyed).collect();
-        order.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| frames[a.1].cmp(&frames[b.1])));
-        let mut renumbered = vec![0; order.len()];
-        (0..).zip(&order).for_each(|(new, &(_, old))| renumbered[old] = new);
-        self.chains.iter_mut().for_each(|id| id.0 = renumbered[id.index()]);
-        sites
-            .par_iter_mut()
-            .filter(|site| site.len == 1)
-            .for_each(|site| site.first = renumbered[site.first as usize]);
-        if !self.names.is_empty() {
-            self.names = order.iter().map(|&(_, old)| self.names[old].clone()).collect();
-        }
-        let sorted = order.par_iter().map(|&(_, old)| frames[old].clone()).collect();
-        std::mem::replace(&mut self.frames, sorted).into_par_iter().for_each(drop);
     }
 
     /// Sets `frames` to a stack's frames, outermost first, given its sites innermost first.

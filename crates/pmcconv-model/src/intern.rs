@@ -47,12 +47,22 @@ pub(crate) struct Interned {
     pub len: usize,
 }
 
+/// Those of one batch, whose locations are looked up together.
+#[derive(Default)]
+struct NewStacks {
+    entries: Vec<Entry>,
+    locations: Vec<Location>,
+    indexes: Vec<u32>,
+    absent: Vec<u32>,
+}
+
 #[derive(Default)]
 pub(crate) struct StackTable {
     interned: Interned,
     indexes: LocationMap<u32>,
     amounts: StackIndex<Cell<Amount>>,
     search: Search,
+    new: NewStacks,
 }
 
 #[inline(always)]
@@ -71,7 +81,7 @@ impl StackTable {
         selector: &Selector<'_>,
         grouper: &Grouper,
     ) -> Result<(), Error> {
-        let Self { interned, indexes, amounts, search } = self;
+        let Self { interned, indexes, amounts, search, new } = self;
         let pick = |batch: &Batch, sample: &Sample| {
             let weight = selector.weigh(batch, sample).filter(|_| sample.count > 0)?;
             Some((Label::new(sample.event, grouper.key(sample)), weight))
@@ -79,15 +89,17 @@ impl StackTable {
         amounts.search(search, (dictionary, index), pick, |sample, sought, total| {
             add_to(total, sample, sought)
         })?;
-        for (index, miss) in search.missed.iter().enumerate() {
-            search.missed.get(index + 2).inspect(|later| indexes.prefetch(search.stack(later).1));
+        for miss in &search.missed {
             let (sample, stack) = search.stack(miss);
             let total = amounts.get_or_insert_with(miss, || {
-                interned.store(sample.event, grouper.key(sample), stack, indexes);
+                let (event, group) = (sample.event, grouper.key(sample));
+                new.entries.push(Entry { event, group, amount: Amount::default(), len: stack.len() as u32 });
+                new.locations.extend_from_slice(stack);
                 Cell::default()
             });
             add_to(total, sample, miss.sought);
         }
+        interned.store(new, indexes);
         Ok(())
     }
 
@@ -100,18 +112,22 @@ impl StackTable {
 }
 
 impl Interned {
-    fn store(&mut self, event: EventId, group: GroupKey, stack: &[Location], indexes: &mut LocationMap<u32>) {
-        let open = self.pieces.pop_if(|piece| piece.frames.len() + stack.len() <= PIECE_LEN);
+    /// Empties `new`.
+    fn store(&mut self, new: &mut NewStacks, indexes: &mut LocationMap<u32>) {
+        indexes.get_all(&new.locations, &mut new.indexes, &mut new.absent);
+        for place in new.absent.iter().map(|&place| place as usize) {
+            new.indexes[place] = indexes.get_or_insert_with(new.locations[place], || {
+                self.locations.push(new.locations[place]);
+                self.locations.len() as u32 - 1
+            });
+        }
+        let open = self.pieces.pop_if(|piece| piece.frames.len() + new.indexes.len() <= PIECE_LEN);
         let mut piece =
             open.unwrap_or_else(|| Piece { entries: Vec::new(), frames: Vec::with_capacity(PIECE_LEN) });
-        piece.entries.push(Entry { event, group, amount: Amount::default(), len: stack.len() as u32 });
-        piece.frames.extend(stack.iter().map(|&location| {
-            indexes.get_or_insert_with(location, || {
-                self.locations.push(location);
-                self.locations.len() as u32 - 1
-            })
-        }));
+        self.len += new.entries.len();
+        piece.entries.append(&mut new.entries);
+        piece.frames.extend_from_slice(&new.indexes);
         self.pieces.push(piece);
-        self.len += 1;
+        new.locations.clear();
     }
 }

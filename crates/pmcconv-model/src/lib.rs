@@ -15,6 +15,7 @@ mod dictionary;
 mod error;
 mod fingerprint;
 mod frame;
+mod frame_order;
 mod group;
 mod ids;
 mod intern;

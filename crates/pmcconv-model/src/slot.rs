@@ -70,6 +70,8 @@ pub(crate) struct Known {
     sites: LocationMap<Site>,
     stacks: StackIndex<Shelved>,
     shelf: Shelf,
+    /// How many frames the shelf has held before.
+    forgotten: u64,
 }
 
 impl Known {
@@ -90,6 +92,7 @@ impl Known {
     pub fn add_stacks(&mut self, slot: &Slot) {
         if self.stacks.len() > MOST_STACKS || self.shelf.frames.len() > MOST_FRAMES {
             self.stacks = StackIndex::default();
+            self.forgotten += self.shelf.frames.len() as u64;
             self.shelf.clear();
         }
         for miss in slot.missed.iter().step_by(REMEMBERED) {
@@ -167,9 +170,9 @@ impl Slot {
         }
     }
 
-    /// The samples that the view keeps, each with its stack and its weight.
+    /// The samples that the view keeps, each with its stack, its number if it is known, and its weight.
     #[inline(always)]
-    pub fn for_each(&self, known: &Known, mut visit: impl FnMut(&Sample, Shaped<'_>, u64)) {
+    pub fn for_each(&self, known: &Known, mut visit: impl FnMut(&Sample, Shaped<'_>, Option<u64>, u64)) {
         const AHEAD: usize = 8;
         for (index, (sample, &(shelved, weight))) in self.samples.iter().zip(&self.picks).enumerate() {
             if let Some((Shelved { frames: [start, end], .. }, _)) = self.picks.get(index + AHEAD) {
@@ -178,7 +181,8 @@ impl Slot {
             }
             let stack = if shelved.is_new { &self.shelf } else { &known.shelf }.get(shelved);
             if !stack.frames.is_empty() {
-                visit(sample, stack, weight);
+                let number = (!shelved.is_new).then_some(known.forgotten + u64::from(shelved.frames[0]));
+                visit(sample, stack, number, weight);
             }
         }
     }

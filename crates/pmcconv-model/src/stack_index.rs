@@ -14,12 +14,10 @@ use prefetch_index::prefetch_index;
 /// Enough to overlap the waits for memory, and few enough to stay in the cache until they are used.
 const STEP_LEN: usize = 64;
 
-/// The top of a fingerprint's spread, and one more than its entry's index. It is vacant at zero.
+/// The bits that choose a slot hold one more than its entry's index, and the others are those of the
+/// fingerprint's spread. It is vacant at zero.
 #[derive(Clone, Copy, Default)]
-struct Slot {
-    tag: u32,
-    entry: u32,
-}
+struct Slot(u32);
 
 struct Entry<V> {
     fingerprint: Fingerprint,
@@ -102,9 +100,8 @@ impl<V> StackIndex<V> {
         for miss in missed.iter_mut() {
             miss.leaves = dictionary.extent(miss.leaves.first());
             miss.whole = batch.fingerprinter.with_leaf(miss.sought.callers, miss.leaves.first());
-            self.prefetch_slot(miss.whole);
         }
-        missed.iter().for_each(|miss| self.prefetch_entry(miss.whole));
+        self.prefetch(missed.iter().map(|miss| miss.whole));
         missed.retain(|&Miss { sought, whole, .. }| {
             self.find(whole).map(|entry| found(&batch.samples[sought.sample], sought, &entry.value)).is_none()
         });
@@ -134,12 +131,11 @@ impl<V> StackIndex<V> {
                     let stack = sample.stack();
                     let located = || keys.of_locations(&batch.locations[stack.start + 1..stack.end]);
                     let callers = keys.with_label(sample.callers.unwrap_or_else(located), label);
-                    self.prefetch_slot(callers);
                     step[len] = (Sought { sample: index, weight, callers }, batch.locations[stack.start]);
                     len += 1;
                 }
             }
-            step[..len].iter().for_each(|(sought, _)| self.prefetch_entry(sought.callers));
+            self.prefetch(step[..len].iter().map(|(sought, _)| sought.callers));
             for &(sought, leaf) in &step[..len] {
                 match self.find(sought.callers).filter(|entry| entry.leaves.contains(leaf)) {
                     Some(entry) => found(&batch.samples[sought.sample], sought, &entry.value),
@@ -159,50 +155,57 @@ impl<V> StackIndex<V> {
             self.grow();
         }
         let place = self.place(fingerprint);
-        if self.slots[place].entry == 0 {
+        if self.slots[place].0 == 0 {
+            self.slots[place] = self.slot_for(fingerprint, self.entries.len());
             self.entries.push(Entry { fingerprint, leaves: miss.leaves, value: make() });
-            self.slots[place] = Slot { tag: fingerprint.spread(), entry: self.entries.len() as u32 };
         }
-        &self.entries[self.slots[place].entry as usize - 1].value
+        &self.entries[self.index_in(self.slots[place])].value
     }
 
     #[inline(always)]
-    fn home(&self, tag: u32) -> usize {
-        tag as usize & (self.slots.len() - 1)
+    fn mask(&self) -> u32 {
+        (self.slots.len() - 1) as u32
     }
 
     #[inline(always)]
-    fn prefetch_slot(&self, fingerprint: Fingerprint) {
-        prefetch_index(&self.slots, self.home(fingerprint.spread()));
+    fn home(&self, fingerprint: Fingerprint) -> usize {
+        (fingerprint.spread() & self.mask()) as usize
     }
 
-    #[inline(always)]
-    fn prefetch_entry(&self, fingerprint: Fingerprint) {
-        let index = (self.slots[self.home(fingerprint.spread())].entry as usize).saturating_sub(1);
-        // An entry can lie across two lines.
-        prefetch_index(&self.entries, index);
-        prefetch_index(&self.entries, index + 1);
+    fn slot_for(&self, fingerprint: Fingerprint, index: usize) -> Slot {
+        Slot(fingerprint.spread() & !self.mask() | (index as u32 + 1))
     }
 
+    /// Out of bounds if it is vacant.
     #[inline(always)]
-    fn entry(&self, slot: Slot) -> Option<&Entry<V>> {
-        self.entries.get((slot.entry as usize).wrapping_sub(1))
+    fn index_in(&self, slot: Slot) -> usize {
+        ((slot.0 & self.mask()) as usize).wrapping_sub(1)
+    }
+
+    /// In a loop that does nothing else, the waits for page tables overlap as well as those for memory.
+    #[inline(always)]
+    fn prefetch(&self, fingerprints: impl Iterator<Item = Fingerprint>) {
+        for fingerprint in fingerprints {
+            let index = self.index_in(self.slots[self.home(fingerprint)]);
+            // An entry can lie across two lines.
+            prefetch_index(&self.entries, index);
+            prefetch_index(&self.entries, index.wrapping_add(1));
+        }
     }
 
     #[inline(always)]
     fn find(&self, fingerprint: Fingerprint) -> Option<&Entry<V>> {
-        self.entry(self.slots[self.place(fingerprint)])
+        self.entries.get(self.index_in(self.slots[self.place(fingerprint)]))
     }
 
     /// The slot of a fingerprint, or the vacant one where it belongs.
     #[inline(always)]
     fn place(&self, fingerprint: Fingerprint) -> usize {
-        let tag = fingerprint.spread();
-        let mut place = self.home(tag);
-        while let Some(entry) = self.entry(self.slots[place])
-            && (self.slots[place].tag != tag || entry.fingerprint != fingerprint)
+        let mut place = self.home(fingerprint);
+        while let Some(entry) = self.entries.get(self.index_in(self.slots[place]))
+            && (self.slots[place].0 ^ fingerprint.spread() > self.mask() || entry.fingerprint != fingerprint)
         {
-            place = (place + 1) & (self.slots.len() - 1);
+            place = (place + 1) & self.mask() as usize;
         }
         place
     }
@@ -210,15 +213,12 @@ impl<V> StackIndex<V> {
     /// The earliest entries, which are the most common, get their first choice of slot.
     #[cold]
     fn grow(&mut self) {
-        const AHEAD: usize = 16;
         let len = 2 * self.slots.len();
         self.slots.clear();
         self.slots.resize(len, Slot::default());
-        for index in 0..self.entries.len() {
-            self.entries.get(index + AHEAD).inspect(|entry| self.prefetch_slot(entry.fingerprint));
-            let fingerprint = self.entries[index].fingerprint;
-            let place = self.place(fingerprint);
-            self.slots[place] = Slot { tag: fingerprint.spread(), entry: index as u32 + 1 };
+        for (index, entry) in self.entries.iter().enumerate() {
+            let place = self.place(entry.fingerprint);
+            self.slots[place] = self.slot_for(entry.fingerprint, index);
         }
     }
 }

@@ -20,6 +20,8 @@ pub struct NamedSample<'a> {
     pub sample: &'a Sample,
     /// Its stack, outermost first. It is never empty.
     pub stack: &'a [FrameId],
+    /// Given to a stack that is common. In one stream, the same number means the same stack.
+    pub stack_number: Option<u64>,
     /// Its [`crate::Weight`].
     pub weight: u64,
     /// Whether it is of an idle thread or in the idle loop.
@@ -46,10 +48,17 @@ impl<'a> NamedBatch<'a> {
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(NamedSample<'_>)) {
         let Self { dictionary: &Dictionary { profile, .. }, known, slot, ledger } = self;
-        slot.for_each(known, |sample, Shaped { frames: stack, traits, missing }, weight| {
+        slot.for_each(known, |sample, Shaped { frames: stack, traits, missing }, stack_number, weight| {
             ledger.add(sample.event, Amount { samples: sample.count, weight }, missing);
             let is_idle = traits.is_idle() || profile.threads[sample.thread.index()].is_idle;
-            visit(NamedSample { sample, stack, weight, is_idle, access: sample.access(&slot.accesses) });
+            visit(NamedSample {
+                sample,
+                stack,
+                stack_number,
+                weight,
+                is_idle,
+                access: sample.access(&slot.accesses),
+            });
         });
     }
 }

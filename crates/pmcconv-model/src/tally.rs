@@ -5,12 +5,15 @@ use crate::dictionary::Dictionary;
 use crate::group::{GroupKey, Grouper};
 use crate::intern::{Entry, Interned, Piece, StackTable};
 use crate::select::Selector;
+use crate::sort::{Parting, sort_and_merge};
 use crate::{
     Account, Amount, Detail, Error, EventId, Frame, FrameId, Group, GroupId, Location, PerWorker, Profile,
     View,
 };
 use foldhash::{HashMap, HashSet};
+use prefetch_index::prefetch_index;
 use rayon::prelude::*;
+use std::borrow::Borrow;
 
 /// The samples of one event and group that have the same [`Stacks::stack`].
 #[derive(Clone, Copy, Debug)]
@@ -24,13 +27,22 @@ pub struct Row {
     piece: u32,
     start: u32,
     len: u32,
-    pub(crate) sort_key: [u32; 3],
+    pub(crate) parting: Parting,
 }
 
 impl Row {
     #[inline]
     pub(crate) fn stack<'a>(&self, pieces: &'a [Vec<FrameId>]) -> &'a [FrameId] {
         &pieces[self.piece as usize][self.start as usize..][..self.len as usize]
+    }
+
+    /// Starts fetching the stack from memory, from `depth` on.
+    #[inline]
+    pub(crate) fn prefetch(&self, pieces: &[Vec<FrameId>], depth: usize) {
+        let stack = self.stack(pieces);
+        for frame in [depth, (depth + stack.len()) / 2, stack.len() - 1] {
+            prefetch_index(stack, frame);
+        }
     }
 }
 
@@ -58,6 +70,17 @@ impl Stacks {
         row.stack(&self.pieces)
     }
 
+    /// These rows with their stacks. Stacks do not lie in the rows' order, so this fetches them ahead.
+    pub fn walk<'a, R: Borrow<Row>>(
+        &'a self,
+        rows: &'a [R],
+    ) -> impl Iterator<Item = (&'a Row, &'a [FrameId])> {
+        rows.chunks(32).flat_map(|rows| {
+            rows.iter().for_each(|row| row.borrow().prefetch(&self.pieces, 0));
+            rows.iter().map(|row| (row.borrow(), self.stack(row.borrow())))
+        })
+    }
+
     /// The account, once the stacks have been used. Freeing them takes a while, so it is left to the pool.
     pub fn into_account(self) -> Account {
         let Self { frames, rows, pieces, account, .. } = self;
@@ -71,8 +94,7 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
     let mut dictionary = Dictionary::new(profile, view, detail);
     let tables = intern_stacks(&dictionary)?;
     let distinct = distinct_locations(&tables);
-    let mut sites = dictionary.add(&distinct);
-    dictionary.sort_frames(&mut sites);
+    let sites = dictionary.add_all_in_order(&distinct);
     let (groups, group_ids) = number_groups(profile, view, &tables);
 
     let ledgers = PerWorker::<(Ledger, Vec<FrameId>)>::default();
@@ -102,7 +124,15 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
                 let (piece, start, len) =
                     ((pieces.len() + index) as u32, shaped.len() as u32, frames.len() as u32);
                 shaped.extend_from_slice(frames);
-                Some(Row { group: group_ids[&group], event, amount, piece, start, len, sort_key: [0; 3] })
+                Some(Row {
+                    group: group_ids[&group],
+                    event,
+                    amount,
+                    piece,
+                    start,
+                    len,
+                    parting: Parting::default(),
+                })
             });
             (rows.collect::<Vec<_>>(), shaped)
         };
@@ -114,7 +144,7 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
             pieces.push(shaped);
         }
     }
-    crate::sort::sort_and_merge(&mut rows, &pieces);
+    sort_and_merge(&mut rows, &pieces);
     let account =
         Account::settle(&dictionary, ledgers.into_states().into_iter().map(|state| state.0).collect())?;
     Ok(Stacks { frames: dictionary.frames, groups, rows, account, pieces })

@@ -1,27 +1,38 @@
 //! Folded stacks.
 
 use super::{Job, Sink};
-use pmcconv_model::{Account, Detail, Error, Row, Stacks, tally};
+use pmcconv_model::{Account, Detail, Error, Frame, Row, Stacks, tally};
 use rayon::prelude::*;
 
 /// Rows are formatted in pieces of about this many bytes.
 const PIECE_LEN: usize = 256 << 10;
 
-/// Every label with its `;`, side by side, which is kinder to the cache than a string for each.
-struct Labels {
-    text: Vec<u8>,
-    ends: Vec<usize>,
+/// A label with its `;`. Most fit, and then take one fetch from memory and a copy of fixed length.
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+struct Label {
+    bytes: [u8; 31],
+    /// 0 if it does not fit.
+    len: u8,
+}
+
+impl Label {
+    fn new(frame: &Frame) -> Self {
+        let (mut label, text) = (Self { bytes: [b';'; 31], len: 0 }, frame.label.as_bytes());
+        if text.len() < label.bytes.len() {
+            label.bytes[..text.len()].copy_from_slice(text);
+            label.len = text.len() as u8 + 1;
+        }
+        label
+    }
 }
 
 pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let stacks = tally(job.profile, job.view, Detail::Label)?;
-    let mut labels = Labels { text: Vec::new(), ends: vec![0] };
-    for frame in &stacks.frames {
-        labels.text.extend_from_slice(frame.label.as_bytes());
-        labels.text.push(b';');
-        labels.ends.push(labels.text.len());
-    }
-    let label_len = labels.text.len() / stacks.frames.len().max(1) + 1;
+    let labels: Vec<_> = stacks.frames.par_iter().map(Label::new).collect();
+    let some_frames = stacks.frames.iter().step_by(stacks.frames.len() / 1024 + 1);
+    let label_len =
+        some_frames.clone().map(|frame| frame.label.len()).sum::<usize>() / some_frames.len().max(1) + 1;
     let mut len = 0;
     let pieces = stacks.rows.split_inclusive(|row| {
         len = if len >= PIECE_LEN { 0 } else { len } + stacks.stack(row).len() * label_len;
@@ -42,12 +53,11 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     Ok(stacks.into_account())
 }
 
-fn format(stacks: &Stacks, labels: &Labels, rows: &[Row], text: &mut Vec<u8>) {
+fn format(stacks: &Stacks, labels: &[Label], rows: &[Row], text: &mut Vec<u8>) {
     text.clear();
     // Where each frame of the line before ends. Sorted rows share most of their stack with it.
     let (mut before, mut start, mut ends) = (None::<&Row>, 0, Vec::new());
-    for row in rows {
-        let stack = stacks.stack(row);
+    for (row, stack) in stacks.walk(rows) {
         let same_group = before.filter(|before| before.group == row.group);
         let shared =
             same_group.map_or(0, |b| stacks.stack(b).iter().zip(stack).take_while(|(a, b)| a == b).count());
@@ -62,7 +72,14 @@ fn format(stacks: &Stacks, labels: &Labels, rows: &[Row], text: &mut Vec<u8>) {
         }
         text.extend((shared > 0).then_some(b';'));
         for frame in &stack[shared..] {
-            text.extend_from_slice(&labels.text[labels.ends[frame.index()]..labels.ends[frame.index() + 1]]);
+            let (label, end) = (&labels[frame.index()], text.len());
+            if label.len > 0 {
+                text.extend_from_slice(&label.bytes);
+                text.truncate(end + usize::from(label.len));
+            } else {
+                text.extend_from_slice(stacks.frames[frame.index()].label.as_bytes());
+                text.push(b';');
+            }
             ends.push(text.len() - start);
         }
         text.pop();

@@ -77,9 +77,10 @@ impl Labels {
             let (mut tree, mut labels, mut next, mut shared) =
                 (Tree::new(least_width), Vec::new(), Vec::new(), 0);
             set_labels(rows[0], &mut next);
-            for (index, value) in rows.iter().map(|row| value(row)).enumerate() {
+            let followers = stacks.walk(&rows[1..]).map(|(row, _)| Some(row)).chain([None]);
+            for (value, follower) in rows.iter().map(|row| value(row)).zip(followers) {
                 std::mem::swap(&mut labels, &mut next);
-                match rows.get(index + 1) {
+                match follower {
                     Some(row) => set_labels(row, &mut next),
                     None => next.clear(),
                 }

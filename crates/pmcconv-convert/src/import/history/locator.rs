@@ -15,12 +15,25 @@ pub(crate) enum Side {
 /// A process's stacks run through a handful of files.
 const RECENT: usize = 8;
 
-/// The mappings last used in one space. The first is the very last.
+/// The mappings last used in one space.
 #[derive(Clone, Copy)]
 struct Recent {
     space: Space,
     mappings: [Mapping; RECENT],
-    len: usize,
+    /// How many were ever added. The oldest makes way.
+    count: usize,
+}
+
+impl Recent {
+    const NONE: Self = Self { space: Space::EMPTY, mappings: [Mapping::NONE; RECENT], count: 0 };
+
+    /// Which one it is cannot be predicted, so this has no branches.
+    #[inline(always)]
+    fn position(&self, address: u64) -> Option<usize> {
+        let holds = |mapping: &Mapping| u32::from(mapping.locate(address).is_some());
+        let holders = self.mappings.iter().rev().fold(0, |bits, mapping| 2 * bits + holds(mapping));
+        Some(holders.trailing_zeros() as usize).filter(|&index| index < RECENT)
+    }
 }
 
 /// Remembers recent mappings on each side, since most frames lie in the same as their neighbour.
@@ -31,10 +44,7 @@ pub(crate) struct Locator<'a> {
 
 impl<'a> Locator<'a> {
     pub fn new(history: &'a History) -> Self {
-        Self {
-            history,
-            recent: [Recent { space: Space::EMPTY, mappings: [Mapping::NONE; RECENT], len: 0 }; 2],
-        }
+        Self { history, recent: [Recent::NONE; 2] }
     }
 
     #[inline]
@@ -49,7 +59,7 @@ impl<'a> Locator<'a> {
     fn recent(&mut self, side: Side, space: Space) -> &mut Recent {
         let recent = &mut self.recent[usize::from(side == Side::Kernel)];
         if recent.space != space {
-            (recent.space, recent.mappings[0], recent.len) = (space, Mapping::NONE, 0);
+            *recent = Recent { space, ..Recent::NONE };
         }
         recent
     }
@@ -68,13 +78,20 @@ impl<'a> Locator<'a> {
         let Some(leaf) = chain.next() else {
             return;
         };
-        let mut space = self.states(side).at(moment);
-        let mut mapping = self.recent(side, space).mappings[0];
-        if mapping.locate(leaf).is_none() {
-            (space, mapping) = self.surroundings_of_leaf(side, space, moment, leaf);
-        }
-        out.push(mapping.locate(leaf).unwrap_or_else(|| unmapped(side, leaf)));
-        let mut calls = mapping.of_callers(to_call);
+        let space = self.states(side).at(moment);
+        let recent = self.recent(side, space);
+        let (space, leaf, mut calls) = match recent.position(leaf).map(|index| &recent.mappings[index]) {
+            Some(mapping) => (space, mapping.location_of(leaf), mapping.of_callers(to_call)),
+            None => {
+                let (space, mapping) = self.surroundings_of_leaf(side, space, moment, leaf);
+                (
+                    space,
+                    mapping.locate(leaf).unwrap_or_else(|| unmapped(side, leaf)),
+                    mapping.of_callers(to_call),
+                )
+            }
+        };
+        out.push(leaf);
         out.extend(chain.map(move |caller| {
             calls.locate(caller).unwrap_or_else(|| {
                 let call = caller.wrapping_add_signed(to_call);
@@ -82,24 +99,21 @@ impl<'a> Locator<'a> {
                     return self.locate(side, moment, call).at_call();
                 };
                 calls = mapping.of_callers(to_call);
-                calls.location.plus(caller.wrapping_sub(calls.start))
+                calls.location_of(caller)
             })
         }));
     }
 
     #[inline(never)]
-    fn mapping(&mut self, side: Side, space: Space, address: u64) -> Option<Mapping> {
+    fn mapping(&mut self, side: Side, space: Space, address: u64) -> Option<&Mapping> {
         let (history, recent) = (self.history, self.recent(side, space));
-        let known =
-            recent.mappings[..recent.len].iter().position(|mapping| mapping.locate(address).is_some());
-        let index = known.or_else(|| {
-            let mapping = *history.spaces.find(space, address)?;
-            recent.len = RECENT.min(recent.len + 1);
-            recent.mappings[recent.len - 1] = mapping;
-            Some(recent.len - 1)
-        })?;
-        recent.mappings.swap(0, index);
-        Some(recent.mappings[0])
+        let index = recent.position(address).or_else(|| {
+            let index = recent.count % RECENT;
+            recent.mappings[index] = *history.spaces.find(space, address)?;
+            recent.count += 1;
+            Some(index)
+        });
+        recent.mappings.get(index?)
     }
 
     /// Records are stamped a little early or late. So if the instruction is not in `space`, the whole
@@ -112,7 +126,7 @@ impl<'a> Locator<'a> {
         moment: Moment,
         leaf: u64,
     ) -> (Space, Mapping) {
-        if let Some(mapping) = self.mapping(side, space, leaf) {
+        if let Some(&mapping) = self.mapping(side, space, leaf) {
             return (space, mapping);
         }
         let (history, short) = (self.history, self.history.tolerance.short);
@@ -135,7 +149,7 @@ impl<'a> Locator<'a> {
     #[inline(always)]
     pub fn in_kernel(&mut self, space: Space, address: u64, last: &mut Mapping) -> Location {
         last.locate(address).unwrap_or_else(|| {
-            *last = self.mapping(Side::Kernel, space, address).unwrap_or(Mapping::NONE);
+            *last = self.mapping(Side::Kernel, space, address).copied().unwrap_or(Mapping::NONE);
             last.locate(address).unwrap_or_else(|| unmapped(Side::Kernel, address))
         })
     }

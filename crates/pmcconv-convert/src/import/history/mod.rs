@@ -16,6 +16,7 @@ pub(crate) use spaces::{Mapping, Space};
 use crate::limits;
 use foldhash::HashMap;
 use pmcconv_model::{Error, ImageId, ProcessId};
+use smallvec::SmallVec;
 use spaces::Spaces;
 use std::ops::Range;
 use std::sync::Arc;
@@ -107,7 +108,7 @@ pub(crate) struct History {
     tolerance: Tolerance,
     lives: Vec<Life>,
     /// In time order.
-    by_pid: HashMap<i32, Vec<ProcessId>>,
+    by_pid: HashMap<i32, SmallVec<[ProcessId; 4]>>,
     thread_names: HashMap<(ProcessId, u32), ThreadNames>,
     kernel: States,
     spaces: Spaces,
@@ -152,8 +153,11 @@ impl History {
 
     /// The life that `pid` is in. If it has none, it was running all along or its fork was lost.
     pub fn current(&mut self, moment: Moment, pid: i32) -> ProcessId {
-        let start = if self.by_pid.contains_key(&pid) { moment } else { ALWAYS };
-        self.running(pid).unwrap_or_else(|| self.begin(start, pid))
+        match self.latest(pid) {
+            Some(id) if self.life(id).end.is_none() => id,
+            Some(_) => self.begin(moment, pid),
+            None => self.begin(ALWAYS, pid),
+        }
     }
 
     /// Starts a life of which nothing is known yet.

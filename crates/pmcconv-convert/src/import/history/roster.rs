@@ -4,6 +4,7 @@ use super::{ALWAYS, History, Moment, Sightings, ThreadKey};
 use crate::limits;
 use foldhash::HashMap;
 use pmcconv_model::{Error, Process, ProcessId, Profile, Thread, ThreadId};
+use rayon::slice::ParallelSliceMut;
 use std::ops::Range;
 
 /// A stretch in which a pid and tid meant one thread.
@@ -32,8 +33,9 @@ impl Roster {
         profile: &mut Profile,
     ) -> Result<Self, Error> {
         let mut sightings: Vec<_> = sightings.iter().collect();
-        sightings.sort_unstable();
+        sightings.par_sort_unstable();
         let mut roster = Self::default();
+        roster.by_key.reserve(sightings.len());
         for (key, (first, last)) in sightings {
             let first_stint = roster.stints.len() as u32;
             for process in history.lives_between(key.pid(), first, last) {
@@ -97,7 +99,7 @@ impl Stints<'_> {
 impl History {
     /// The lives that a thread seen from `first` to `last` can have been in. There is always one.
     fn lives_between(&mut self, pid: i32, first: Moment, last: Moment) -> Vec<ProcessId> {
-        let lives = self.by_pid.get(&pid).map_or(&[][..], Vec::as_slice);
+        let lives = self.by_pid.get(&pid).map_or(&[][..], |lives| lives);
         let begun = |moment: Moment| lives.partition_point(|&id| self.life(id).claims_from <= moment).max(1);
         let Some(lives) = lives.get(begun(first) - 1..begun(last)) else {
             return vec![self.begin(ALWAYS, pid)];

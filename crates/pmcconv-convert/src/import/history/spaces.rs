@@ -29,8 +29,13 @@ impl Mapping {
 
     #[inline]
     pub fn locate(&self, address: u64) -> Option<Location> {
-        let into = address.wrapping_sub(self.start);
-        (into < self.len).then(|| self.location.plus(into))
+        (address.wrapping_sub(self.start) < self.len).then(|| self.location_of(address))
+    }
+
+    /// For an address that is known to lie in it.
+    #[inline]
+    pub fn location_of(&self, address: u64) -> Location {
+        self.location.plus(address.wrapping_sub(self.start))
     }
 
     /// Moved so that it locates a caller's address at the last byte of its call, `to_call` further on.
@@ -112,6 +117,10 @@ impl Spaces {
         }
         if mapping.len == 0 {
             space
+        } else if self.first_above(space, mapping.start).is_none_or(|next| next.start >= mapping.end()) {
+            self.shared = self.nodes.len();
+            let leaf = self.leaf(mapping);
+            self.insert(space, leaf, (mapping.start, self.priority(self.mappings.len() as u32 - 1)))
         } else {
             self.replace(space, mapping.start..mapping.end(), Some(mapping))
         }
@@ -130,6 +139,24 @@ impl Spaces {
         let middle = mapping.map_or(Space::EMPTY, |mapping| self.leaf(mapping));
         let below = self.join(below, middle);
         self.join(below, above)
+    }
+
+    /// Adds a leaf that overlaps nothing. This copies one path, where [`Self::replace`] copies several.
+    fn insert(&mut self, space: Space, leaf: Space, (start, priority): (u64, u64)) -> Space {
+        let Some((mut node, mapping)) = self.node(space) else {
+            return leaf;
+        };
+        if priority > self.priority(node.mapping) {
+            let (below, above) = self.cut(space, start);
+            return self.changed(leaf, Node { below, above, ..self.nodes[leaf.0 as usize - 1] });
+        }
+        let side = if start < mapping.start { &mut node.below } else { &mut node.above };
+        *side = self.insert(*side, leaf, (start, priority));
+        self.changed(space, node)
+    }
+
+    fn priority(&self, mapping: u32) -> u64 {
+        self.priorities.hash_one(mapping)
     }
 
     fn leaf(&mut self, mapping: Mapping) -> Space {
@@ -178,7 +205,7 @@ impl Spaces {
         let (Some((low_node, _)), Some((high_node, _))) = (self.node(low), self.node(high)) else {
             return if low == Space::EMPTY { high } else { low };
         };
-        if self.priorities.hash_one(low_node.mapping) > self.priorities.hash_one(high_node.mapping) {
+        if self.priority(low_node.mapping) > self.priority(high_node.mapping) {
             let above = self.join(low_node.above, high);
             self.changed(low, Node { above, ..low_node })
         } else {

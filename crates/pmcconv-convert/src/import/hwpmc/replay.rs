@@ -11,6 +11,8 @@ use foldhash::HashMap;
 use pmcconv_model::{Error, ImageId, Mark, Presence, ProcessId, base_name};
 use pmcconv_symbols::{Linking, Machine};
 use pmclog::{CounterId, Generation};
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
 use std::sync::Arc;
 
 const LINKER: &[u8] = b"/libexec/ld-elf.so.1";
@@ -52,6 +54,8 @@ struct Replay<'a, 'i> {
     biases: &'a [Option<u64>],
     out: Replayed,
     names: HashMap<TextId, Arc<str>>,
+    /// Spares hashing a path for each mapping of it.
+    files: HashMap<(TextId, bool), Rc<Placed>>,
     words: HashMap<&'static str, Arc<str>>,
     unplaced: HashMap<ImageId, ImageId>,
     /// For per-process counters, each of which reports an exec.
@@ -67,8 +71,9 @@ pub(super) fn replay(
 ) -> Result<Replayed, Error> {
     let history = History::new(setting.clock.tolerance());
     let out = Replayed { history, marks: Vec::new(), counts: Vec::new(), unbiased: Vec::new() };
-    let (names, words, unplaced, last_exec, first_module) = Default::default();
-    let mut replay = Replay { setting, images, biases, out, names, words, unplaced, last_exec, first_module };
+    let (names, files, words, unplaced, last_exec, first_module) = Default::default();
+    let mut replay =
+        Replay { setting, images, biases, out, names, files, words, unplaced, last_exec, first_module };
     for note in setting.changes {
         replay.apply(note)?;
         replay.out.history.check_size()?;
@@ -168,6 +173,15 @@ impl Replay<'_, '_> {
         (life.name, life.is_idle) = (Some(name), is_idle);
     }
 
+    fn file(&mut self, path: TextId, is_kernel: bool) -> Result<Rc<Placed>, Error> {
+        Ok(Rc::clone(match self.files.entry((path, is_kernel)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(self.images.get(FileKey::new(self.setting.texts.bytes(path), is_kernel))?.into())
+            }
+        }))
+    }
+
     fn loader(&mut self, moment: Moment, pid: i32) -> Loader<'_> {
         let Setting { machine, page_size, .. } = *self.setting;
         Loader { history: &mut self.out.history, moment, pid, machine, page_size }
@@ -181,7 +195,7 @@ impl Replay<'_, '_> {
         page_shift: u8,
         path: TextId,
     ) -> Result<(), Error> {
-        let file = self.images.get(FileKey::new(self.setting.texts.bytes(path), pid == KERNEL_PID))?;
+        let file = self.file(path, pid == KERNEL_PID)?;
         if pid == KERNEL_PID {
             let listed = self
                 .first_module
@@ -218,7 +232,7 @@ impl Replay<'_, '_> {
         let (texts, name) = (self.setting.texts, self.program_name(path));
         let life = self.out.history.exec(note.moment, pid, name);
         self.mark(note, Some(life), "exec", texts.text(path))?;
-        let program = self.images.get(FileKey::new(texts.bytes(path), false))?;
+        let program = self.file(path, false)?;
         let linker = self.linker_of(&program)?;
         let mut loader = self.loader(note.moment, pid);
         match note.change {

@@ -9,10 +9,11 @@ use crate::stack_index::{Miss, Search, Sought, StackIndex};
 use crate::{Access, Batch, Error, FrameId, ImageId, Location, Sample};
 use prefetch_index::prefetch_index;
 use rayon::slice::ParallelSliceMut;
+use std::num::NonZeroU32;
 
 /// Only one new stack in so many is remembered. A common one soon has its turn, and most rare ones never do.
 const REMEMBERED: usize = 8;
-/// With more remembered than this, all are forgotten, so that memory stays bounded.
+/// No more than this is remembered, so that memory stays bounded.
 const MOST_STACKS: usize = 1 << 18;
 const MOST_FRAMES: usize = 1 << 23;
 
@@ -30,8 +31,8 @@ struct Shelved {
     frames: [u32; 2],
     missing: [u32; 2],
     traits: Traits,
-    /// Whether the shelf is a slot's own, and not that of [`Known`].
-    is_new: bool,
+    /// Only if the shelf is that of [`Known`], and not a slot's own.
+    number: Option<NonZeroU32>,
 }
 
 #[derive(Default)]
@@ -41,14 +42,14 @@ struct Shelf {
 }
 
 impl Shelf {
-    fn put(&mut self, stack: Shaped<'_>, is_new: bool) -> Shelved {
+    fn put(&mut self, stack: Shaped<'_>, number: Option<NonZeroU32>) -> Shelved {
         fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> [u32; 2] {
             all.extend_from_slice(more);
             [(all.len() - more.len()) as u32, all.len() as u32]
         }
         let (frames, missing) =
             (append(&mut self.frames, stack.frames), append(&mut self.missing, stack.missing));
-        Shelved { frames, missing, traits: stack.traits, is_new }
+        Shelved { frames, missing, traits: stack.traits, number }
     }
 
     #[inline(always)]
@@ -70,8 +71,6 @@ pub(crate) struct Known {
     sites: LocationMap<Site>,
     stacks: StackIndex<Shelved>,
     shelf: Shelf,
-    /// How many frames the shelf has held before.
-    forgotten: u64,
 }
 
 impl Known {
@@ -90,15 +89,14 @@ impl Known {
     }
 
     pub fn add_stacks(&mut self, slot: &Slot) {
-        if self.stacks.len() > MOST_STACKS || self.shelf.frames.len() > MOST_FRAMES {
-            self.stacks = StackIndex::default();
-            self.forgotten += self.shelf.frames.len() as u64;
-            self.shelf.clear();
-        }
         for miss in slot.missed.iter().step_by(REMEMBERED) {
-            self.stacks.get_or_insert_with(miss, || {
-                self.shelf.put(slot.shelf.get(slot.picks[miss.sought.sample].0), false)
-            });
+            let number = self.stacks.len();
+            if number >= MOST_STACKS || self.shelf.frames.len() >= MOST_FRAMES {
+                return;
+            }
+            let stack = slot.shelf.get(slot.picks[miss.sought.sample].0);
+            self.stacks
+                .get_or_insert_with(miss, || self.shelf.put(stack, NonZeroU32::new(number as u32 + 1)));
         }
     }
 }
@@ -110,7 +108,8 @@ pub(crate) struct Slot {
     picks: Vec<(Shelved, u64)>,
     pub accesses: Vec<Access>,
     missed: Vec<Miss>,
-    /// The stacks of `missed`, one after another.
+    /// The stacks of `missed`, one after another, and where each ends.
+    ends: Vec<usize>,
     locations: Vec<Location>,
     sites: Vec<Site>,
     /// Places in `locations` that were not yet known.
@@ -137,7 +136,11 @@ impl Slot {
         };
         known.stacks.search(search, (dictionary, index), pick, found)?;
         self.locations.clear();
-        search.missed.iter().for_each(|miss| self.locations.extend_from_slice(search.stack(miss).1));
+        self.ends.clear();
+        for miss in &search.missed {
+            self.locations.extend_from_slice(search.stack(miss).1);
+            self.ends.push(self.locations.len());
+        }
         known.sites.get_all(&self.locations, &mut self.sites, &mut self.pending);
         std::mem::swap(&mut self.missed, &mut search.missed);
         std::mem::swap(&mut self.samples, &mut search.batch.samples);
@@ -153,8 +156,8 @@ impl Slot {
         }
         self.shelf.clear();
         let (mut places, mut frames, mut missing) = (0..0, Vec::new(), Vec::new());
-        for Miss { sought, .. } in &self.missed {
-            places = places.end..places.end + self.samples[sought.sample].stack().len();
+        for (Miss { sought, .. }, &end) in self.missed.iter().zip(&self.ends) {
+            places = places.end..end;
             if let Some(traits) = dictionary.shape(self.sites[places.clone()].iter().copied(), &mut frames) {
                 missing.clear();
                 if traits.lacks_a_file() {
@@ -165,24 +168,24 @@ impl Slot {
                     );
                 }
                 let shaped = Shaped { frames: &frames, traits, missing: &missing };
-                self.picks[sought.sample] = (self.shelf.put(shaped, true), sought.weight);
+                self.picks[sought.sample] = (self.shelf.put(shaped, None), sought.weight);
             }
         }
     }
 
     /// The samples that the view keeps, each with its stack, its number if it is known, and its weight.
     #[inline(always)]
-    pub fn for_each(&self, known: &Known, mut visit: impl FnMut(&Sample, Shaped<'_>, Option<u64>, u64)) {
-        const AHEAD: usize = 8;
+    pub fn for_each(&self, known: &Known, mut visit: impl FnMut(&Sample, Shaped<'_>, Option<usize>, u64)) {
+        const STEP_LEN: usize = 32;
         for (index, (sample, &(shelved, weight))) in self.samples.iter().zip(&self.picks).enumerate() {
-            if let Some((Shelved { frames: [start, end], .. }, _)) = self.picks.get(index + AHEAD) {
-                prefetch_index(&known.shelf.frames, *start as usize);
-                prefetch_index(&known.shelf.frames, *end as usize);
+            if index % STEP_LEN == 0 {
+                for (Shelved { frames, .. }, _) in self.picks[index..].iter().take(STEP_LEN) {
+                    frames.iter().for_each(|&end| prefetch_index(&known.shelf.frames, end as usize));
+                }
             }
-            let stack = if shelved.is_new { &self.shelf } else { &known.shelf }.get(shelved);
+            let stack = if shelved.number.is_some() { &known.shelf } else { &self.shelf }.get(shelved);
             if !stack.frames.is_empty() {
-                let number = (!shelved.is_new).then_some(known.forgotten + u64::from(shelved.frames[0]));
-                visit(sample, stack, number, weight);
+                visit(sample, stack, shelved.number.map(|number| number.get() as usize - 1), weight);
             }
         }
     }

@@ -20,8 +20,8 @@ pub struct NamedSample<'a> {
     pub sample: &'a Sample,
     /// Its stack, outermost first. It is never empty.
     pub stack: &'a [FrameId],
-    /// Given to a stack that is common. In one stream, the same number means the same stack.
-    pub stack_number: Option<u64>,
+    /// A small number, given to a stack that is common. In one stream it always means the same stack.
+    pub stack_number: Option<usize>,
     /// Its [`crate::Weight`].
     pub weight: u64,
     /// Whether it is of an idle thread or in the idle loop.

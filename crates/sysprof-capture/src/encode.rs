@@ -79,6 +79,32 @@ impl Frame<'_> {
     }
 }
 
+/// The start of a [`Body::Sample`] frame, for a caller that appends its `count` addresses itself, each
+/// in little-endian order. `None` if they do not fit a frame.
+///
+/// ```
+/// use sysprof_capture::{Body, Frame, sample_head};
+///
+/// let mut whole = Vec::new();
+/// Frame::new(1000, 3, 7, Body::Sample { tid: 8, addresses: [0x1234][..].into() }).encode(&mut whole)?;
+/// assert_eq!(whole, [&sample_head(1000, 3, 7, 8, 1).unwrap()[..], &0x1234u64.to_le_bytes()].concat());
+/// assert_eq!(sample_head(1000, 3, 7, 8, 8188), None);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[inline]
+pub fn sample_head(time: i64, cpu: i16, pid: i32, tid: i32, count: usize) -> Option<[u8; 32]> {
+    let mut head = [0; FRAME_HEADER_LEN + 8];
+    let len = count.checked_mul(8)?.checked_add(head.len()).filter(|&len| len <= MAX_FRAME_LEN)?;
+    head[..2].copy_from_slice(&(len as u16).to_le_bytes());
+    head[2..4].copy_from_slice(&cpu.to_le_bytes());
+    head[4..8].copy_from_slice(&pid.to_le_bytes());
+    head[8..16].copy_from_slice(&time.to_le_bytes());
+    head[16] = FrameType::SAMPLE.0;
+    head[24..26].copy_from_slice(&(count as u16).to_le_bytes());
+    head[28..].copy_from_slice(&tid.to_le_bytes());
+    Some(head)
+}
+
 fn counter_id(id: u32) -> io::Result<u32> {
     (1..1 << 24).contains(&id).then_some(id).ok_or_else(|| invalid("counter ids run from 1 to 2^24 - 1"))
 }

@@ -46,6 +46,7 @@ mod write;
 
 pub use capture::Capture;
 pub use decode::RawFrame;
+pub use encode::sample_head;
 pub use error::{Error, Fault};
 pub use files::{EmbeddedFile, Files};
 pub use frame::{Addresses, Body, CounterDefinition, CounterKind, Frame, FrameType, JitSymbol, context};

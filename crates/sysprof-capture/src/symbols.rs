@@ -101,7 +101,8 @@ pub struct Text(u32);
 /// addresses too. Leave gaps between ranges, since the viewers disagree about their ends.
 #[derive(Clone, Debug, Default)]
 pub struct BundleBuilder {
-    entries: Vec<Entry>,
+    /// As they are stored, but with offsets from the first text.
+    table: Vec<u8>,
     texts: Vec<u8>,
 }
 
@@ -119,27 +120,29 @@ impl BundleBuilder {
     /// Names a range of one process's addresses. Entries may come in any order.
     pub fn add_entry(&mut self, pid: i32, range: Range<u64>, name: Text, tag: Option<Text>) {
         let tag = tag.map_or(Self::NO_TAG, |tag| tag.0);
-        self.entries.push(Entry { pid: pid as u32, begin: range.start, end: range.end, name: name.0, tag });
+        self.table.extend_from_slice([range.start, range.end].map(u64::to_le_bytes).as_flattened());
+        self.table.extend_from_slice([pid as u32, name.0, tag, 0].map(u32::to_le_bytes).as_flattened());
     }
 
     /// The contents of the embedded file. Fails beyond the format's limit of 4 GiB.
-    pub fn finish(mut self) -> io::Result<Vec<u8>> {
-        self.entries.sort_by_key(|entry| (entry.pid, entry.begin));
-        let table_len = (self.entries.len() + 1) * ENTRY_LEN;
-        let len = table_len + self.texts.len() + 1;
-        if u32::try_from(len).is_err() {
+    pub fn finish(self) -> io::Result<Vec<u8>> {
+        let Self { table: mut bytes, texts } = self;
+        let table_len = bytes.len() + ENTRY_LEN;
+        if u32::try_from(table_len + texts.len() + 1).is_err() {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "a symbol bundle cannot exceed 4 GiB"));
         }
-        let offset = |text| if text == Self::NO_TAG { 0 } else { table_len as u32 + text };
-        let mut bytes = Vec::with_capacity(len);
-        for entry in &self.entries {
-            bytes.extend([entry.begin, entry.end].map(u64::to_le_bytes).as_flattened());
-            bytes.extend(
-                [entry.pid, offset(entry.name), offset(entry.tag), 0].map(u32::to_le_bytes).as_flattened(),
-            );
+        let entries = bytes.as_chunks_mut::<ENTRY_LEN>().0;
+        let key =
+            |entry: &[u8; ENTRY_LEN]| (ByteOrder::Little.u32(entry, 16), ByteOrder::Little.u64(entry, 0));
+        if !entries.is_sorted_by_key(key) {
+            entries.sort_by_key(key);
+        }
+        for field in entries.iter_mut().flat_map(|entry| entry[20..28].as_chunks_mut().0) {
+            let text = u32::from_le_bytes(*field);
+            *field = if text == Self::NO_TAG { 0 } else { table_len as u32 + text }.to_le_bytes();
         }
         bytes.resize(table_len, 0);
-        bytes.extend(&self.texts);
+        bytes.extend(&texts);
         bytes.push(0);
         Ok(bytes)
     }

@@ -8,11 +8,14 @@ use foldhash::{HashMap, HashSet};
 use pmcconv_model::{ProcessId, Profile};
 use std::sync::Arc;
 
+/// The bundle repeats each name for each process. With more than this, user code goes in the jitmap.
+const MOST_BUNDLED_PROCESSES: usize = 4096;
 /// Above the pids of FreeBSD and Linux.
 const FIRST_INVENTED_PID: i32 = 5_000_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Role {
+    pub process: ProcessId,
     pub pid: i32,
     pub tid: i32,
     pub name_address: Option<u64>,
@@ -25,6 +28,8 @@ pub(super) struct Cast {
     pub roles: Vec<Role>,
     /// In the order of their addresses.
     pub thread_names: Vec<Arc<str>>,
+    /// Whether user code is named once for all processes.
+    pub uses_jitmap: bool,
 }
 
 impl Cast {
@@ -70,12 +75,14 @@ impl Cast {
                 })
             });
             Role {
+                process: thread.process,
                 pid,
                 tid: thread.tid.map_or(pid, |tid| tid as i32),
                 name_address: number.map(|n| THREAD_BASE + n * STEP),
             }
         });
-        Self { roles: roles.collect(), pids, thread_names }
+        let uses_jitmap = pids.iter().flatten().count() > MOST_BUNDLED_PROCESSES;
+        Self { roles: roles.collect(), pids, thread_names, uses_jitmap }
     }
 
     pub fn pid_of(&self, process: Option<ProcessId>) -> i32 {

@@ -17,17 +17,16 @@ use pmcconv_model::{
     stream,
 };
 use rayon::prelude::*;
-use stacks::Encoder;
+use stacks::{Encoder, Word};
 use std::io;
 use std::sync::{Mutex, PoisonError};
-use sysprof_capture::{Body, Frame, Header, Writer, symbols};
-use tracks::{CPU_PERCENT, Tracks};
+use sysprof_capture::{Body, Frame, Header, Writer, sample_head, symbols};
+use tracks::{CPU_PERCENT, Steps, Tracks};
 
-/// The bundle repeats each name for each process. With more than this, user code goes in the jitmap.
-const MOST_BUNDLED_PROCESSES: usize = 4096;
 /// A span of zero kills Sysprof 3.46.
 const LEAST_DURATION: i64 = 1_000_000;
 const LONGEST_TEXT: usize = 16 << 10;
+const HEAD_WORDS: usize = 4;
 const GLIB_WARNING: u16 = 16;
 const GLIB_INFO: u16 = 64;
 
@@ -136,37 +135,35 @@ fn write_samples(writer: &mut CaptureWriter<'_>, job: &Job<'_>, cast: &Cast) -> 
     let (profile, main_event, mut view) = (job.profile, job.view.events.first().copied(), job.view.clone());
     view.events = (0..profile.events.len()).map(EventId::at).collect();
     view.weight = Weight::Samples;
-    let uses_jitmap = cast.pids.iter().flatten().count() > MOST_BUNDLED_PROCESSES;
+    let steps = Steps::of(profile);
     let (workers, spare_buffers) =
-        (PerWorker::<(Encoder, Tracks)>::default(), Mutex::new(Vec::<Vec<u8>>::new()));
+        (PerWorker::<(Encoder, Tracks)>::default(), Mutex::new(Vec::<Vec<Word>>::new()));
     let spare = || spare_buffers.lock().unwrap_or_else(PoisonError::into_inner);
     let encode = |batch: NamedBatch<'_>| {
-        let (mut bytes, mut outcome) = (spare().pop().unwrap_or_default(), Ok(()));
+        let mut words = spare().pop().unwrap_or_default();
         workers.with(|(encoder, tracks)| {
-            encoder.prepare(batch.frames());
+            encoder.prepare(batch.frames(), cast);
             batch.for_each(|named| {
                 let (sample, role) = (named.sample, cast.roles[named.sample.thread.index()]);
-                tracks.add(profile, &named, Some(sample.event) == main_event);
+                tracks.add(steps, &named, Some(sample.event) == main_event);
                 if Some(sample.event) != main_event {
                     return;
                 }
-                encoder.encode(named.stack, role, uses_jitmap);
+                let (start, time) = (words.len(), (sample.time - profile.span.start).max(0));
+                words.extend_from_slice(&[Word::default(); HEAD_WORDS]);
+                encoder.encode(&named, role, &mut words);
+                let (head, addresses) = words[start..].split_at_mut(HEAD_WORDS);
                 let cpu = sample.cpu.and_then(|cpu| cpu.0.try_into().ok()).unwrap_or(-1);
-                let body = Body::Sample { tid: role.tid, addresses: encoder.addresses[..].into() };
-                if let Err(error) = Frame::new((sample.time - profile.span.start).max(0), cpu, role.pid, body)
-                    .encode(&mut bytes)
-                {
-                    outcome = Err(error);
-                }
+                let bytes = sample_head(time, cpu, role.pid, role.tid, addresses.len());
+                head.as_flattened_mut().copy_from_slice(&bytes.expect("the encoder cuts stacks to fit"));
             });
         });
-        outcome.map(|()| bytes)
+        words
     };
-    let (frames, mut account) = stream(profile, &view, Detail::Function, encode, |bytes, _| {
-        let mut bytes = bytes?;
-        writer.write_encoded(&bytes)?;
-        bytes.clear();
-        spare().push(bytes);
+    let (frames, mut account) = stream(profile, &view, Detail::Function, encode, |mut words, _| {
+        writer.write_encoded(words.as_flattened())?;
+        words.clear();
+        spare().push(words);
         Ok(())
     })?;
     let others =

@@ -1,13 +1,14 @@
 //! Sample frames, with an invented address for each named frame.
 
-use super::cast::Role;
+use super::cast::{Cast, Role};
 use crate::side_file::{JIT_BASE, KERNEL_BASE, STEP, USER_BASE};
-use pmcconv_model::{Frame, FrameId};
+use pmcconv_model::{Frame, FrameId, NamedSample};
+use prefetch_index::prefetch_index;
 use sysprof_capture::context;
 
 /// Sysprof 48 drops a sample with more entries.
 const MOST_ENTRIES: usize = 1024;
-const RECENT_BITS: u32 = 13;
+const RECENT_BITS: u32 = 10;
 const IN_KERNEL: u32 = 1 << 31;
 /// The bit of [`Encoder::marks`] for the jitmap.
 const IN_JITMAP: u32 = 1;
@@ -21,6 +22,12 @@ impl Use {
     /// In place of a pid, for the jitmap, which all processes share.
     const SHARED: u32 = i32::MAX as u32 + 1;
 
+    #[inline]
+    fn first(owner: u32) -> Self {
+        Self(u64::from(owner) << 32)
+    }
+
+    #[inline]
     pub fn pid(self) -> Option<i32> {
         i32::try_from(self.0 >> 32).ok()
     }
@@ -29,40 +36,73 @@ impl Use {
         FrameId(self.0 as u32 >> 1)
     }
 
+    #[inline]
     pub fn address(self, is_kernel: bool) -> u64 {
         let user_base = if self.pid().is_some() { USER_BASE } else { JIT_BASE };
         (if is_kernel { KERNEL_BASE } else { user_base }) + u64::from(self.0 as u32) * (STEP / 2)
     }
 }
 
+/// A capture's frames are made of these.
+pub(super) type Word = [u8; 8];
+
 /// One worker's state.
 pub(super) struct Encoder {
-    pub addresses: Vec<u64>,
+    uses_jitmap: bool,
     /// May hold repeats.
     pub uses: Vec<Use>,
     pub cut_samples: u64,
     distinct_uses: usize,
-    /// By frame: [`IN_KERNEL`], and a bit for each of `pids` that is known to use it. So the usual
+    /// By frame: [`IN_KERNEL`], and the bit of each owner that is known to use it. So the usual
     /// frame costs one small read.
     marks: Vec<u32>,
-    /// The first pids met, which are most likely the busiest.
-    pids: [i32; 30],
-    pid_count: usize,
+    /// By stack number, the bits of the owners for which it is plain: its uses are noted, and it lies on
+    /// one side and has no recursion. Its addresses then follow from its frames alone.
+    plain: Vec<u32>,
+    /// By process, its bit or 0. The first that are met get one, since they are most likely the busiest.
+    bits: Vec<u32>,
+    last_bit: u32,
     /// Spares `uses` most repeats from the other pids.
     recent: Vec<Use>,
 }
 
 impl Default for Encoder {
     fn default() -> Self {
-        let (addresses, uses, cut_samples, distinct_uses, marks, pid_count) = Default::default();
+        let (uses_jitmap, uses, cut_samples, distinct_uses, marks, plain, bits) = Default::default();
         let recent = vec![Use::NONE; 1 << RECENT_BITS];
-        Self { addresses, uses, cut_samples, distinct_uses, marks, pids: [-1; 30], pid_count, recent }
+        Self {
+            uses_jitmap,
+            uses,
+            cut_samples,
+            distinct_uses,
+            marks,
+            plain,
+            bits,
+            last_bit: IN_JITMAP,
+            recent,
+        }
     }
+}
+
+/// Who a frame is named for.
+#[derive(Clone, Copy)]
+struct Owner {
+    /// Its use of frame 0.
+    first: Use,
+    /// In [`Encoder::marks`] and [`Encoder::plain`], or 0 if it has none.
+    bit: u32,
+}
+
+#[inline(always)]
+fn marker(in_kernel: bool) -> Word {
+    if in_kernel { context::KERNEL } else { context::USER }.to_le_bytes()
 }
 
 impl Encoder {
     /// To be called before each batch.
-    pub fn prepare(&mut self, frames: &[Frame]) {
+    pub fn prepare(&mut self, frames: &[Frame], cast: &Cast) {
+        self.uses_jitmap = cast.uses_jitmap;
+        self.bits.resize(cast.pids.len(), 0);
         self.marks.extend(
             frames[self.marks.len()..].iter().map(|frame| if frame.is_kernel { IN_KERNEL } else { 0 }),
         );
@@ -73,80 +113,99 @@ impl Encoder {
         }
     }
 
-    /// The bit that stands for a pid, or 0 if all are taken.
-    #[inline]
-    fn bit_of(&mut self, pid: i32) -> u32 {
-        let bit =
-            (1..).zip(self.pids).fold(0, |bits, (index, known)| bits | u32::from(known == pid) << index);
-        if bit == 0 && self.pid_count < self.pids.len() {
-            self.pids[self.pid_count] = pid;
-            self.pid_count += 1;
-            return 1 << self.pid_count;
+    /// Whether a frame is the kernel's, and who it is named for.
+    #[inline(always)]
+    fn side_and_owner(&mut self, frame: FrameId, role: Role) -> (bool, Owner) {
+        let in_kernel = self.marks[frame.index()] & IN_KERNEL != 0;
+        if self.uses_jitmap && !in_kernel {
+            return (false, Owner { first: Use::first(Use::SHARED), bit: IN_JITMAP });
         }
-        bit
+        let bit = &mut self.bits[role.process.index()];
+        if *bit == 0 && self.last_bit << 1 != IN_KERNEL {
+            self.last_bit <<= 1;
+            *bit = self.last_bit;
+        }
+        (in_kernel, Owner { first: Use::first(role.pid as u32), bit: *bit })
     }
 
-    /// Sets [`Self::addresses`] for a stack, given outermost first.
-    #[inline]
-    pub fn encode(&mut self, stack: &[FrameId], role: Role, uses_jitmap: bool) {
-        self.addresses.clear();
-        let (mut rest, mut in_kernel) = (stack, false);
-        // Room stays for a marker and the thread's name.
-        while let (Some(innermost), Some(room @ 1..)) =
-            (rest.last(), (MOST_ENTRIES - 3).checked_sub(self.addresses.len()))
+    /// Appends a sample's addresses.
+    #[inline(always)]
+    pub fn encode(&mut self, named: &NamedSample<'_>, role: Role, out: &mut Vec<Word>) {
+        let (mut in_kernel, owner) = self.side_and_owner(named.stack[0], role);
+        if named
+            .stack_number
+            .and_then(|number| self.plain.get(number))
+            .is_some_and(|bits| bits & owner.bit != 0)
         {
-            in_kernel = self.marks[innermost.index()] & IN_KERNEL != 0;
-            self.addresses.push(if in_kernel { context::KERNEL } else { context::USER });
-            let (pid, bit) = if uses_jitmap && !in_kernel {
-                (Use::SHARED, IN_JITMAP)
-            } else {
-                (role.pid as u32, self.bit_of(role.pid))
-            };
-            let taken = self.add_side(&rest[rest.len().saturating_sub(room)..], in_kernel, pid, bit);
-            rest = &rest[..rest.len() - taken];
+            let base = owner.first.address(in_kernel);
+            out.push(marker(in_kernel));
+            out.extend(
+                named.stack.iter().rev().map(move |frame| (base + u64::from(frame.0) * STEP).to_le_bytes()),
+            );
+        } else {
+            let is_plain;
+            (in_kernel, is_plain) = self.encode_any(named.stack, role, out);
+            if let Some(number) = named.stack_number.filter(|_| is_plain) {
+                self.plain.resize(self.plain.len().max(number + 1), 0);
+                self.plain[number] |= owner.bit;
+            }
+        }
+        if let Some(address) = role.name_address {
+            out.extend(in_kernel.then_some(marker(false)));
+            out.push(address.to_le_bytes());
+        }
+    }
+
+    /// Returns whether it ends in the kernel, and whether it is plain.
+    #[inline(never)]
+    fn encode_any(&mut self, stack: &[FrameId], role: Role, out: &mut Vec<Word>) -> (bool, bool) {
+        stack.iter().for_each(|frame| prefetch_index(&self.marks, frame.index()));
+        // Room stays for a marker and the thread's name.
+        let (mut rest, end) = (stack, out.len() + MOST_ENTRIES - 3);
+        let (mut in_kernel, mut is_plain) = (false, true);
+        while let (Some(&innermost), Some(room @ 1..)) = (rest.last(), end.checked_sub(out.len())) {
+            let owner;
+            (in_kernel, owner) = self.side_and_owner(innermost, role);
+            out.push(marker(in_kernel));
+            let (start, frames) = (out.len(), &rest[rest.len().saturating_sub(room)..]);
+            let has_twins = self.add_side(frames, in_kernel, owner, out);
+            is_plain &= !has_twins && out.len() - start == stack.len();
+            rest = &rest[..rest.len() - (out.len() - start)];
         }
         self.cut_samples += u64::from(!rest.is_empty());
-        if let Some(address) = role.name_address {
-            self.addresses.extend(in_kernel.then_some(context::USER));
-            self.addresses.push(address);
-        }
+        (in_kernel, is_plain)
     }
 
-    /// Adds the innermost frames that are on one side, and returns how many.
+    /// Adds the innermost frames that are on one side, and returns whether any is a twin.
     #[inline]
-    fn add_side(&mut self, frames: &[FrameId], in_kernel: bool, pid: u32, bit: u32) -> usize {
-        let (first, wanted) = (Use(u64::from(pid) << 32), bit | if in_kernel { IN_KERNEL } else { 0 });
-        let (base, start, marks) = (first.address(in_kernel), self.addresses.len(), &self.marks[..]);
-        // Usually all are on this side, known to be used, and unlike their neighbours.
-        let (mut surprises, mut last) = (u32::from(bit == 0), u32::MAX);
-        self.addresses.extend(frames.iter().rev().map(|&FrameId(id)| {
-            surprises |= (marks[id as usize] & (bit | IN_KERNEL)) ^ wanted
-                | u32::from(std::mem::replace(&mut last, id) == id);
-            base + u64::from(id) * STEP
-        }));
-        if surprises == 0 {
-            return frames.len();
-        }
-        self.addresses.truncate(start);
-        let mut last = u32::MAX;
+    fn add_side(
+        &mut self,
+        frames: &[FrameId],
+        in_kernel: bool,
+        Owner { first, bit }: Owner,
+        out: &mut Vec<Word>,
+    ) -> bool {
+        let (base, side) = (first.address(in_kernel), if in_kernel { IN_KERNEL } else { 0 });
+        let (mut last, mut has_twins) = (u32::MAX, false);
         for frame in frames.iter().rev() {
             let mark = &mut self.marks[frame.index()];
-            if (*mark & IN_KERNEL != 0) != in_kernel {
+            if *mark & IN_KERNEL != side {
                 break;
             }
             // Sysprof 48 merges neighbours with one address, so recursion alternates between two.
             let is_twin = last == frame.0 << 1;
             last = frame.0 << 1 | u32::from(is_twin);
-            let used = Use(first.0 | u64::from(last));
             if is_twin || *mark & bit == 0 {
-                *mark |= if is_twin { 0 } else { bit };
+                let used = Use(first.0 | u64::from(last));
                 let slot = used.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT_BITS);
-                self.uses.extend(
-                    (std::mem::replace(&mut self.recent[slot as usize], used) != used).then_some(used),
-                );
+                *mark |= if is_twin { 0 } else { bit };
+                has_twins |= is_twin;
+                if std::mem::replace(&mut self.recent[slot as usize], used) != used {
+                    self.uses.push(used);
+                }
             }
-            self.addresses.push(used.address(in_kernel));
+            out.push((base + u64::from(last) * (STEP / 2)).to_le_bytes());
         }
-        self.addresses.len() - start
+        has_twins
     }
 }

@@ -16,15 +16,39 @@ pub(super) struct Tracks {
     events: Vec<Vec<u64>>,
 }
 
-#[inline]
+#[inline(always)]
 fn series(all: &mut Vec<Vec<u64>>, index: usize) -> &mut [u64] {
-    if all.len() <= index {
-        all.resize(index + 1, Vec::new());
-    }
-    if all[index].is_empty() {
-        all[index] = vec![0; STEPS];
+    if all.get(index).is_none_or(Vec::is_empty) {
+        begin_series(all, index);
     }
     &mut all[index]
+}
+
+#[cold]
+fn begin_series(all: &mut Vec<Vec<u64>>, index: usize) {
+    all.resize(all.len().max(index + 1), Vec::new());
+    all[index] = vec![0; STEPS];
+}
+
+/// How a profile's time is cut up.
+#[derive(Clone, Copy)]
+pub(super) struct Steps {
+    start: i64,
+    /// Steps in a nanosecond, in units of 2^-64.
+    rate: u64,
+}
+
+impl Steps {
+    pub fn of(profile: &Profile) -> Self {
+        Self { start: profile.span.start, rate: u64::MAX / step_len(profile).max(1) as u64 }
+    }
+
+    #[inline(always)]
+    fn at(self, time: i64) -> usize {
+        // The rate is rounded down, and the 1 makes up for that.
+        let steps = (u128::from((time - self.start).max(0) as u64 + 1) * u128::from(self.rate)) >> 64;
+        (steps as usize).min(STEPS - 1)
+    }
 }
 
 fn step_len(profile: &Profile) -> i64 {
@@ -32,11 +56,9 @@ fn step_len(profile: &Profile) -> i64 {
 }
 
 impl Tracks {
-    #[inline]
-    pub fn add(&mut self, profile: &Profile, named: &NamedSample<'_>, is_main_event: bool) {
-        let sample = named.sample;
-        let step =
-            (((sample.time - profile.span.start) as f64 / step_len(profile) as f64) as usize).min(STEPS - 1);
+    #[inline(always)]
+    pub fn add(&mut self, steps: Steps, named: &NamedSample<'_>, is_main_event: bool) {
+        let (sample, step) = (named.sample, steps.at(named.sample.time));
         match sample.cpu.map(|cpu| usize::from(cpu.0)) {
             _ if !is_main_event => {
                 let sum = &mut series(&mut self.events, sample.event.index())[step];

@@ -6,7 +6,7 @@ use crate::group::{GroupKey, Grouper};
 use crate::location_map::LocationMap;
 use crate::select::Selector;
 use crate::stack_index::{Search, Sought, StackIndex};
-use crate::{Amount, Batch, Error, EventId, Location, Sample};
+use crate::{Amount, Batch, Error, EventId, FrameId, Location, Sample};
 use std::cell::Cell;
 
 /// Stacks are stored in pieces of about this many frames, so that growing never copies them.
@@ -27,8 +27,14 @@ pub(crate) struct Piece {
 }
 
 impl Piece {
-    pub fn frame_count(&self) -> usize {
-        self.frames.len()
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Its memory, emptied. Fresh memory would cost a fault for each page.
+    pub fn into_room(mut self) -> Vec<FrameId> {
+        self.frames.clear();
+        self.frames.into_iter().map(FrameId).collect()
     }
 
     /// Each with its stack, innermost first, as indexes into [`Interned::locations`].
@@ -44,7 +50,6 @@ impl Piece {
 pub(crate) struct Interned {
     pub locations: Vec<Location>,
     pub pieces: Vec<Piece>,
-    pub len: usize,
 }
 
 /// Those of one batch, whose locations are looked up together.
@@ -124,7 +129,6 @@ impl Interned {
         let open = self.pieces.pop_if(|piece| piece.frames.len() + new.indexes.len() <= PIECE_LEN);
         let mut piece =
             open.unwrap_or_else(|| Piece { entries: Vec::new(), frames: Vec::with_capacity(PIECE_LEN) });
-        self.len += new.entries.len();
         piece.entries.append(&mut new.entries);
         piece.frames.extend_from_slice(&new.indexes);
         self.pieces.push(piece);

@@ -11,10 +11,11 @@ const WORTH_A_THREAD: usize = 2048;
 const STEP_LEN: usize = 32;
 
 /// Where and how a stack parts from another, in one word that sorts as the stacks do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Parting(u64);
 
 impl Parting {
+    pub const NONE: Self = Self(0);
     const LAST_PLACE: u64 = u32::MAX as u64;
 
     /// They are equal up to `depth`.
@@ -38,11 +39,12 @@ impl Parting {
     }
 }
 
-/// Sorts by group, frames and event, and adds up the rows that are equal in all three.
+/// Sorts by group, frames and event, and adds up the rows that are equal in all three. Empty rows go.
 ///
 /// Comparing whole stacks would walk their common beginning again each time. This compares each
 /// with one pivot, sorts by where they part from it, and goes on from there in each run of equals.
 pub(crate) fn sort_and_merge(rows: &mut Vec<Row>, pieces: &[Vec<FrameId>]) {
+    rows.retain(|row| row.amount.samples > 0);
     rows.par_sort_unstable_by_key(|row| row.group);
     rayon::scope(|scope| {
         sort_runs(rows.chunk_by_mut(|a, b| a.group == b.group).map(|run| (run, 0)).collect(), pieces, scope)

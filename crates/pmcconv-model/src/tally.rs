@@ -1,7 +1,7 @@
 //! Adding samples up by stack.
 
 use crate::account::{Ledger, add_missing_images};
-use crate::dictionary::Dictionary;
+use crate::dictionary::{Dictionary, Site};
 use crate::group::{GroupKey, Grouper};
 use crate::intern::{Entry, Interned, Piece, StackTable};
 use crate::select::Selector;
@@ -31,6 +31,17 @@ pub struct Row {
 }
 
 impl Row {
+    /// In place of one that was dropped.
+    const EMPTY: Self = Self {
+        group: GroupId(0),
+        event: EventId(0),
+        amount: Amount { samples: 0, weight: 0 },
+        piece: 0,
+        start: 0,
+        len: 0,
+        parting: Parting::NONE,
+    };
+
     #[inline]
     pub(crate) fn stack<'a>(&self, pieces: &'a [Vec<FrameId>]) -> &'a [FrameId] {
         &pieces[self.piece as usize][self.start as usize..][..self.len as usize]
@@ -92,86 +103,115 @@ impl Stacks {
 /// Adds up the samples that `view` keeps.
 pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, Error> {
     let mut dictionary = Dictionary::new(profile, view, detail);
-    let tables = intern_stacks(&dictionary)?;
+    let (tables, mut pieces): (Vec<_>, Vec<_>) = intern_stacks(&dictionary)?.into_iter().unzip();
     let distinct = distinct_locations(&tables);
     let sites = dictionary.add_all_in_order(&distinct);
-    let (groups, group_ids) = number_groups(profile, view, &tables);
+    let (groups, group_ids) = number_groups(profile, view, &pieces);
+    let tables: Vec<_> = tables.into_par_iter().map(|table| table.with_sites(&distinct, &sites)).collect();
 
-    let ledgers = PerWorker::<(Ledger, Vec<FrameId>)>::default();
-    let mut rows = Vec::with_capacity(tables.iter().map(|(table, _)| table.len).sum());
-    let mut pieces = Vec::new();
-    for (Interned { locations, pieces: own_pieces, .. }, sorted) in tables {
-        let mut own_sites = vec![Default::default(); locations.len()];
-        let mut named = distinct.iter().zip(&sites);
-        for (location, index) in sorted {
-            own_sites[index as usize] =
-                named.find(|(other, _)| **other == location).map(|(_, &site)| site).unwrap_or_default();
-        }
-        let shape = |(index, piece): (usize, Piece), (ledger, frames): &mut (Ledger, Vec<FrameId>)| {
-            let (mut shaped, mut missing) = (Vec::with_capacity(piece.frame_count()), Vec::new());
-            let rows = piece.entries().filter_map(|(&Entry { event, group, amount, .. }, stack)| {
-                let traits =
-                    dictionary.shape(stack.iter().map(|&index| own_sites[index as usize]), frames)?;
-                missing.clear();
-                if traits.lacks_a_file() {
-                    add_missing_images(
-                        profile,
-                        stack.iter().map(|&index| locations[index as usize]),
-                        &mut missing,
-                    );
-                }
-                ledger.add(event, amount, &missing);
-                let (piece, start, len) =
-                    ((pieces.len() + index) as u32, shaped.len() as u32, frames.len() as u32);
-                shaped.extend_from_slice(frames);
-                Some(Row {
-                    group: group_ids[&group],
-                    event,
-                    amount,
-                    piece,
-                    start,
-                    len,
-                    parting: Parting::default(),
-                })
-            });
-            (rows.collect::<Vec<_>>(), shaped)
-        };
-        let own_pieces = own_pieces.into_par_iter().enumerate().with_max_len(1);
-        for (more_rows, shaped) in
-            own_pieces.map(|piece| ledgers.with(|state| shape(piece, state))).collect::<Vec<_>>()
-        {
-            rows.extend(more_rows);
-            pieces.push(shaped);
-        }
+    let row_count = pieces.iter().flatten().map(Piece::len).sum();
+    let mut rows: Vec<_> = rayon::iter::repeat_n(Row::EMPTY, row_count).collect();
+    let (mut jobs, mut free_rows) = (Vec::new(), &mut rows[..]);
+    for (table, piece) in
+        tables.iter().zip(&mut pieces).flat_map(|(table, own)| own.drain(..).map(move |piece| (table, piece)))
+    {
+        jobs.push((table, free_rows.split_off_mut(..piece.len()).unwrap_or_default(), piece));
     }
+    let shapers = PerWorker::<Shaper>::default();
+    let shape = |(index, (table, rows, piece))| {
+        shapers.with(|shaper| shaper.shape((&dictionary, table, &group_ids), (index as u32, piece), rows))
+    };
+    let pieces: Vec<_> = jobs.into_par_iter().enumerate().with_max_len(1).map(shape).collect();
     sort_and_merge(&mut rows, &pieces);
-    let account =
-        Account::settle(&dictionary, ledgers.into_states().into_iter().map(|state| state.0).collect())?;
+    let ledgers = shapers.into_states().into_iter().map(|shaper| shaper.ledger);
+    let account = Account::settle(&dictionary, ledgers.collect())?;
     Ok(Stacks { frames: dictionary.frames, groups, rows, account, pieces })
 }
 
-/// A worker's stacks, and its locations in order, each with its index.
-type Table = (Interned, Vec<(Location, u32)>);
+/// The locations that one worker met.
+struct Table {
+    locations: Vec<Location>,
+    /// In order, each with its index.
+    sorted: Vec<(Location, u32)>,
+    /// Beside `locations`, once they are named.
+    sites: Vec<Site>,
+}
+
+impl Table {
+    fn new(locations: Vec<Location>) -> Self {
+        let mut sorted: Vec<_> = locations.iter().copied().zip(0..).collect();
+        sorted.sort_unstable_by_key(|&(location, _)| location);
+        Self { locations, sorted, sites: Vec::new() }
+    }
+
+    /// `all` are the locations of every worker, in order.
+    fn with_sites(mut self, all: &[Location], sites: &[Site]) -> Self {
+        self.sites.resize(self.locations.len(), Site::default());
+        let mut named = all.iter().zip(sites);
+        for (location, index) in std::mem::take(&mut self.sorted) {
+            let site = named.find(|(other, _)| **other == location).map(|(_, &site)| site);
+            self.sites[index as usize] = site.unwrap_or_default();
+        }
+        self
+    }
+}
+
+/// One worker's means of turning stacks of locations into rows.
+#[derive(Default)]
+struct Shaper {
+    ledger: Ledger,
+    frames: Vec<FrameId>,
+}
+
+impl Shaper {
+    /// Sets a row for each entry that the view keeps, and returns their frames.
+    fn shape(
+        &mut self,
+        (dictionary, table, group_ids): (&Dictionary<'_>, &Table, &HashMap<GroupKey, GroupId>),
+        (index, piece): (u32, Piece),
+        rows: &mut [Row],
+    ) -> Vec<FrameId> {
+        let (mut frames, mut missing) = (Vec::new(), Vec::new());
+        self.frames.clear();
+        for (row, (&Entry { event, group, amount, .. }, stack)) in rows.iter_mut().zip(piece.entries()) {
+            let sites = stack.iter().map(|&index| table.sites[index as usize]);
+            let Some(traits) = dictionary.shape(sites, &mut frames) else {
+                continue;
+            };
+            missing.clear();
+            if traits.lacks_a_file() {
+                let locations = stack.iter().map(|&index| table.locations[index as usize]);
+                add_missing_images(dictionary.profile, locations, &mut missing);
+            }
+            self.ledger.add(event, amount, &missing);
+            let (group, start, len) = (group_ids[&group], self.frames.len() as u32, frames.len() as u32);
+            *row = Row { group, event, amount, piece: index, start, len, ..Row::EMPTY };
+            self.frames.extend_from_slice(&frames);
+        }
+        let mut shaped = piece.into_room();
+        shaped.reserve_exact(self.frames.len());
+        shaped.extend_from_slice(&self.frames);
+        shaped
+    }
+}
 
 /// Reads every batch into a table for each worker.
-fn intern_stacks(dictionary: &Dictionary<'_>) -> Result<Vec<Table>, Error> {
+fn intern_stacks(dictionary: &Dictionary<'_>) -> Result<Vec<(Table, Vec<Piece>)>, Error> {
     let (profile, view) = (dictionary.profile, dictionary.view);
     let (selector, grouper) = (Selector::new(profile, view)?, Grouper::new(profile, &view.group_by));
     let workers = PerWorker::<StackTable>::default();
     let add = |index| workers.with(|table| table.add(index, dictionary, &selector, &grouper));
     (0..profile.source.batch_count()).into_par_iter().with_max_len(16).try_for_each(add)?;
     let finish = |table: StackTable| {
-        let table = table.close();
-        let mut sorted: Vec<_> = table.locations.iter().copied().zip(0..).collect();
-        sorted.sort_unstable_by_key(|&(location, _)| location);
-        (table, sorted)
+        let Interned { locations, pieces } = table.close();
+        (Table::new(locations), pieces)
     };
     Ok(workers.into_states().into_par_iter().map(finish).collect())
 }
 
 fn distinct_locations(tables: &[Table]) -> Vec<Location> {
     let mut all: Vec<_> =
-        tables.iter().flat_map(|(_, sorted)| sorted).map(|&(location, _)| location).collect();
+        tables.iter().flat_map(|table| &table.sorted).map(|&(location, _)| location).collect();
     // This sort merges runs that are already in order.
     all.par_sort();
     all.dedup();
@@ -181,9 +221,9 @@ fn distinct_locations(tables: &[Table]) -> Vec<Location> {
 fn number_groups(
     profile: &Profile,
     view: &View,
-    tables: &[Table],
+    pieces: &[Vec<Piece>],
 ) -> (Vec<Group>, HashMap<GroupKey, GroupId>) {
-    let pieces = tables.par_iter().flat_map(|(table, _)| &table.pieces);
+    let pieces = pieces.par_iter().flatten();
     let keys: Vec<HashSet<_>> =
         pieces.map(|piece| piece.entries().map(|(entry, _)| entry.group).collect()).collect();
     let keys: HashSet<_> = keys.into_iter().flatten().collect();

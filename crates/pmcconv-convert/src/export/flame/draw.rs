@@ -9,6 +9,7 @@ use inferno::flamegraph::color::{Color, PaletteMap};
 use inferno::flamegraph::{self, Direction};
 use pmcconv_model::{Error, printable};
 use std::fmt::Write;
+use std::ops::Range;
 
 const LONGEST_LABEL: usize = 1000;
 /// Stands in for outermost frames that were dropped, since inferno cannot leave a gap there.
@@ -52,13 +53,15 @@ fn inferno_name(look: &Look) -> String {
 }
 
 /// A line for each stretch in which a node has no child, from left to right.
-fn lines(tree: &Tree, names: &[String]) -> Result<String, Error> {
+fn lines(tree: &Tree, names: &[String]) -> Result<(String, Vec<Range<usize>>), Error> {
     let (mut text, mut path, mut drawn) = (String::new(), String::new(), 0);
-    let mut open = Vec::<(usize, u64)>::new();
+    let (mut open, mut lines) = (Vec::<(usize, u64)>::new(), Vec::new());
     let mut fill_to = |end: u64, path: &str| {
         if end > drawn {
+            let start = text.len();
             let _ =
-                writeln!(text, "{} {}", path.strip_suffix(';').unwrap_or("[narrow frames]_[w]"), end - drawn);
+                write!(text, "{} {}", path.strip_suffix(';').unwrap_or("[narrow frames]_[w]"), end - drawn);
+            lines.push(start..text.len());
             drawn = end;
         }
         limits::FLAME_TEXT.check(text.len())
@@ -80,7 +83,7 @@ fn lines(tree: &Tree, names: &[String]) -> Result<String, Error> {
             path.push(';');
         }
     }
-    Ok(text)
+    Ok((text, lines))
 }
 
 pub(super) fn draw(
@@ -105,7 +108,7 @@ pub(super) fn draw(
         }
         name
     });
-    let text = lines(&tree, &names.collect::<Vec<_>>())?;
+    let (text, lines) = lines(&tree, &names.collect::<Vec<_>>())?;
 
     let mut settings = flamegraph::Options::default();
     settings.title = printable(options.title.as_deref().unwrap_or(heading.title)).into();
@@ -121,6 +124,6 @@ pub(super) fn draw(
     settings.flame_chart = true;
     // inferno loses the kind of a write error, so it writes to memory.
     let mut svg = Vec::new();
-    flamegraph::from_lines(&mut settings, text.lines().rev(), &mut svg)?;
+    flamegraph::from_lines(&mut settings, lines.iter().rev().map(|line| &text[line.clone()]), &mut svg)?;
     Ok(sink.write_all(&svg)?)
 }

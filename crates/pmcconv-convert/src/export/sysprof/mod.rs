@@ -16,8 +16,7 @@ use pmcconv_model::{
     Account, Amount, Detail, Diagnostic, Error, EventId, Level, NamedBatch, PerWorker, Weight, printable,
     stream,
 };
-use rayon::prelude::*;
-use stacks::{Encoder, Word};
+use stacks::{Encoder, Use, Word};
 use std::io;
 use std::sync::{Mutex, PoisonError};
 use sysprof_capture::{Body, Frame, Header, Writer, sample_head, symbols};
@@ -49,12 +48,10 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let (frames, mut account, workers) = write_samples(&mut writer, job, &cast)?;
     let (mut uses, mut tracks, mut cut_samples) = (Vec::new(), Tracks::default(), 0);
     for (encoder, part) in workers {
-        uses.extend(encoder.uses);
+        uses.push(encoder.uses);
         tracks.absorb(&part);
         cut_samples += encoder.cut_samples;
     }
-    uses.par_sort_unstable();
-    uses.dedup();
     account.diagnostics.extend(omissions(job, cut_samples));
 
     let has_cpu_tracks = profile.counters.iter().any(|counter| counter.category == CPU_PERCENT);
@@ -62,16 +59,24 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let (event_counters, own) = (tracks.event_counters(profile), profile.counters.len());
     let all = profile.counters.iter().chain(&event_counters).chain(&cpu_counters);
     counters::write(&mut writer, all, own, &mut side)?;
-    write_marks(&mut writer, job, &cast, &account)?;
+    let rest = || {
+        names::describe(profile, &frames, &mut side);
+        write_marks(&mut writer, job, &cast, &account).and_then(|()| Ok(serde_json::to_vec(&side)?))
+    };
+    let name = || {
+        let uses = Use::merge(uses);
+        (names::bundle(profile, &frames, &uses, &cast), uses)
+    };
+    let ((bundle, uses), side) = rayon::join(name, rest);
+    names::write_jitmap(&mut writer, &frames, &uses)?;
 
     // Sysprof 3.46 finds the bundle only if no other file's chunk comes just before it.
-    let bundle = names::write(&mut writer, profile, (&frames, &uses), &cast, &mut side)?;
-    writer.write_file(0, symbols::PATH, &bundle)?;
+    writer.write_file(0, symbols::PATH, &bundle?)?;
     writer.write_file(0, b"/proc/kallsyms", b"")?;
     writer.write_file(0, b"/proc/cpuinfo", cpu_info(job, cpu_counters.len().saturating_sub(1)).as_bytes())?;
-    writer.write_file(0, side_file::PATH, &serde_json::to_vec(&side).map_err(io::Error::from)?)?;
+    writer.write_file(0, side_file::PATH, &side?)?;
     writer.finish()?;
-    rayon::spawn(|| drop(frames));
+    rayon::spawn(|| drop((frames, uses)));
     Ok(account)
 }
 

@@ -6,6 +6,7 @@ use crate::side_file::{self, STEP, SideFile, THREAD_BASE};
 use crate::units::cut;
 use foldhash::HashMap;
 use pmcconv_model::{Frame, Profile, printable};
+use rayon::prelude::*;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -28,20 +29,26 @@ fn shown(name: &str) -> Cow<'_, str> {
     }
 }
 
-/// Writes the jitmap, and returns the bundle. `uses` are sorted and distinct.
-pub(super) fn write(
-    writer: &mut Writer<impl Write>,
-    profile: &Profile,
-    (frames, uses): (&[Frame], &[Use]),
-    cast: &Cast,
-    side: &mut SideFile,
-) -> io::Result<Vec<u8>> {
-    let names: Vec<_> = frames.iter().map(|frame| shown(&frame.label)).collect();
-    let (bundled, shared) = uses.split_at(uses.partition_point(|used| used.pid().is_some()));
-    let symbol =
-        |used: &Use| JitSymbol { address: used.address(false), name: names[used.frame().index()].as_bytes() };
-    writer.write_jitmap(0, shared.iter().map(symbol))?;
+/// Those of a process, and those that all share. `uses` are sorted.
+fn split(uses: &[Use]) -> (&[Use], &[Use]) {
+    uses.split_at(uses.partition_point(|used| used.pid().is_some()))
+}
 
+pub(super) fn write_jitmap(
+    writer: &mut Writer<impl Write>,
+    frames: &[Frame],
+    uses: &[Use],
+) -> io::Result<()> {
+    let shared = split(uses).1;
+    let names: Vec<_> = shared.par_iter().map(|used| shown(&frames[used.frame().index()].label)).collect();
+    let symbols = shared.iter().zip(&names);
+    writer.write_jitmap(
+        0,
+        symbols.map(|(used, name)| JitSymbol { address: used.address(false), name: name.as_bytes() }),
+    )
+}
+
+pub(super) fn bundle(profile: &Profile, frames: &[Frame], uses: &[Use], cast: &Cast) -> io::Result<Vec<u8>> {
     let mut bundle = BundleBuilder::default();
     // A tag would have "Hide System Libraries" hide the program itself.
     let programs: BTreeSet<_> =
@@ -52,16 +59,17 @@ pub(super) fn write(
         (!name.is_empty() && !is_program).then(|| bundle.add_text(cut(&name, LONGEST_NAME)))
     });
     let (tags, mut texts): (Vec<_>, _) = (tags.collect(), vec![None; frames.len()]);
-    for used in bundled {
-        let (index, pid) = (used.frame().index(), used.pid().unwrap_or_default());
-        let name = *texts[index].get_or_insert_with(|| bundle.add_text(&names[index]));
-        let (address, image) = (used.address(frames[index].is_kernel), frames[index].image);
-        bundle.add_entry(
-            pid,
-            address..address + RANGE_LEN,
-            name,
-            image.and_then(|image| tags[image.index()]),
-        );
+    for used in split(uses).0 {
+        let (name, tag, is_kernel) = *texts[used.frame().index()].get_or_insert_with(|| {
+            let frame = &frames[used.frame().index()];
+            (
+                bundle.add_text(&shown(&frame.label)),
+                frame.image.and_then(|image| tags[image.index()]),
+                frame.is_kernel,
+            )
+        });
+        let address = used.address(is_kernel);
+        bundle.add_entry(used.pid().unwrap_or_default(), address..address + RANGE_LEN, name, tag);
     }
     let thread_names: Vec<_> =
         cast.thread_names.iter().map(|name| bundle.add_text(&shown(&printable(name)))).collect();
@@ -75,13 +83,12 @@ pub(super) fn write(
             None,
         );
     }
-    describe(profile, frames, &names, side);
     bundle.finish()
 }
 
-fn describe(profile: &Profile, frames: &[Frame], names: &[Cow<'_, str>], side: &mut SideFile) {
+pub(super) fn describe(profile: &Profile, frames: &[Frame], side: &mut SideFile) {
     let mut indexes = HashMap::default();
-    for (number, (frame, name)) in (0..).zip(frames.iter().zip(names)) {
+    for (number, frame) in (0..).zip(frames) {
         let image = frame.image.map(|image| {
             *indexes.entry(image).or_insert_with(|| {
                 side.images.push(profile.images[image.index()].path_text());
@@ -92,6 +99,7 @@ fn describe(profile: &Profile, frames: &[Frame], names: &[Cow<'_, str>], side: &
             + u8::from(frame.is_inlined) * side_file::INLINED
             + u8::from(frame.is_placeholder) * side_file::PLACEHOLDER;
         side.frames.push((image, flags));
+        let name = shown(&frame.label);
         if name.len() != frame.label.len() || matches!(name, Cow::Owned(_)) {
             side.names.insert(number, frame.label.to_string());
         }

@@ -4,6 +4,7 @@ use super::cast::{Cast, Role};
 use crate::side_file::{JIT_BASE, KERNEL_BASE, STEP, USER_BASE};
 use pmcconv_model::{Frame, FrameId, NamedSample};
 use prefetch_index::prefetch_index;
+use rayon::slice::ParallelSliceMut;
 use sysprof_capture::context;
 
 /// Sysprof 48 drops a sample with more entries.
@@ -21,6 +22,20 @@ impl Use {
     const NONE: Self = Self(u64::MAX);
     /// In place of a pid, for the jitmap, which all processes share.
     const SHARED: u32 = i32::MAX as u32 + 1;
+
+    /// The workers' lists as one, sorted and distinct.
+    pub fn merge(lists: Vec<Vec<Self>>) -> Vec<Self> {
+        let mut all = lists
+            .into_iter()
+            .reduce(|mut all, mut more| {
+                all.append(&mut more);
+                all
+            })
+            .unwrap_or_default();
+        all.par_sort_unstable();
+        all.dedup();
+        all
+    }
 
     #[inline]
     fn first(owner: u32) -> Self {

@@ -78,7 +78,7 @@ struct Named {
 }
 
 /// hashbrown looks at both ends of a hash.
-fn widen(hash: u32) -> u64 {
+fn doubled(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
@@ -97,17 +97,27 @@ impl<'a> Dictionary<'a> {
         }
     }
 
-    /// The locations that an innermost frame cannot be told from, at this detail.
-    pub fn extent(&self, leaf: Location) -> Extent {
+    /// Widens each extent of one innermost frame to all that it cannot be told from, at this detail.
+    pub fn widen<T>(&self, items: &mut [T], extent_of: impl Fn(&mut T) -> &mut Extent) {
         let naming = self.view.naming;
         if self.detail >= Detail::Line || naming.lines || naming.addresses {
-            return Extent::only(leaf);
+            return;
         }
-        match leaf.image().map(|image| &self.profile.images[image.index()].symbols) {
-            None => Extent::unmapped(leaf),
-            Some(_) if leaf.is_call() => Extent::only(leaf),
-            Some(None) => Extent::around(leaf, 0..u64::MAX),
-            Some(Some(symbols)) => Extent::around(leaf, symbols.extent(leaf.offset(), naming)),
+        let symbols_of =
+            |leaf: Location| leaf.image().map(|image| &self.profile.images[image.index()].symbols);
+        for leaf in items.iter_mut().map(|item| extent_of(item).first()) {
+            if let Some(Some(symbols)) = symbols_of(leaf) {
+                symbols.prefetch_extent(leaf.offset());
+            }
+        }
+        for extent in items.iter_mut().map(&extent_of) {
+            let leaf = extent.first();
+            *extent = match symbols_of(leaf) {
+                None => Extent::unmapped(leaf),
+                Some(_) if leaf.is_call() => continue,
+                Some(None) => Extent::around(leaf, 0..u64::MAX),
+                Some(Some(symbols)) => Extent::around(leaf, symbols.extent(leaf.offset(), naming)),
+            };
         }
     }
 
@@ -168,11 +178,11 @@ impl<'a> Dictionary<'a> {
     fn intern(&mut self, frame: Frame, name: Option<Arc<str>>) -> FrameId {
         let hash = self.hasher.hash_one(&frame) as u32;
         let same = |&(other, id): &(u32, FrameId)| other == hash && self.frames[id.index()] == frame;
-        if let Some(&(_, id)) = self.frame_ids.find(widen(hash), same) {
+        if let Some(&(_, id)) = self.frame_ids.find(doubled(hash), same) {
             return id;
         }
         let id = FrameId::at(self.frames.len());
-        self.frame_ids.insert_unique(widen(hash), (hash, id), |&(hash, _)| widen(hash));
+        self.frame_ids.insert_unique(doubled(hash), (hash, id), |&(hash, _)| doubled(hash));
         self.frames.push(frame);
         self.names.extend(name);
         id

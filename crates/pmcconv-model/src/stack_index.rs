@@ -97,8 +97,8 @@ impl<V> StackIndex<V> {
         source.skim(index, batch)?;
         self.search_by_callers(batch, pick, &mut found, missed);
 
+        dictionary.widen(missed, |miss| &mut miss.leaves);
         for miss in missed.iter_mut() {
-            miss.leaves = dictionary.extent(miss.leaves.first());
             miss.whole = batch.fingerprinter.with_leaf(miss.sought.callers, miss.leaves.first());
         }
         self.prefetch(missed.iter().map(|miss| miss.whole));

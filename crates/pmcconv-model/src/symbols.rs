@@ -78,6 +78,9 @@ pub trait Symbols: Send + Sync {
         offset..offset + 1
     }
 
+    /// Says that [`Self::extent`] will soon be asked for, so that waits for memory can overlap.
+    fn prefetch_extent(&self, _offset: u64) {}
+
     /// What is suspect about these symbols, given the sorted offsets of sampled calls' last bytes.
     fn review(&self, _calls: &[u64]) -> Vec<Diagnostic> {
         Vec::new()

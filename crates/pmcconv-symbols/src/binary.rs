@@ -88,6 +88,24 @@ impl Binary {
         self.names().table.extent(address)
     }
 
+    /// Starts fetching from memory what [`Self::symbol_extent`] will need.
+    #[inline]
+    pub fn prefetch_extent(&self, address: u64) {
+        self.names().table.prefetch(address);
+    }
+
+    /// Starts fetching from memory what [`Self::symbol`] will need for some dozens of addresses.
+    pub fn prefetch_symbols(&self, addresses: impl Iterator<Item = u64> + Clone) {
+        let table = &self.names().table;
+        addresses.clone().for_each(|address| table.prefetch(address));
+        addresses.for_each(|address| table.prefetch_name(address));
+    }
+
+    /// Reads its symbols now, and not when one is first asked for.
+    pub fn read_symbols(&self) {
+        self.names();
+    }
+
     /// Whether it or its debug file has DWARF.
     #[inline]
     pub fn has_dwarf(&self) -> bool {

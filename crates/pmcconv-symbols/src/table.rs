@@ -4,6 +4,7 @@ use crate::headers::{Data, Headers, Parsed};
 use crate::{Family, Linking};
 use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym};
 use object::{File, Object, ObjectSymbol, SymbolKind, elf};
+use prefetch_index::prefetch_index;
 use std::ops::Range;
 
 /// Longer names are cut.
@@ -28,10 +29,17 @@ pub(crate) struct TableBuilder {
     strings: Vec<u8>,
 }
 
+#[derive(Clone, Copy)]
+struct Function {
+    start: u64,
+    end: u64,
+    /// Where it starts among the strings.
+    name: usize,
+}
+
 pub(crate) struct Table {
     /// By start.
-    functions: Vec<Range<u64>>,
-    names: Vec<usize>,
+    functions: Vec<Function>,
     strings: Vec<u8>,
     /// For each `1 << shift` bytes from the first function on, how many have started at the first.
     /// A binary search of all would miss the cache at most of its steps.
@@ -121,7 +129,7 @@ impl TableBuilder {
             let name = name_at(&strings, candidate.name);
             (name.iter().take_while(|&&byte| byte == b'_').count(), candidate.binding, name.len(), name)
         };
-        let (mut functions, mut names) = (Vec::new(), Vec::new());
+        let mut functions = Vec::with_capacity(candidates.len());
         let mut groups = candidates.chunk_by(|a, b| a.start == b.start).peekable();
         while let Some(aliases) = groups.next() {
             let chosen = match aliases {
@@ -132,15 +140,14 @@ impl TableBuilder {
                 Some(size @ 1..) => chosen.start.saturating_add(size),
                 _ => groups.peek().map_or(u64::MAX, |next| next[0].start).min(chosen.section_end),
             };
-            functions.push(chosen.start..end);
-            names.push(chosen.name);
+            functions.push(Function { start: chosen.start, end, name: chosen.name });
         }
-        Table::new(functions, names, strings)
+        Table::new(functions, strings)
     }
 }
 
 impl Table {
-    fn new(functions: Vec<Range<u64>>, names: Vec<usize>, strings: Vec<u8>) -> Self {
+    fn new(functions: Vec<Function>, strings: Vec<u8>) -> Self {
         let (first, last) =
             functions.first().zip(functions.last()).map_or((0, 0), |(a, b)| (a.start, b.start));
         let shift = ((last - first) / (functions.len().max(2) as u64 - 1)).max(1).ilog2();
@@ -149,18 +156,39 @@ impl Table {
             started.resize((function.start - first).div_ceil(1 << shift) as usize, before);
         }
         started.extend([functions.len() as u32; 2]);
-        Self { functions, names, strings, started, shift }
+        Self { functions, strings, started, shift }
+    }
+
+    #[inline]
+    fn step(&self, address: u64) -> Option<usize> {
+        let distance = address.checked_sub(self.functions.first()?.start)?;
+        Some((distance >> self.shift).min(self.started.len() as u64 - 2) as usize)
     }
 
     /// How many functions start at or before `address`.
     #[inline]
     fn started_by(&self, address: u64) -> usize {
-        let Some(distance) = self.functions.first().and_then(|first| address.checked_sub(first.start)) else {
-            return 0;
-        };
-        let step = (distance >> self.shift).min(self.started.len() as u64 - 2) as usize;
-        let (before, after) = (self.started[step] as usize, self.started[step + 1] as usize);
-        before + self.functions[before..after].partition_point(|function| function.start <= address)
+        self.step(address).map_or(0, |step| {
+            let (before, after) = (self.started[step] as usize, self.started[step + 1] as usize);
+            before + self.functions[before..after].partition_point(|function| function.start <= address)
+        })
+    }
+
+    #[inline]
+    pub fn prefetch(&self, address: u64) {
+        if let Some(step) = self.step(address) {
+            let next = self.started[step] as usize;
+            prefetch_index(&self.functions, next.wrapping_sub(1));
+            prefetch_index(&self.functions, next);
+        }
+    }
+
+    /// `address` should have been prefetched.
+    #[inline]
+    pub fn prefetch_name(&self, address: u64) {
+        if let Some(function) = self.functions.get(self.started_by(address).wrapping_sub(1)) {
+            prefetch_index(&self.strings, function.name);
+        }
     }
 
     fn index(&self, address: u64) -> Option<usize> {
@@ -185,7 +213,7 @@ impl Table {
     /// The start and name of the function at `address`.
     pub fn find(&self, address: u64) -> Option<(u64, &[u8])> {
         self.index(address)
-            .map(|index| (self.functions[index].start, name_at(&self.strings, self.names[index])))
+            .map(|index| (self.functions[index].start, name_at(&self.strings, self.functions[index].name)))
     }
 }
 
@@ -195,8 +223,11 @@ mod tests {
 
     #[test]
     fn an_extent_has_one_function_throughout_even_where_symbols_nest() {
-        let functions = vec![10..60, 20..30, 25..40, 45..46, 70..80, 80..81, 100..120];
-        let table = Table::new(functions.clone(), vec![0; functions.len()], vec![0]);
+        let functions = [10..60, 20..30, 25..40, 45..46, 70..80, 80..81, 100..120];
+        let table = Table::new(
+            functions.clone().map(|Range { start, end }| Function { start, end, name: 0 }).into(),
+            vec![0],
+        );
         for address in 0..130 {
             let innermost = functions.iter().rposition(|function| function.contains(&address));
             let extent = table.extent(address);

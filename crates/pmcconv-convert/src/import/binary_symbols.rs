@@ -5,6 +5,9 @@ use pmcconv_symbols::{Binary, demangle};
 use std::ops::Range;
 use std::sync::Arc;
 
+/// Symbols that are fetched from memory together.
+const STEP_LEN: usize = 64;
+
 pub(crate) struct BinarySymbols {
     pub binary: Option<Arc<Binary>>,
     /// The file's own address for offset 0.
@@ -30,6 +33,11 @@ impl Symbols for BinarySymbols {
         let uses_dwarf = (naming.inline || naming.lines) && binary.has_dwarf();
         let mut last: Option<Function> = None;
         for (index, offset) in offsets.iter().enumerate() {
+            if index % STEP_LEN == 0 {
+                binary.prefetch_symbols(
+                    offsets[index..].iter().take(STEP_LEN).map(|offset| self.base.wrapping_add(*offset)),
+                );
+            }
             let address = self.base.wrapping_add(*offset);
             let symbol = binary.symbol(address).map(|(start, name)| {
                 let start = Some(start.wrapping_sub(self.base));
@@ -72,6 +80,12 @@ impl Symbols for BinarySymbols {
                 addresses.start.saturating_sub(self.base)..addresses.end.saturating_sub(self.base)
             }
             _ => offset..offset + 1,
+        }
+    }
+
+    fn prefetch_extent(&self, offset: u64) {
+        if let Some(binary) = &self.binary {
+            binary.prefetch_extent(self.base.wrapping_add(offset));
         }
     }
 

@@ -24,6 +24,9 @@ const LOWEST_LINKER: u64 = 0x1000_0000;
 /// The kernel cuts a process's name to this.
 const NAME_LEN: usize = 19;
 
+/// With this many notes, a replay takes as long as reading a large file's symbols.
+const LONG_RUN: usize = 50_000;
+
 /// What does not change between replays of one recording.
 pub(super) struct Setting<'a> {
     pub changes: &'a [&'a Note],
@@ -61,6 +64,8 @@ struct Replay<'a, 'i> {
     /// For per-process counters, each of which reports an exec.
     last_exec: HashMap<i32, Change>,
     first_module: Option<Moment>,
+    /// While this lives, threads that would be idle read the symbols of the files that turn up.
+    long_run: Option<Arc<()>>,
 }
 
 /// `biases` has what is known of [`Replayed::unbiased`] from an earlier replay.
@@ -72,8 +77,20 @@ pub(super) fn replay(
     let history = History::new(setting.clock.tolerance());
     let out = Replayed { history, marks: Vec::new(), counts: Vec::new(), unbiased: Vec::new() };
     let (names, files, words, unplaced, last_exec, first_module) = Default::default();
-    let mut replay =
-        Replay { setting, images, biases, out, names, files, words, unplaced, last_exec, first_module };
+    let long_run = (setting.changes.len() >= LONG_RUN).then(Arc::default);
+    let mut replay = Replay {
+        setting,
+        images,
+        biases,
+        out,
+        names,
+        files,
+        words,
+        unplaced,
+        last_exec,
+        first_module,
+        long_run,
+    };
     for note in setting.changes {
         replay.apply(note)?;
         replay.out.history.check_size()?;
@@ -177,7 +194,17 @@ impl Replay<'_, '_> {
         Ok(Rc::clone(match self.files.entry((path, is_kernel)) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                new.insert(self.images.get(FileKey::new(self.setting.texts.bytes(path), is_kernel))?.into())
+                let file = self.images.get(FileKey::new(self.setting.texts.bytes(path), is_kernel))?;
+                if let (Some(binary), Some(lasts)) =
+                    (file.binary.clone(), self.long_run.as_ref().map(Arc::downgrade))
+                {
+                    rayon::spawn(move || {
+                        if lasts.strong_count() > 0 {
+                            binary.read_symbols()
+                        }
+                    });
+                }
+                new.insert(file.into())
             }
         }))
     }

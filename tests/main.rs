@@ -10,6 +10,7 @@ mod limits;
 mod memory;
 mod real_logs;
 mod recipes;
+mod repeats;
 mod support;
 mod symbols;
 mod text;

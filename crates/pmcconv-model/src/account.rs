@@ -118,8 +118,8 @@ fn missing_files(unnamed: BTreeMap<String, u64>, total: u64) -> Option<Diagnosti
         named.push(format!("{} more", files.len() - FILES_NAMED));
     }
     let bare = files.iter().take(FILES_NAMED).any(|(path, _)| !path.contains('/'));
-    (!files.is_empty()).then(|| Diagnostic {
-        is_about_missing_files: true,
+    files.first().map(|(path, _)| Diagnostic {
+        missing_file: Some(path.clone()),
         ..Diagnostic::warning(format!(
             "frames are unnamed because these files were not found: {}. Give a copy of the recorded system with \
              --root DIR{}; `pmcconv info --files` lists what is needed",

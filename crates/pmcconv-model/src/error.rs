@@ -56,17 +56,24 @@ pub struct Diagnostic {
     pub level: Level,
     /// One line, safe to print.
     pub message: String,
-    pub(crate) is_about_missing_files: bool,
+    /// For the warning that names missing files, the one with the most samples.
+    pub(crate) missing_file: Option<String>,
 }
 
 impl Diagnostic {
     fn new(level: Level, message: &str) -> Self {
-        Self { level, message: crate::printable(message).into_owned(), is_about_missing_files: false }
+        Self { level, message: crate::printable(message).into_owned(), missing_file: None }
     }
 
     /// Whether it is the warning that names the binaries that were not found.
     pub fn is_about_missing_files(&self) -> bool {
-        self.is_about_missing_files
+        self.missing_file.is_some()
+    }
+
+    /// What it has in common with those that would tell the user nothing new. Inputs that lack the same
+    /// files differ in their shares of samples, so that warning goes by its foremost file.
+    pub fn gist(&self) -> &str {
+        self.missing_file.as_deref().unwrap_or(&self.message)
     }
 
     /// A [`Level::Note`].

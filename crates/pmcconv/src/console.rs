@@ -66,10 +66,8 @@ impl Console {
 
     /// Damage is told for each input that has it, and anything else once.
     pub fn diagnostic(&self, input: &str, diagnostic: &Diagnostic) {
-        // Inputs that lack the same files differ only in the shares that follow the first name.
-        let shares = diagnostic.message.find(" (").filter(|_| diagnostic.is_about_missing_files());
-        let gist = &diagnostic.message[..shares.unwrap_or(diagnostic.message.len())];
-        let is_new = || self.told.lock().unwrap_or_else(PoisonError::into_inner).insert(gist.into());
+        let is_new =
+            || self.told.lock().unwrap_or_else(PoisonError::into_inner).insert(diagnostic.gist().into());
         if !self.is_quiet && (diagnostic.level == Level::Damage || is_new()) {
             let kind = if diagnostic.level == Level::Note { ("note", 36) } else { ("warning", 33) };
             self.print(Some(kind), &format!("{input}: {}", diagnostic.message));

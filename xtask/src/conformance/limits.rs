@@ -1,48 +1,54 @@
 //! Inputs beyond the limits are refused within 1 GB of memory.
 
 use super::Suite;
-use crate::shell::command;
+use crate::shell::{Run, command};
 use anyhow::{Result, ensure};
 use pmclog::{
-    ByteOrder, CallChain, CounterId, ExecAddress, Generation, Initialize, Layout, Record, Stamp, WordSize,
-    Writer,
+    Allocate, ByteOrder, CallChain, CounterId, ExecAddress, Generation, Initialize, Layout, Part, Record,
+    Stamp, WordSize, Writer,
 };
 use std::io::Write;
+use std::path::Path;
 use sysprof_capture::{Body, Frame, Header};
 
-/// An input, and the start of what the refusal must say.
-type Excess = (fn() -> Result<Vec<u8>>, &'static str);
+/// How to make an input, the command with `$1` for it, and the start of what the refusal must say.
+type Excess = (fn() -> Result<Vec<u8>>, &'static str, &'static str);
 
+const FLAME: &str = "flame $1";
+
+#[rustfmt::skip]
 const EXCESSES: &[Excess] = &[
-    (|| Ok(format!("{}a 1\n", "f;".repeat(1_000_000)).into()), "16384 frames in a stack"),
-    (|| Ok(format!("a;{} 1\n", "f".repeat(1 << 20)).into()), "65536 bytes in a name"),
-    (|| Ok(format!("a;b 1\n{}", "f".repeat(20 << 20)).into()), "16777216 bytes in a line"),
-    (
-        || Ok((0..3_100_000).flat_map(|n| format!("a;{n} 1\n").into_bytes()).collect()),
-        "3000000 distinct function names",
-    ),
-    (|| Ok(b"a;b 1\n".repeat(8_100_000)), "80000000 frames and lines"),
-    (bomb, "256 MiB plus 200 times"),
-    (|| repeated(Record::UserData(1), 10_500_000), "10000000 records other than samples"),
-    (|| repeated(Record::Initialize(Initialize::new(Generation::B10)), 20_000), "10000 recordings"),
-    (|| log(2_100_000, |n, _| Record::Fork { parent: 1, child: n + 2 }), "2000000 process lifetimes"),
-    (|| log(2_100_000, |n, _| Record::CallChain(CallChain::new(CounterId(0), n, &[1]))), "2000000 threads"),
-    (
-        || log(210_000, |n, path| Record::MapIn { pid: 1, start: (n as u64) << 12, page_shift: 0, path }),
-        "200000 mapped files",
-    ),
-    (|| log(2_500_000, |n, _| scattered_map(n)), "32000000 steps in the history of mappings"),
-    (
-        || {
-            repeated(
-                Record::Exec { counter: CounterId::NONE, pid: 1, address: BASES, path: b"/a" },
-                2_100_000,
-            )
-        },
-        "2000000 process lifetimes",
-    ),
-    (|| repeated(Record::UserData(1), 2_100_000), "2000000 marks"),
-    (embedded_bomb, "268435456 bytes in an embedded file"),
+    (|| Ok(format!("{}a 1\n", "f;".repeat(1_000_000)).into()), FLAME, "16384 frames in a stack"),
+    (|| Ok(format!("a;{} 1\n", "f".repeat(1 << 20)).into()), FLAME, "65536 bytes in a name"),
+    (|| Ok(format!("a;b 1\n{}", "f".repeat(20 << 20)).into()), FLAME, "16777216 bytes in a line"),
+    (|| lines(3_100_000, |n| format!("a;{n} 1")), FLAME, "3000000 distinct function names"),
+    (|| lines(5000, |n| format!("a;{n:060000} 1")), FLAME, "268435456 bytes of names"),
+    (|| Ok(b"a;b 1\n".repeat(8_100_000)), FLAME, "80000000 frames and lines"),
+    (|| lines(2, |_| format!("a;b {}", 1u64 << 61)), FLAME, "4611686018427387903 samples of one event"),
+    (|| lines(1, |_| format!("a;b {}", 1u64 << 61)), "flame --merge $1 $1.2", "4611686018427387903 samples or events"),
+    (|| lines(2000, |n| format!("{}a 1", format!("{:0500};", 0).repeat(n % 1200))), FLAME, "268435456 bytes of stacks to draw"),
+    (|| Ok((0..3_100_000u32).flat_map(u32::to_le_bytes).collect()), "flame --from raw-pc --word-size 4 $1", "3000000 distinct raw addresses"),
+    (|| Ok([0x40_1000u32, 0x7000_0000].map(u32::to_le_bytes).concat()), "convert --to gprof --from raw-pc --word-size 4 --image wide $1", "268435456 bytes in a gprof histogram"),
+    (bomb, FLAME, "256 MiB plus 200 times"),
+    (|| repeated(Record::UserData(1), 10_500_000), FLAME, "10000000 records other than samples"),
+    (|| repeated(Record::Initialize(Initialize::new(Generation::B10)), 20_000), FLAME, "10000 recordings"),
+    (|| log(2_100_000, |n, _| Record::Fork { parent: 1, child: n + 2 }), FLAME, "2000000 process lifetimes"),
+    (|| repeated(Record::Exec { counter: CounterId::NONE, pid: 1, address: BASES, path: b"/a" }, 2_100_000), FLAME, "2000000 process lifetimes"),
+    (|| log(2_100_000, |n, _| sample(0, n)), FLAME, "2000000 threads"),
+    (|| log(210_000, file_map), FLAME, "200000 mapped files"),
+    (|| Ok(log(190_000, file_map)?.repeat(12)), FLAME, "2097152 files in merged profiles"),
+    (|| log(2_500_000, |n, _| scattered_map(n)), FLAME, "32000000 steps in the history of mappings"),
+    (|| repeated(Record::UserData(1), 2_100_000), FLAME, "2000000 marks"),
+    (|| log(5000, |n, _| allocation(n, n)), FLAME, "4096 events"),
+    (|| log(110_000, |n, _| allocation(n, 0)), FLAME, "100000 counters"),
+    (|| Ok(late_sample()?.repeat(2)), FLAME, "2305843009213693951 nanoseconds in recordings"),
+    (late_sample, "report --timeline --step 1ms $1", "4000000 cells in a timeline"),
+    (many_events_and_threads, "report --all-events --by pid $1", "8000000 rows times events"),
+    (many_pages, "report --memory $1", "500000 rows in a memory report"),
+    (|| repeated(sample(0, 1), 10_500_000), "convert --to firefox $1", "10000000 samples in a Firefox profile"),
+    (|| capture((0..210_000).map(|n| (format!("/{n}"), Vec::new()))), FLAME, "200000 embedded files"),
+    (|| capture([("__symbols__.gz".into(), gzipped(&[0; 1 << 20])?.repeat(4000))]), FLAME, "268435456 bytes in an embedded file"),
+    (|| capture([("__symbols__".into(), vec![0; 769 << 20])]), FLAME, "805306368 bytes in an embedded file"),
 ];
 const BASES: ExecAddress = ExecAddress::Bases { interpreter: 0, program: 0 };
 
@@ -50,11 +56,33 @@ fn scattered_map(number: i32) -> Record<'static> {
     Record::MapIn { pid: 1, start: (number as u64) << 28, page_shift: 0, path: b"/a" }
 }
 
-/// `record` gets each number, and a path made of it.
-fn log(count: i32, record: impl Fn(i32, &[u8]) -> Record<'_>) -> Result<Vec<u8>> {
+fn file_map(number: i32, path: &[u8]) -> Record<'_> {
+    Record::MapIn { pid: 1, start: (number as u64) << 12, page_shift: 0, path }
+}
+
+fn sample(counter: i32, pid: i32) -> Record<'static> {
+    Record::CallChain(CallChain::new(CounterId(counter as u32), pid, &[1]))
+}
+
+fn allocation(counter: i32, event: i32) -> Record<'static> {
+    let (counter, event) = (CounterId(counter as u32), event as u32);
+    Record::Allocate(Allocate { counter, event, flags: 0, rate: 1, name: Some(b"E") })
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> Result<Vec<u8>> {
+    Ok((0..count).map(|number| line(number) + "\n").collect::<String>().into())
+}
+
+fn opened() -> Result<Writer<Vec<u8>>> {
     let mut writer =
         Writer::new(Vec::new(), Layout::new(Generation::B10, ByteOrder::Little, WordSize::Eight));
     writer.write(Stamp::Ticks(0), &Record::Initialize(Initialize::new(Generation::B10)))?;
+    Ok(writer)
+}
+
+/// `record` gets each number, and a path made of it.
+fn log(count: i32, record: impl Fn(i32, &[u8]) -> Record<'_>) -> Result<Vec<u8>> {
+    let mut writer = opened()?;
     (0..count).try_for_each(|number| {
         writer.write(Stamp::Ticks(number as u64), &record(number, format!("/{number}").as_bytes()))
     })?;
@@ -76,36 +104,61 @@ fn bomb() -> Result<Vec<u8>> {
     Ok([gzipped(&repeated(Record::CloseLog, 1)?)?, gzipped(&[0; 1 << 20])?.repeat(10_000)].concat())
 }
 
-fn embedded_bomb() -> Result<Vec<u8>> {
+fn late_sample() -> Result<Vec<u8>> {
+    let mut writer = opened()?;
+    writer.write(Stamp::Ticks(1 << 62), &sample(0, 1))?;
+    Ok(writer.into_inner())
+}
+
+fn many_events_and_threads() -> Result<Vec<u8>> {
+    log(8000, |n, _| if n < 4000 { allocation(n, n) } else { sample(n - 4000, n) })
+}
+
+/// IBS loads, each from a page of its own.
+fn many_pages() -> Result<Vec<u8>> {
+    let mut writer = opened()?;
+    for page in 0..1_100_000 {
+        let words = [0, 0, 0, 0, 1 | 1 << 17, page << 12, 0, 0];
+        let part = Part { kind: Part::IBS_OP, words: words[..].into() };
+        writer.write_multipart(Stamp::Ticks(page), &CallChain::new(CounterId(0), 1, &[1]), &[part])?;
+    }
+    Ok(writer.into_inner())
+}
+
+fn capture(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Result<Vec<u8>> {
     let mut writer = sysprof_capture::Writer::new(Vec::new(), &Header::new("", 0, 0))?;
     writer.write(&Frame::new(0, 0, 1, Body::Sample { tid: 1, addresses: [1][..].into() }))?;
-    writer.write_file(0, b"__symbols__.gz", &gzipped(&[0; 1 << 20])?.repeat(4000))?;
+    files.into_iter().try_for_each(|(path, contents)| writer.write_file(0, path.as_bytes(), &contents))?;
     Ok(writer.finish()?)
 }
 
+/// A program whose two functions lie far apart.
+fn build_wide_program(folder: &Path) -> Result<()> {
+    std::fs::write(
+        folder.join("wide.c"),
+        "void _start(void) {} __attribute__((section(\"far\"))) void last(void) {}",
+    )?;
+    let places = "-Wl,-Ttext=0x401000,--section-start=far=0x70000000";
+    command!("cc", "-nostdlib", "-static", places, "wide.c", "-o", "wide").current_dir(folder).show()
+}
+
 pub fn refusals(suite: &Suite) -> Result<String> {
-    let (input, mut slowest) = (suite.scratch("excess"), 0.0f64);
-    for (make, message) in EXCESSES {
-        std::fs::write(&input, make()?)?;
+    let (folder, mut shown) = (suite.scratch("limits"), String::new());
+    std::fs::create_dir(&folder)?;
+    build_wide_program(&folder)?;
+    for (make, arguments, message) in EXCESSES {
+        let input = make()?;
+        std::fs::write(folder.join("input"), &input)?;
+        if arguments.contains("$1.2") {
+            std::fs::write(folder.join("input.2"), input)?;
+        }
+        let script = format!("ulimit -d 976562 && exec \"$0\" {arguments} -q -j 2 -o /dev/null");
         let start = std::time::Instant::now();
-        let ran = command!(
-            "sh",
-            "-c",
-            "ulimit -d 976562 && exec \"$0\" flame \"$1\" -j 2 -o /dev/null",
-            suite.binary,
-            input
-        )
-        .output()?;
-        slowest = slowest.max(start.elapsed().as_secs_f64());
-        let said = String::from_utf8_lossy(&ran.stderr);
-        ensure!(
-            ran.status.code() == Some(1) && said.contains(&format!("more than {message}")),
-            "{message}: {}: {said}",
-            ran.status
-        );
+        let ran = command!("sh", "-c", script, suite.binary, "input").current_dir(&folder).output()?;
+        let (seconds, said) = (start.elapsed().as_secs_f64(), String::from_utf8_lossy(&ran.stderr));
+        let is_refused = ran.status.code() == Some(1) && said.contains(&format!("more than {message}"));
+        ensure!(is_refused, "{message}: {}: {said}", ran.status);
+        shown += &format!("\n      {seconds:4.1} s  {}", said.trim_end());
     }
-    Ok(format!(
-        "{} inputs are refused by name under ulimit -d of 1 GB, the slowest in {slowest:.1} s",
-        EXCESSES.len()
-    ))
+    Ok(format!("{} inputs are refused by name under ulimit -d of 1 GB{shown}", EXCESSES.len()))
 }

@@ -1,6 +1,7 @@
 //! The limits of docs/limits.md. Each is far above real use, and low enough to be met in 1 GB.
 
 use pmcconv_model::Error;
+use std::collections::TryReserveError;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
@@ -9,12 +10,44 @@ pub(crate) struct Limit {
 }
 
 impl Limit {
+    #[inline]
     pub fn check(self, count: usize) -> Result<(), Error> {
         if count <= self.most { Ok(()) } else { Err(self.exceeded()) }
     }
 
     pub fn exceeded(self) -> Error {
         Error::Limit { what: self.what, limit: self.most as u64 }
+    }
+}
+
+pub(crate) fn out_of_memory(_: TryReserveError) -> Error {
+    Error::Unavailable("there is not enough memory for so many processes, mappings and marks".into())
+}
+
+/// How much of the limited things some recordings hold. Those that are joined in one file share the limits.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Usage {
+    pub name_bytes: usize,
+    pub processes: usize,
+    pub threads: usize,
+    pub mappings: usize,
+    pub images: usize,
+    pub marks: usize,
+}
+
+impl Usage {
+    /// The sum, if it is within the limits.
+    #[inline]
+    pub fn plus(self, more: Self) -> Result<Self, Error> {
+        let sum = |limit: Limit, a: usize, b: usize| limit.check(a + b).map(|()| a + b);
+        Ok(Self {
+            name_bytes: sum(NAME_BYTES, self.name_bytes, more.name_bytes)?,
+            processes: sum(PROCESSES, self.processes, more.processes)?,
+            threads: sum(THREADS, self.threads, more.threads)?,
+            mappings: sum(MAPPINGS, self.mappings, more.mappings)?,
+            images: sum(IMAGES, self.images, more.images)?,
+            marks: sum(MARKS, self.marks, more.marks)?,
+        })
     }
 }
 

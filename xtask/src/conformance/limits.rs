@@ -11,10 +11,11 @@ use std::io::Write;
 use std::path::Path;
 use sysprof_capture::{Body, Frame, Header};
 
-/// How to make an input, the command with `$1` for it, and the start of what the refusal must say.
+/// How to make an input, the command with `$1` for it, and words that the refusal must have.
 type Excess = (fn() -> Result<Vec<u8>>, &'static str, &'static str);
 
 const FLAME: &str = "flame $1";
+const NO_MEMORY: &str = "not enough memory";
 
 #[rustfmt::skip]
 const EXCESSES: &[Excess] = &[
@@ -36,12 +37,11 @@ const EXCESSES: &[Excess] = &[
     (|| repeated(Record::Exec { counter: CounterId::NONE, pid: 1, address: BASES, path: b"/a" }, 2_100_000), FLAME, "2000000 process lifetimes"),
     (|| log(2_100_000, |n, _| sample(0, n)), FLAME, "2000000 threads"),
     (|| log(210_000, file_map), FLAME, "200000 mapped files"),
-    (|| Ok(log(190_000, file_map)?.repeat(12)), FLAME, "2097152 files in merged profiles"),
     (|| log(2_500_000, |n, _| scattered_map(n)), FLAME, "32000000 steps in the history of mappings"),
     (|| repeated(Record::UserData(1), 2_100_000), FLAME, "2000000 marks"),
     (|| log(5000, |n, _| allocation(n, n)), FLAME, "4096 events"),
     (|| log(110_000, |n, _| allocation(n, 0)), FLAME, "100000 counters"),
-    (|| Ok(late_sample()?.repeat(2)), FLAME, "2305843009213693951 nanoseconds in recordings"),
+    (|| Ok(late_sample()?.repeat(3)), FLAME, "2305843009213693951 nanoseconds in recordings"),
     (late_sample, "report --timeline --step 1ms $1", "4000000 cells in a timeline"),
     (many_events_and_threads, "report --all-events --by pid $1", "8000000 rows times events"),
     (many_pages, "report --memory $1", "500000 rows in a memory report"),
@@ -49,6 +49,16 @@ const EXCESSES: &[Excess] = &[
     (|| capture((0..210_000).map(|n| (format!("/{n}"), Vec::new()))), FLAME, "200000 embedded files"),
     (|| capture([("__symbols__.gz".into(), gzipped(&[0; 1 << 20])?.repeat(4000))]), FLAME, "268435456 bytes in an embedded file"),
     (|| capture([("__symbols__".into(), vec![0; 769 << 20])]), FLAME, "805306368 bytes in an embedded file"),
+    // Recordings that are each within a limit, joined in one file.
+    (|| Ok(log(190_000, file_map)?.repeat(8)), FLAME, "200000 mapped files"),
+    (|| Ok(log(1_900_000, |n, _| Record::Fork { parent: 1, child: n + 2 })?.repeat(4)), FLAME, "2000000 process lifetimes"),
+    (|| Ok(log(1_900_000, |n, _| sample(0, n))?.repeat(8)), FLAME, "2000000 threads"),
+    (|| Ok(log(1_500_000, |n, _| scattered_map(n))?.repeat(3)), FLAME, "32000000 steps in the history of mappings"),
+    (|| Ok(repeated(Record::UserData(1), 1_900_000)?.repeat(5)), FLAME, "2000000 marks"),
+    // Far past one limit and close to another.
+    (|| log(9_900_000, |n, _| scattered_map(n)), FLAME, NO_MEMORY),
+    (|| log(9_900_000, |n, _| Record::Fork { parent: 1, child: n + 2 }), FLAME, NO_MEMORY),
+    (|| repeated(Record::Exec { counter: CounterId::NONE, pid: 1, address: BASES, path: b"/a" }, 9_900_000), FLAME, NO_MEMORY),
 ];
 const BASES: ExecAddress = ExecAddress::Bases { interpreter: 0, program: 0 };
 
@@ -143,7 +153,7 @@ fn build_wide_program(folder: &Path) -> Result<()> {
 }
 
 pub fn refusals(suite: &Suite) -> Result<String> {
-    let (folder, mut shown) = (suite.scratch("limits"), String::new());
+    let (folder, mut shown, mut faults) = (suite.scratch("limits"), String::new(), Vec::new());
     std::fs::create_dir(&folder)?;
     build_wide_program(&folder)?;
     for (make, arguments, message) in EXCESSES {
@@ -156,9 +166,10 @@ pub fn refusals(suite: &Suite) -> Result<String> {
         let start = std::time::Instant::now();
         let ran = command!("sh", "-c", script, suite.binary, "input").current_dir(&folder).output()?;
         let (seconds, said) = (start.elapsed().as_secs_f64(), String::from_utf8_lossy(&ran.stderr));
-        let is_refused = ran.status.code() == Some(1) && said.contains(&format!("more than {message}"));
-        ensure!(is_refused, "{message}: {}: {said}", ran.status);
+        let is_refused = ran.status.code() == Some(1) && said.contains(&format!(" {message}"));
+        faults.extend((!is_refused).then(|| format!("{message}: {}: {said}", ran.status)));
         shown += &format!("\n      {seconds:4.1} s  {}", said.trim_end());
     }
-    Ok(format!("{} inputs are refused by name under ulimit -d of 1 GB{shown}", EXCESSES.len()))
+    ensure!(faults.is_empty(), "{}", faults.concat());
+    Ok(format!("{} inputs are refused under ulimit -d of 1 GB{shown}", EXCESSES.len()))
 }

@@ -41,6 +41,11 @@ impl Texts {
         move |id| ids[id.0 as usize]
     }
 
+    /// About the bytes that they take.
+    pub fn cost(&self) -> usize {
+        self.cost
+    }
+
     pub fn check_size(&self) -> Result<(), Error> {
         limits::NAME_BYTES.check(self.cost)
     }

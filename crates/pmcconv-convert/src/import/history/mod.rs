@@ -13,7 +13,7 @@ pub(crate) use roster::Roster;
 pub(crate) use sightings::{Sightings, ThreadKey};
 pub(crate) use spaces::{Mapping, Space};
 
-use crate::limits;
+use crate::limits::{self, Usage};
 use foldhash::HashMap;
 use pmcconv_model::{Error, ImageId, ProcessId};
 use smallvec::SmallVec;
@@ -112,19 +112,40 @@ pub(crate) struct History {
     thread_names: HashMap<(ProcessId, u32), ThreadNames>,
     kernel: States,
     spaces: Spaces,
+    records: u32,
 }
 
 /// The methods that take a moment must be called in time order.
 impl History {
     pub fn new(tolerance: Tolerance) -> Self {
         let (lives, by_pid, thread_names, kernel, spaces) = Default::default();
-        Self { tolerance, lives, by_pid, thread_names, kernel, spaces }
+        Self { tolerance, lives, by_pid, thread_names, kernel, spaces, records: 0 }
     }
 
-    pub fn check_size(&self) -> Result<(), Error> {
-        limits::PROCESSES.check(self.lives.len())?;
-        limits::THREADS.check(self.thread_names.len())?;
-        limits::MAPPINGS.check(self.spaces.size())
+    pub fn usage(&self) -> Usage {
+        let (processes, threads, mappings) = (self.lives.len(), self.thread_names.len(), self.spaces.size());
+        Usage { processes, threads, mappings, ..Usage::default() }
+    }
+
+    /// To be called between records. Each limit can be met in little memory, but not all at once. So the
+    /// tables grow here, where a lack of memory is an error and not an abort.
+    pub fn make_room(&mut self) -> Result<(), Error> {
+        const PROBE_EVERY: u32 = 1 << 16;
+        /// For all the small lists, until the next probe.
+        const SPARE_BYTES: usize = 48 << 20;
+        Usage::default().plus(self.usage())?;
+        self.records += 1;
+        let spare = if self.records.is_multiple_of(PROBE_EVERY) { SPARE_BYTES } else { 0 };
+        let mut probe = Vec::<u8>::new();
+        let grown = self
+            .lives
+            .try_reserve(4)
+            .and_then(|()| self.by_pid.try_reserve(2))
+            .and_then(|()| self.thread_names.try_reserve(1))
+            .and_then(|()| self.spaces.make_room())
+            .and_then(|()| probe.try_reserve(spare));
+        std::hint::black_box(probe);
+        grown.map_err(limits::out_of_memory)
     }
 
     pub fn life(&self, id: ProcessId) -> &Life {

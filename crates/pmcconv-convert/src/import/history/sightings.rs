@@ -89,6 +89,10 @@ impl Sightings {
         self.all.keys().map(|key| (key.pid(), key.tid()))
     }
 
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
     pub fn check_size(&self) -> Result<(), Error> {
         limits::THREADS.check(self.all.len())
     }

@@ -4,6 +4,7 @@
 //! root. So a fork costs nothing, and each change costs the logarithm of the number of mappings.
 
 use pmcconv_model::Location;
+use std::collections::TryReserveError;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -83,6 +84,11 @@ impl Spaces {
     /// A measure of the memory in use.
     pub fn size(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// For the changes of one record.
+    pub fn make_room(&mut self) -> Result<(), TryReserveError> {
+        self.nodes.try_reserve(4096).and_then(|()| self.mappings.try_reserve(128))
     }
 
     #[inline]

@@ -20,6 +20,7 @@ pub(crate) mod scan;
 use super::ImportOptions;
 use super::history::{KERNEL_PID, Roster};
 use super::images::Images;
+use crate::limits::{self, Usage};
 use crate::store::Store;
 use clock::{ASSUMED_HZ, Clock, TickClock};
 use events::Allocations;
@@ -36,8 +37,11 @@ pub(super) const NAME: &str = "pmclog";
 pub(super) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {
     let scan = scan::scan(store, options.word_size)?;
     let count = scan.recordings.len();
-    let recordings = scan.recordings.into_iter().map(|notes| read_recording(store, notes, options));
+    let mut usage = Usage::default();
+    let recordings =
+        scan.recordings.into_iter().map(|notes| read_recording(store, notes, options, &mut usage));
     let mut profile = pmcconv_model::merge(recordings.collect::<Result<_, _>>()?, EventMatching::ByName)?;
+    limits::EVENTS.check(profile.events.len())?;
     profile.diagnostics.splice(..0, scan.damage.into_diagnostics());
     if count > 1 {
         profile
@@ -64,7 +68,12 @@ impl Opening {
     }
 }
 
-fn read_recording(store: &Store, mut notes: Notes, options: &ImportOptions) -> Result<Profile, Error> {
+fn read_recording(
+    store: &Store,
+    mut notes: Notes,
+    options: &ImportOptions,
+    usage: &mut Usage,
+) -> Result<Profile, Error> {
     let clock = notes.clock(options);
     let (Some(opening), Some((layout, checkpoint))) = (notes.opening.take(), notes.layout) else {
         return Err(Error::Invalid("the log has no records".into()));
@@ -85,8 +94,15 @@ fn read_recording(store: &Store, mut notes: Notes, options: &ImportOptions) -> R
     let mut images = Images::new(&options.finder, wanted);
     let is_arm64 = machine.family == Some(Family::Arm) && machine.is_wide;
     let page_size = if is_arm64 && has_large_pages(&changes) { 16 << 10 } else { 4 << 10 };
-    let setting =
-        Setting { changes: &changes, texts: &notes.texts, clock: &clock, generation, machine, page_size };
+    let setting = Setting {
+        changes: &changes,
+        texts: &notes.texts,
+        clock: &clock,
+        generation,
+        machine,
+        page_size,
+        earlier: *usage,
+    };
     let names_threads = generation != Generation::A && allocations.any_system_wide;
     let mut settle = |biases: &[Option<u64>], profile: &mut Profile| {
         let mut replayed = replay::replay(&setting, &mut images, biases)?;
@@ -120,6 +136,8 @@ fn read_recording(store: &Store, mut notes: Notes, options: &ImportOptions) -> R
     if samples.allocations.any_reused() {
         recount(&samples, &mut profile)?;
     }
+    let (threads, images) = (profile.threads.len(), profile.images.len());
+    *usage = usage.plus(Usage { threads, images, marks: marks.len(), ..samples.history.usage() })?;
     profile.marks = marks;
     counting::add_counters(&counts, &samples, &mut profile);
     profile.source = Box::new(samples);

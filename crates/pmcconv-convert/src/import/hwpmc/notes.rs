@@ -4,9 +4,8 @@ use super::clock::{self, Stretches};
 use crate::import::blocks::{Block, Blocks};
 use crate::import::history::{Moment, Sightings, ThreadKey};
 use crate::import::texts::{TextId, Texts};
-use crate::limits;
+use crate::limits::Usage;
 use foldhash::HashMap;
-use pmcconv_model::Error;
 use pmclog::{Checkpoint, CounterId, Entry, ExecAddress, Layout, Reader, Record, Stamp, Version};
 use std::io::Read;
 
@@ -307,9 +306,7 @@ impl Notes {
         self.changes.iter().map(Vec::len).sum::<usize>() + self.stretches.0.len()
     }
 
-    pub(super) fn check_size(&self) -> Result<(), Error> {
-        self.texts.check_size()?;
-        self.sightings.check_size()?;
-        limits::COUNTERS.check(self.samples.len())
+    pub(super) fn usage(&self) -> Usage {
+        Usage { name_bytes: self.texts.cost(), threads: self.sightings.count(), ..Usage::default() }
     }
 }

@@ -6,7 +6,7 @@ use super::notes::{Change, Note};
 use crate::import::history::{History, KERNEL_PID, Moment};
 use crate::import::images::{FileKey, Images, Placed};
 use crate::import::texts::{TextId, Texts};
-use crate::limits;
+use crate::limits::{self, Usage};
 use foldhash::HashMap;
 use pmcconv_model::{Error, ImageId, Mark, Presence, ProcessId, base_name};
 use pmcconv_symbols::{Linking, Machine};
@@ -35,6 +35,8 @@ pub(super) struct Setting<'a> {
     pub generation: Generation,
     pub machine: Machine,
     pub page_size: u64,
+    /// Of the recordings before it in the file.
+    pub earlier: Usage,
 }
 
 /// A process's count, from a counting-mode counter.
@@ -93,7 +95,15 @@ pub(super) fn replay(
     };
     for note in setting.changes {
         replay.apply(note)?;
-        replay.out.history.check_size()?;
+        let (images, marks) = (replay.images.list.len(), replay.out.marks.len());
+        setting.earlier.plus(Usage { images, marks, ..replay.out.history.usage() })?;
+        replay.out.history.make_room()?;
+        replay
+            .out
+            .marks
+            .try_reserve(1)
+            .and(replay.out.counts.try_reserve(1))
+            .map_err(limits::out_of_memory)?;
     }
     Ok(replay.out)
 }
@@ -126,14 +136,14 @@ impl Replay<'_, '_> {
                 if pid == KERNEL_PID {
                     let name =
                         module.map_or(format!("{start:#x}"), |id| self.images.list[id.index()].path_text());
-                    self.mark(note, None, "module unload", name.into())?;
+                    self.mark(note, None, "module unload", name.into());
                 }
             }
             Change::Process { pid, is_kernel, name } => {
                 self.name_process(moment, pid, is_kernel, texts.text(name))
             }
             Change::Thread { pid, tid, name } => history.name_thread(moment, pid, tid, texts.text(name)),
-            Change::UserData(value) => self.mark(note, None, "userdata", format!("{value:#x}").into())?,
+            Change::UserData(value) => self.mark(note, None, "userdata", format!("{value:#x}").into()),
             Change::Slices { pid, .. } | Change::Total { pid, .. } => {
                 let process = history.latest(pid).unwrap_or_else(|| history.current(moment, pid));
                 self.out.counts.push(Count { note: *note, process });
@@ -142,13 +152,7 @@ impl Replay<'_, '_> {
         Ok(())
     }
 
-    fn mark(
-        &mut self,
-        note: &Note,
-        process: Option<ProcessId>,
-        name: &'static str,
-        text: Arc<str>,
-    ) -> Result<(), Error> {
+    fn mark(&mut self, note: &Note, process: Option<ProcessId>, name: &'static str, text: Arc<str>) {
         let mut word = |word: &'static str| self.words.entry(word).or_insert_with(|| word.into()).clone();
         let mut mark = Mark::new(
             self.setting.clock.time(note.moment, note.nanoseconds),
@@ -158,7 +162,6 @@ impl Replay<'_, '_> {
         );
         mark.process = process;
         self.out.marks.push(mark);
-        limits::MARKS.check(self.out.marks.len())
     }
 
     fn program_name(&mut self, path: TextId) -> Option<Arc<str>> {
@@ -231,7 +234,7 @@ impl Replay<'_, '_> {
             if note.moment > listed
                 && self.out.history.mapping_at(pid, start).is_none_or(|known| known.start != start)
             {
-                self.mark(note, None, "module load", self.setting.texts.text(path))?;
+                self.mark(note, None, "module load", self.setting.texts.text(path));
             }
         } else if self.setting.generation == Generation::A && self.out.history.latest(pid).is_none() {
             // The opening list goes by rising address, and a program lies below its libraries.
@@ -258,7 +261,7 @@ impl Replay<'_, '_> {
     fn exec(&mut self, note: &Note, pid: i32, path: TextId) -> Result<(), Error> {
         let (texts, name) = (self.setting.texts, self.program_name(path));
         let life = self.out.history.exec(note.moment, pid, name);
-        self.mark(note, Some(life), "exec", texts.text(path))?;
+        self.mark(note, Some(life), "exec", texts.text(path));
         let program = self.file(path, false)?;
         let linker = self.linker_of(&program)?;
         let mut loader = self.loader(note.moment, pid);

@@ -6,7 +6,7 @@
 
 use super::notes::{Notes, Opening};
 use crate::import::Damage;
-use crate::limits;
+use crate::limits::{self, Usage};
 use crate::store::Store;
 use pmcconv_model::Error;
 use pmclog::{Checkpoint, Fault, Reader, Record, WordSize};
@@ -38,6 +38,8 @@ pub(crate) struct Scan {
     pub recordings: Vec<Notes>,
     pub damage: Damage,
     record_count: usize,
+    /// Of all recordings but the last.
+    earlier: Usage,
 }
 
 pub(crate) fn scan(store: &Store, word_size: Option<WordSize>) -> Result<Scan, Error> {
@@ -128,11 +130,16 @@ impl Scan {
         for part in walk.parts {
             self.record_count += part.record_count();
             if part.opening.is_some() {
+                if let Some(ended) = self.recordings.last() {
+                    self.earlier = self.earlier.plus(ended.usage())?;
+                    self.record_count += ended.samples.len();
+                }
                 self.recordings.push(Notes::default());
             }
             if let Some(recording) = self.recordings.last_mut() {
                 recording.append(part);
-                recording.check_size()?;
+                self.earlier.plus(recording.usage())?;
+                limits::COUNTERS.check(recording.samples.len())?;
             }
         }
         limits::RECORDINGS.check(self.recordings.len())?;

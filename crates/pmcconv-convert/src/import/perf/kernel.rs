@@ -61,7 +61,7 @@ pub(super) fn map_kernel(
             KERNEL_PID,
             Mapping::new(start..map.end, Location::new(images.add(image)?, 0)),
         );
-        history.check_size()?;
+        history.make_room()?;
     }
     Ok(())
 }

@@ -66,8 +66,7 @@ pub fn run(shared: &Path, is_quick: bool) -> Result<()> {
     bench.report("build 1000: MB of SVG", svg, "<=", 10.0, "");
     bench.scaling(&bench.generate("build", 100)?, &build, 10.0, 700)?;
     if !is_quick {
-        // The extra distinct stacks of the larger log need some of this.
-        bench.scaling(&router, &bench.generate("router", 10_000)?, 11.0, 450)?;
+        bench.scaling(&router, &bench.generate("router", 10_000)?, 11.0, 300)?;
     }
     ensure!(bench.misses == 0, "{} figures miss their targets", bench.misses);
     Ok(())
@@ -144,8 +143,10 @@ impl Bench {
 
         let [fold, flame, sysprof] = tasks.map(|task| self.timed(task, log, &[]));
         let [one, two] = ["-j1", "-j2"].map(|threads| self.timed("fold", log, &[threads]));
-        let [md5, one, two, times @ ..] =
-            medians([command!("md5sum", log.file), one, two, fold, flame, sysprof], RUNS)?;
+        let mut twice = command!("sh", "-ec", "\"$@\" & \"$@\"; wait $!", "sh", one.get_program());
+        twice.args(one.get_args());
+        let [md5, one, two, twice, times @ ..] =
+            medians([command!("md5sum", log.file), one, two, twice, fold, flame, sysprof], RUNS)?;
         for ((task, time), target) in tasks.into_iter().zip(times).zip(targets) {
             self.report(
                 &format!("{}: {task} / md5sum", log.name),
@@ -161,6 +162,11 @@ impl Bench {
             ">=",
             1.7,
             &format!("{one:.2} s / {two:.2} s"),
+        );
+        // The second CPU can be less than a whole core, and this shows by how much.
+        println!(
+            "  two runs of -j 1 at once take {twice:.2} s, so this machine allows {:.2}",
+            2.0 * one / twice
         );
         let serial = (2.0 * two / one - 1.0).clamp(0.0, 1.0);
         let [on_16, on_64] = [16.0, 64.0].map(|cores| 1.0 / (serial + (1.0 - serial) / cores));

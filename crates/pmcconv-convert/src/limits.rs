@@ -73,6 +73,7 @@ pub(crate) const PROCESSES: Limit = Limit { what: "process lifetimes", most: 2_0
 pub(crate) const THREADS: Limit = Limit { what: "threads with samples", most: 2_000_000 };
 pub(crate) const IMAGES: Limit = Limit { what: "mapped files", most: 200_000 };
 pub(crate) const EVENTS: Limit = Limit { what: "events", most: 4096 };
+pub(crate) const GROUP_LEN: Limit = Limit { what: "events read with one sample", most: 64 };
 pub(crate) const COUNTERS: Limit = Limit { what: "counters", most: 100_000 };
 pub(crate) const MARKS: Limit = Limit { what: "marks and log lines", most: 2_000_000 };
 pub(crate) const RECORDINGS: Limit = Limit { what: "recordings joined in one file", most: 10_000 };

@@ -44,6 +44,7 @@ const EXCESSES: &[Excess] = &[
     (|| Ok(late_sample()?.repeat(3)), FLAME, "2305843009213693951 nanoseconds in recordings"),
     (late_sample, "report --timeline --step 1ms $1", "4000000 cells in a timeline"),
     (many_events_and_threads, "report --all-events --by pid $1", "8000000 rows times events"),
+    (large_group, "log2sysprof $1", "64 events read with one sample"),
     (many_pages, "report --memory $1", "500000 rows in a memory report"),
     (|| repeated(sample(0, 1), 10_500_000), "convert --to firefox $1", "10000000 samples in a Firefox profile"),
     (|| capture((0..210_000).map(|n| (format!("/{n}"), Vec::new()))), FLAME, "200000 embedded files"),
@@ -122,6 +123,22 @@ fn late_sample() -> Result<Vec<u8>> {
 
 fn many_events_and_threads() -> Result<Vec<u8>> {
     log(8000, |n, _| if n < 4000 { allocation(n, n) } else { sample(n - 4000, n) })
+}
+
+/// A perf pipe whose samples each have a deep stack and thousands of running totals.
+fn large_group() -> Result<Vec<u8>> {
+    let record = |kind: u64, body: Vec<u64>| [vec![kind | (8 * body.len() as u64 + 8) << 48], body].concat();
+    let (time_read_and_chain, grouped_with_ids) = (0b11_0100, 0b1100);
+    let mut words = vec![u64::from_le_bytes(*b"PERFILE2"), 16];
+    words.extend(record(64, vec![64 << 32, 0, 1, time_read_and_chain, grouped_with_ids, 0, 0, 0, 1]));
+    for time in 0..100 {
+        let readings = (0..2000).flat_map(|number| [2000 * time + number + 1, 1]);
+        words.extend(record(
+            9,
+            [time, 2000].into_iter().chain(readings).chain([4000]).chain(1..=4000).collect(),
+        ));
+    }
+    Ok(words.into_iter().flat_map(u64::to_le_bytes).collect())
 }
 
 /// IBS loads, each from a page of its own.

@@ -2,7 +2,8 @@
 
 use super::{DumpStyle, hex, text, write_line};
 use crate::import::Damage;
-use crate::import::sysprof::{scan::failure, since};
+use crate::import::since;
+use crate::import::sysprof::scan::failure;
 use crate::input::broken_stream;
 use crate::kept::KeptRecords;
 use crate::units::seconds;

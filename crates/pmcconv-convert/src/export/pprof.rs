@@ -171,8 +171,7 @@ pub(super) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     builder.profile.mapping = builder.mappings.into_values().collect();
     gzip.write_all(&builder.profile.encode_to_vec())?;
     gzip.finish()?;
-    drop(builder.locations);
-    Ok(stacks.account)
+    Ok(stacks.account.clone())
 }
 
 impl<'a> Builder<'a> {

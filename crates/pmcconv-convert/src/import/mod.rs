@@ -21,6 +21,7 @@ pub(crate) mod sysprof;
 mod texts;
 
 pub(crate) use damage::Damage;
+pub(crate) use history::since;
 pub use raw_pc::RawPc;
 
 use crate::Input;

@@ -4,11 +4,13 @@
 //! sample its thread, and a [`Locator`] its frames, as they were at the sample's own moment.
 
 mod locator;
+mod lookup;
 mod roster;
 mod sightings;
 mod spaces;
 
-pub(crate) use locator::{Locator, Side, drop_junk_root};
+pub(crate) use locator::{Locator, drop_junk_root};
+pub(crate) use lookup::Side;
 pub(crate) use roster::Roster;
 pub(crate) use sightings::{Sightings, ThreadKey};
 pub(crate) use spaces::{Mapping, Space};
@@ -23,6 +25,11 @@ use std::sync::Arc;
 
 /// A point on the input's own clock, which need only order its records.
 pub(crate) type Moment = i64;
+
+/// For moments that are nanoseconds. It is kept far from overflow, whatever a file says.
+pub(crate) fn since(origin: Moment, moment: Moment) -> i64 {
+    moment.saturating_sub(origin).clamp(i64::MIN / 4, i64::MAX / 4)
+}
 
 /// Stands for the kernel where a pid is asked for.
 pub(crate) const KERNEL_PID: i32 = -1;

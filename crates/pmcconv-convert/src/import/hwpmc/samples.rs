@@ -220,7 +220,7 @@ impl Decoder<'_> {
             true => address >> 63 == 1,
             false => {
                 address >= I386_TRAMPOLINES
-                    || self.locator.locate(Side::Kernel, moment, address).image().is_some()
+                    || self.samples.history.locate(Side::Kernel, moment, address).image().is_some()
             }
         };
         // The first is the kernel's by the sample's own flag.
@@ -229,7 +229,7 @@ impl Decoder<'_> {
 
     /// Lets a missing program be blamed for the frames that it might have named.
     fn charge_unplaced(&self, process: ProcessId, stack: &mut [Location]) {
-        if let Some(program) = self.locator.unplaced(process) {
+        if let Some(program) = self.samples.history.life(process).unplaced {
             let unmapped =
                 stack.iter_mut().filter(|location| location.image().is_none() && !location.is_kernel());
             unmapped.for_each(|location| *location = Location::new(program, 0));

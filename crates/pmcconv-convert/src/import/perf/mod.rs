@@ -11,10 +11,9 @@ mod sample;
 mod samples;
 mod scan;
 
-use super::history::{Moment, Roster};
+use super::history::{Moment, Roster, since};
 use super::images::Images;
 use super::linux::{self, Change};
-use super::sysprof::since;
 use super::{Damage, ImportOptions};
 use crate::input::broken_stream;
 use crate::store::Store;

@@ -5,8 +5,7 @@ use super::fields::Fields;
 use super::sample::{SampleBody, data_source};
 use super::scan::{SAMPLE, Totals, frame};
 use crate::import::blocks::Block;
-use crate::import::history::{History, Locator, Moment, Roster, Side, ThreadKey, drop_junk_root};
-use crate::import::sysprof::since;
+use crate::import::history::{History, Locator, Moment, Roster, Side, ThreadKey, drop_junk_root, since};
 use crate::store::Store;
 use pmcconv_model::{Access, Batch, Cpu, Error, Location, ProcessId, Sample, Source};
 
@@ -56,7 +55,7 @@ impl Source for Samples {
                 stack.clear();
                 let in_user = USER_MODES.contains(&(header.misc & 7));
                 locate_chain(&mut locator, (stint.process, body.time), in_user, &chain, &mut stack);
-                let access = body.has_access().then(|| access(&locator, stint.process, &body));
+                let access = body.has_access().then(|| access(&self.history, stint.process, &body));
                 body.for_each_event(&self.attributes, &mut totals, |event, period| {
                     let mut sample = Sample::new(event, stint.thread, since(self.origin, body.time));
                     sample.cpu = body.cpu.and_then(|cpu| cpu.try_into().ok()).map(Cpu);
@@ -97,11 +96,11 @@ fn locate_chain(
     drop_junk_root(stack, 0);
 }
 
-fn access(locator: &Locator<'_>, process: ProcessId, body: &SampleBody<'_>) -> Access {
+fn access(history: &History, process: ProcessId, body: &SampleBody<'_>) -> Access {
     let area = |address| {
         [Side::User(process), Side::Kernel]
             .into_iter()
-            .find_map(|side| locator.locate(side, body.time, address).image())
+            .find_map(|side| history.locate(side, body.time, address).image())
     };
     let mut access = Access::default();
     (access.address, access.area) = (body.data_address, body.data_address.and_then(area));

@@ -84,6 +84,8 @@ pub(super) struct Scan {
     pub packed: Vec<Range<u64>>,
     totals: Totals,
     kept_totals: usize,
+    /// Each event that is read with a sample gets a copy of its stack.
+    longest_group: usize,
 }
 
 impl Scan {
@@ -114,6 +116,7 @@ impl Scan {
                     .add(format!("at byte {offset}: a record is cut off or corrupt"), range.end - offset);
                 break;
             }
+            limits::GROUP_LEN.check(self.longest_group)?;
             self.texts.check_size()?;
             self.sightings.check_size()?;
             limits::RECORDS.check(2 * self.changes.len() + self.packed.len() + 2 * self.kept_totals)?;
@@ -185,6 +188,7 @@ impl Scan {
         self.sightings.add(ThreadKey::new(sample.pid, sample.tid), sample.time);
         part.blocks.add(offset, header.size.into(), sample.time, true);
         self.has_accesses |= sample.has_access();
+        self.longest_group = self.longest_group.max(sample.readings.len());
         self.has_cpus |= sample.cpu.is_some();
         self.has_kernel |= CpuMode::from_misc(header.misc) == CpuMode::Kernel;
         self.counts.resize(attributes.list.len(), (0, 0));

@@ -6,7 +6,7 @@ pub(crate) mod scan;
 
 use super::ImportOptions;
 use super::blocks::Block;
-use super::history::Moment;
+use super::history::{Moment, since};
 use crate::store::Store;
 use own::Own;
 use pmcconv_model::{Batch, Cpu, Error, Event, EventId, Location, Profile, Sample, Source, ThreadId};
@@ -29,11 +29,6 @@ trait Resolve: Send + Sync + 'static {
         stack: &Stack<'_>,
         out: &mut Vec<Location>,
     ) -> Option<ThreadId>;
-}
-
-/// Kept far from overflow, whatever a file says.
-pub(crate) fn since(origin: Moment, moment: Moment) -> i64 {
-    moment.saturating_sub(origin).clamp(i64::MIN / 4, i64::MAX / 4)
 }
 
 pub(super) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {

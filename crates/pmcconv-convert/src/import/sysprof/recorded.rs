@@ -4,7 +4,7 @@ use super::Resolve;
 use super::scan::{Scan, Stack};
 use crate::import::ImportOptions;
 use crate::import::history::{
-    History, KERNEL_PID, Locator, Mapping, Moment, Roster, Side, ThreadKey, drop_junk_root,
+    History, KERNEL_PID, Mapping, Moment, Roster, Side, ThreadKey, drop_junk_root, since,
 };
 use crate::import::images::Images;
 use crate::import::kallsyms::{Alias, Kallsyms, KernelSymbols};
@@ -69,13 +69,8 @@ impl Recorded {
         profile.images.extend(names.into_images(false));
 
         let origin = scan.header.start;
-        let roster = Roster::new(
-            &mut history,
-            &scan.sightings,
-            false,
-            |moment| super::since(origin, moment),
-            profile,
-        )?;
+        let roster =
+            Roster::new(&mut history, &scan.sightings, false, |moment| since(origin, moment), profile)?;
         for thread in &mut profile.threads {
             let process = &profile.processes[thread.process.index()];
             thread.is_idle =
@@ -153,7 +148,7 @@ impl Resolve for Recorded {
         out: &mut Vec<Location>,
     ) -> Option<ThreadId> {
         let stint = self.roster.find(ThreadKey::new(pid, Some(stack.tid)), moment)?;
-        let (locator, start) = (Locator::new(&self.history), out.len());
+        let (history, start) = (&self.history, out.len());
         let (mut in_kernel, mut is_return) = (false, false);
         for address in stack.addresses.iter() {
             if context::is_marker(address) {
@@ -165,11 +160,11 @@ impl Resolve for Recorded {
             let location = match (entry, self.jitmap.get(&address)) {
                 (Some((location, false)), _) | (None, Some(&location)) => location,
                 // Kernel chains pass through interrupted instructions, which look like return addresses.
-                _ if in_kernel => locator.locate(Side::Kernel, moment, address),
+                _ if in_kernel => history.locate(Side::Kernel, moment, address),
                 _ if is_return => {
-                    locator.locate(Side::User(stint.process), moment, address.wrapping_sub(1)).at_call()
+                    history.locate(Side::User(stint.process), moment, address.wrapping_sub(1)).at_call()
                 }
-                _ => locator.locate(Side::User(stint.process), moment, address),
+                _ => history.locate(Side::User(stint.process), moment, address),
             };
             let stand_in = entry.filter(|_| location.image().is_none()).map(|(stand_in, _)| stand_in);
             out.push(stand_in.unwrap_or(location).in_kernel(in_kernel));

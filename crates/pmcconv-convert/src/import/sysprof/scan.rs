@@ -23,17 +23,21 @@ pub(super) struct Stack<'a> {
     pub size: Option<u64>,
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn stack_of<'a>(frame: &RawFrame<'a>) -> Option<Stack<'a>> {
-    let (tid, addresses, size) = match frame.frame_type() {
-        FrameType::SAMPLE => frame.sample().map(|(tid, addresses)| (tid, addresses, None))?,
-        FrameType::ALLOCATION => match frame.decode().ok()?.body {
-            Body::Allocation { size: size @ 1.., tid, addresses, .. } => (tid, addresses, Some(size as u64)),
-            _ => return None,
-        },
-        _ => return None,
+    match frame.sample() {
+        Some((tid, addresses)) => Some(Stack { tid: tid as u32, addresses, size: None }),
+        None if frame.frame_type() == FrameType::ALLOCATION => allocation_of(frame),
+        None => None,
+    }
+}
+
+#[inline(never)]
+fn allocation_of<'a>(frame: &RawFrame<'a>) -> Option<Stack<'a>> {
+    let Body::Allocation { size: size @ 1.., tid, addresses, .. } = frame.decode().ok()?.body else {
+        return None;
     };
-    Some(Stack { tid: tid as u32, addresses, size })
+    Some(Stack { tid: tid as u32, addresses, size: Some(size as u64) })
 }
 
 pub(crate) struct Scan {

@@ -3,8 +3,9 @@
 use crate::account::Ledger;
 use crate::dictionary::Dictionary;
 use crate::select::Selector;
-use crate::slot::{Known, Shaped, Slot};
+use crate::shelf::Shaped;
 use crate::stack_index::Search;
+use crate::wave::{Known, Slot};
 use crate::{Access, Account, Amount, Detail, Error, Frame, FrameId, PerWorker, Profile, Sample, View};
 use rayon::prelude::*;
 

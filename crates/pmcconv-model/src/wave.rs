@@ -1,13 +1,13 @@
-//! A stream's batch on its way from locations to frames, and what earlier batches have taught.
+//! The batches of a stream's wave on their way from locations to frames.
 
 use crate::account::add_missing_images;
-use crate::dictionary::{Dictionary, Site, Traits};
+use crate::dictionary::{Dictionary, Site};
 use crate::fingerprint::Label;
 use crate::location_map::LocationMap;
 use crate::select::Selector;
+use crate::shelf::{Shaped, Shelf, Shelved};
 use crate::stack_index::{Miss, Search, Sought, StackIndex};
-use crate::{Access, Batch, Error, FrameId, ImageId, Location, Sample};
-use prefetch_index::prefetch_index;
+use crate::{Access, Batch, Error, Location, Sample};
 use rayon::slice::ParallelSliceMut;
 use std::num::NonZeroU32;
 
@@ -17,55 +17,7 @@ const REMEMBERED: usize = 8;
 const MOST_STACKS: usize = 1 << 18;
 const MOST_FRAMES: usize = 1 << 23;
 
-/// A stack as a view shows it.
-pub(crate) struct Shaped<'a> {
-    pub frames: &'a [FrameId],
-    pub traits: Traits,
-    /// The files that it lacks.
-    pub missing: &'a [ImageId],
-}
-
-/// Where a stack lies on a shelf. One that the view drops has no frames.
-#[derive(Clone, Copy, Default)]
-struct Shelved {
-    frames: [u32; 2],
-    missing: [u32; 2],
-    traits: Traits,
-    /// Only if the shelf is that of [`Known`], and not a slot's own.
-    number: Option<NonZeroU32>,
-}
-
-#[derive(Default)]
-struct Shelf {
-    frames: Vec<FrameId>,
-    missing: Vec<ImageId>,
-}
-
-impl Shelf {
-    fn put(&mut self, stack: Shaped<'_>, number: Option<NonZeroU32>) -> Shelved {
-        fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> [u32; 2] {
-            all.extend_from_slice(more);
-            [(all.len() - more.len()) as u32, all.len() as u32]
-        }
-        let (frames, missing) =
-            (append(&mut self.frames, stack.frames), append(&mut self.missing, stack.missing));
-        Shelved { frames, missing, traits: stack.traits, number }
-    }
-
-    #[inline(always)]
-    fn get(&self, Shelved { frames, missing, traits, .. }: Shelved) -> Shaped<'_> {
-        let range = |[start, end]: [u32; 2]| start as usize..end as usize;
-        let missing = if traits.lacks_a_file() { &self.missing[range(missing)] } else { &[] };
-        Shaped { frames: &self.frames[range(frames)], traits, missing }
-    }
-
-    fn clear(&mut self) {
-        self.frames.clear();
-        self.missing.clear();
-    }
-}
-
-/// It changes only between waves, so all threads share it.
+/// What earlier waves have met. It changes only between waves, so all threads share it.
 #[derive(Default)]
 pub(crate) struct Known {
     sites: LocationMap<Site>,
@@ -91,7 +43,7 @@ impl Known {
     pub fn add_stacks(&mut self, slot: &Slot) {
         for miss in slot.missed.iter().step_by(REMEMBERED) {
             let number = self.stacks.len();
-            if number >= MOST_STACKS || self.shelf.frames.len() >= MOST_FRAMES {
+            if number >= MOST_STACKS || self.shelf.frame_count() >= MOST_FRAMES {
                 return;
             }
             let stack = slot.shelf.get(slot.picks[miss.sought.sample].0);
@@ -101,6 +53,7 @@ impl Known {
     }
 }
 
+/// One batch of a wave.
 #[derive(Default)]
 pub(crate) struct Slot {
     samples: Vec<Sample>,
@@ -179,9 +132,7 @@ impl Slot {
         const STEP_LEN: usize = 32;
         for (index, (sample, &(shelved, weight))) in self.samples.iter().zip(&self.picks).enumerate() {
             if index % STEP_LEN == 0 {
-                for (Shelved { frames, .. }, _) in self.picks[index..].iter().take(STEP_LEN) {
-                    frames.iter().for_each(|&end| prefetch_index(&known.shelf.frames, end as usize));
-                }
+                self.picks[index..].iter().take(STEP_LEN).for_each(|&(later, _)| known.shelf.prefetch(later));
             }
             let stack = if shelved.number.is_some() { &known.shelf } else { &self.shelf }.get(shelved);
             if !stack.frames.is_empty() {

@@ -10,8 +10,8 @@ use sysprof_capture::{Body, ByteOrder, Capture, context};
 
 const MODULE: u64 = 0xFFFF_FFFF_8300_0000;
 const MISSING: u64 = 0x50_0000_0000;
-/// More than have a bit of their own in a capture's encoder.
-const PROCESSES: i32 = 40;
+/// In all rounds, more than have a bit of their own in a capture's encoder.
+const PROCESSES: i32 = 12;
 const ROUNDS: [(&str, [&str; 3]); 3] =
     [("one", ["a0", "a1", "a2"]), ("two", ["b0", "b1", "b2"]), ("one", ["a0", "a1", "a2"])];
 const KERNEL_NAMES: [&str; 3] = ["k0", "k1", "k2"];
@@ -39,13 +39,17 @@ fn case(seed: u64) -> Case {
         for pid in 1..=PROCESSES {
             log.exec(start, pid, &format!("/{file}"), bias(pid)).map(start, pid, "/gone", MISSING);
         }
-        for time in (0..SAMPLES_IN_ROUND).map(|index| start + 20 + index / 10) {
-            let (pid, in_kernel) = (random.i32(1..=PROCESSES), random.bool());
+        for index in 0..SAMPLES_IN_ROUND {
+            // The last process has only one sample, of a stack that others have made common.
+            let (pid, in_kernel, len) = match SAMPLES_IN_ROUND - index {
+                1 => (PROCESSES, true, 1),
+                _ => (random.i32(1..PROCESSES), random.bool(), random.usize(1..24)),
+            };
             let (mut stack, mut labels) = (Vec::new(), vec![file]);
-            for depth in (0..random.usize(1..24)).rev() {
+            for depth in (0..len).rev() {
                 let function = if depth == 0 || random.u8(..40) == 0 { random.usize(..3) } else { depth % 3 };
                 let (base, name) = match (in_kernel, depth % 5) {
-                    (true, 0 | 1) => (MODULE, names[function]),
+                    (true, 1 | 2) => (MODULE, names[function]),
                     (true, _) => (KERNEL, KERNEL_NAMES[function]),
                     (false, _) if depth == 20 => (MISSING, "[gone]"),
                     (false, _) => (bias(pid), names[function]),
@@ -56,7 +60,7 @@ fn case(seed: u64) -> Case {
                 labels.push(name);
             }
             stack.extend((random.u8(..4) == 0).then_some(if in_kernel { u64::MAX << 40 } else { 0x99 }));
-            log.sample(time, pid, &stack);
+            log.sample(start + 20 + index / 10, pid, &stack);
             lacking += u32::from(labels.contains(&"[gone]"));
             *expected.entry(labels.join(";")).or_default() += 1;
         }

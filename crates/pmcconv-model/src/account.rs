@@ -1,6 +1,6 @@
 //! What became of the samples.
 
-use crate::dictionary::Dictionary;
+use crate::dictionary::{Dictionary, Traits};
 use crate::select::{unmatched, unmatched_threads};
 use crate::{Diagnostic, Error, EventId, ImageId, Location, Profile};
 use rayon::prelude::*;
@@ -66,17 +66,20 @@ impl Ledger {
     }
 }
 
-/// Appends each missing file of a stack once.
-pub(crate) fn add_missing_images(
+/// Sets `out` to the files that a stack with these traits lacks, each once.
+#[inline]
+pub(crate) fn list_missing_images(
     profile: &Profile,
+    traits: Traits,
     stack: impl Iterator<Item = Location>,
     out: &mut Vec<ImageId>,
 ) {
-    let mut images: Vec<_> =
-        stack.filter_map(Location::image).filter(|id| profile.images[id.index()].is_missing()).collect();
-    images.sort_unstable();
-    images.dedup();
-    out.append(&mut images);
+    out.clear();
+    if traits.lacks_a_file() {
+        out.extend(stack.filter_map(Location::image).filter(|id| profile.images[id.index()].is_missing()));
+        out.sort_unstable();
+        out.dedup();
+    }
 }
 
 impl Account {

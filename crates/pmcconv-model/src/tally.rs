@@ -1,6 +1,6 @@
 //! Adding samples up by stack.
 
-use crate::account::{Ledger, add_missing_images};
+use crate::account::{Ledger, list_missing_images};
 use crate::dictionary::{Dictionary, Site};
 use crate::group::{GroupKey, Grouper};
 use crate::intern::{Entry, Interned, Piece, StackTable};
@@ -90,11 +90,8 @@ impl Shaper {
             let Some(traits) = dictionary.shape(sites, &mut frames) else {
                 continue;
             };
-            missing.clear();
-            if traits.lacks_a_file() {
-                let locations = stack.iter().map(|&index| table.locations[index as usize]);
-                add_missing_images(dictionary.profile, locations, &mut missing);
-            }
+            let locations = stack.iter().map(|&index| table.locations[index as usize]);
+            list_missing_images(dictionary.profile, traits, locations, &mut missing);
             self.ledger.add(event, amount, &missing);
             let (group, start, len) = (group_ids[&group], self.frames.len() as u32, frames.len() as u32);
             *row = Row { group, event, amount, piece: index, start, len, ..Row::EMPTY };

@@ -1,6 +1,6 @@
 //! The batches of a stream's wave on their way from locations to frames.
 
-use crate::account::add_missing_images;
+use crate::account::list_missing_images;
 use crate::dictionary::{Dictionary, Site};
 use crate::fingerprint::Label;
 use crate::location_map::LocationMap;
@@ -112,14 +112,8 @@ impl Slot {
         for (Miss { sought, .. }, &end) in self.missed.iter().zip(&self.ends) {
             places = places.end..end;
             if let Some(traits) = dictionary.shape(self.sites[places.clone()].iter().copied(), &mut frames) {
-                missing.clear();
-                if traits.lacks_a_file() {
-                    add_missing_images(
-                        dictionary.profile,
-                        self.locations[places.clone()].iter().copied(),
-                        &mut missing,
-                    );
-                }
+                let locations = self.locations[places.clone()].iter().copied();
+                list_missing_images(dictionary.profile, traits, locations, &mut missing);
                 let shaped = Shaped { frames: &frames, traits, missing: &missing };
                 self.picks[sought.sample] = (self.shelf.put(shaped, None), sought.weight);
             }

@@ -52,6 +52,17 @@ impl Fields<'_> {
     }
 }
 
+#[inline(always)]
+fn header(len: usize, cpu: i16, pid: i32, time: i64, frame_type: FrameType) -> [u8; FRAME_HEADER_LEN] {
+    let mut header = [0; FRAME_HEADER_LEN];
+    header[..2].copy_from_slice(&(len as u16).to_le_bytes());
+    header[2..4].copy_from_slice(&cpu.to_le_bytes());
+    header[4..8].copy_from_slice(&pid.to_le_bytes());
+    header[8..16].copy_from_slice(&time.to_le_bytes());
+    header[16] = frame_type.0;
+    header
+}
+
 impl Frame<'_> {
     /// Appends the frame's bytes to `out`, so that frames can be made on several threads and then
     /// given to [`crate::Writer::write_encoded`].
@@ -60,11 +71,7 @@ impl Frame<'_> {
     /// out of range.
     pub fn encode(&self, out: &mut Vec<u8>) -> io::Result<()> {
         let start = out.len();
-        let mut header = [0; FRAME_HEADER_LEN];
-        header[2..4].copy_from_slice(&self.cpu.to_le_bytes());
-        header[4..8].copy_from_slice(&self.pid.to_le_bytes());
-        header[8..16].copy_from_slice(&self.time.to_le_bytes());
-        out.extend_from_slice(&header);
+        out.extend_from_slice(&[0; FRAME_HEADER_LEN]);
         let frame_type = encode_body(&self.body, &mut Fields(out));
         let len = (out.len() - start).next_multiple_of(8);
         let fitting = frame_type.and_then(|frame_type| match len {
@@ -73,8 +80,8 @@ impl Frame<'_> {
         });
         let frame_type = fitting.inspect_err(|_| out.truncate(start))?;
         out.resize(start + len, 0);
-        out[start..start + 2].copy_from_slice(&(len as u16).to_le_bytes());
-        out[start + 16] = frame_type.0;
+        out[start..][..FRAME_HEADER_LEN]
+            .copy_from_slice(&header(len, self.cpu, self.pid, self.time, frame_type));
         Ok(())
     }
 }
@@ -95,11 +102,7 @@ impl Frame<'_> {
 pub fn sample_head(time: i64, cpu: i16, pid: i32, tid: i32, count: usize) -> Option<[u8; 32]> {
     let mut head = [0; FRAME_HEADER_LEN + 8];
     let len = count.checked_mul(8)?.checked_add(head.len()).filter(|&len| len <= MAX_FRAME_LEN)?;
-    head[..2].copy_from_slice(&(len as u16).to_le_bytes());
-    head[2..4].copy_from_slice(&cpu.to_le_bytes());
-    head[4..8].copy_from_slice(&pid.to_le_bytes());
-    head[8..16].copy_from_slice(&time.to_le_bytes());
-    head[16] = FrameType::SAMPLE.0;
+    head[..FRAME_HEADER_LEN].copy_from_slice(&header(len, cpu, pid, time, FrameType::SAMPLE));
     head[24..26].copy_from_slice(&(count as u16).to_le_bytes());
     head[28..].copy_from_slice(&tid.to_le_bytes());
     Some(head)

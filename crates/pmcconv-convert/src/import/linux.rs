@@ -68,7 +68,7 @@ pub(super) fn replay(
                 history.map(moment, map.pid, file.mapping_of_bytes(map.start..map.end, map.file_offset));
             }
         }
-        history.make_room()?;
+        history.make_room(Default::default())?;
     }
     Ok(history)
 }

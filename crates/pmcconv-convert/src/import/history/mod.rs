@@ -135,12 +135,12 @@ impl History {
     }
 
     /// To be called between records. Each limit can be met in little memory, but not all at once. So the
-    /// tables grow here, where a lack of memory is an error and not an abort.
-    pub fn make_room(&mut self) -> Result<(), Error> {
+    /// tables grow here, where a lack of memory is an error and not an abort. `besides` shares the limits.
+    pub fn make_room(&mut self, besides: Usage) -> Result<(), Error> {
         const PROBE_EVERY: u32 = 1 << 16;
         /// For all the small lists, until the next probe.
         const SPARE_BYTES: usize = 48 << 20;
-        Usage::default().plus(self.usage())?;
+        besides.plus(self.usage())?;
         self.records += 1;
         let spare = if self.records.is_multiple_of(PROBE_EVERY) { SPARE_BYTES } else { 0 };
         let mut probe = Vec::<u8>::new();

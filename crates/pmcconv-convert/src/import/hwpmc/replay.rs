@@ -95,15 +95,10 @@ pub(super) fn replay(
     };
     for note in setting.changes {
         replay.apply(note)?;
-        let (images, marks) = (replay.images.list.len(), replay.out.marks.len());
-        setting.earlier.plus(Usage { images, marks, ..replay.out.history.usage() })?;
-        replay.out.history.make_room()?;
-        replay
-            .out
-            .marks
-            .try_reserve(1)
-            .and(replay.out.counts.try_reserve(1))
-            .map_err(limits::out_of_memory)?;
+        let Replayed { history, marks, counts, .. } = &mut replay.out;
+        let own = Usage { images: replay.images.list.len(), marks: marks.len(), ..Usage::default() };
+        history.make_room(setting.earlier.plus(own)?)?;
+        marks.try_reserve(1).and(counts.try_reserve(1)).map_err(limits::out_of_memory)?;
     }
     Ok(replay.out)
 }

@@ -61,7 +61,7 @@ pub(super) fn map_kernel(
             KERNEL_PID,
             Mapping::new(start..map.end, Location::new(images.add(image)?, 0)),
         );
-        history.make_room()?;
+        history.make_room(Default::default())?;
     }
     Ok(())
 }

@@ -241,3 +241,9 @@ impl Bench {
         self.memory("fold", large, megabytes)
     }
 }
+
+/// Runs the task, given the arguments after its name.
+pub fn main(arguments: &[&str]) -> Result<()> {
+    ensure!(!arguments.is_empty(), "a folder is needed");
+    run(&Path::new(arguments[0]).canonicalize()?, arguments.contains(&"--quick"))
+}

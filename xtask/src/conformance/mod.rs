@@ -171,3 +171,9 @@ pub fn run(shared: &Path, options: &[&str]) -> Result<()> {
     ensure!(failures == 0, "{failures} checks failed");
     Ok(())
 }
+
+/// Runs the task, given the arguments after its name.
+pub fn main(arguments: &[&str]) -> Result<()> {
+    let (folder, options) = arguments.split_first().context("a folder is needed")?;
+    run(&Path::new(folder).canonicalize()?, options)
+}

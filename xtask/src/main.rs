@@ -6,14 +6,14 @@ mod dist;
 mod freebsd;
 mod shell;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 const USAGE: &str = "usage: cargo xtask TASK
-  conformance SHARED [--sysprof-48] [NAME]...   run the release binary over the shared data
-  bench SHARED [--quick]                        check and time it on generated logs
-  dist [--freebsd]                              make an archive in target/dist
-  check-freebsd                                 type-check the workspace for FreeBSD";
+  conformance [FOLDER] [NAME]...   check the binary against right answers and real consumers
+  bench [FOLDER] [NAME]...         check and time it on generated logs
+  dist [--freebsd]                 make an archive in target/dist
+  check-freebsd                    type-check the workspace for FreeBSD
+A task that takes arguments explains them with --help.";
 
 fn main() -> ExitCode {
     run().inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
@@ -22,11 +22,8 @@ fn main() -> ExitCode {
 fn run() -> anyhow::Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["conformance", shared, options @ ..] => {
-            conformance::run(&Path::new(shared).canonicalize()?, options)
-        }
-        ["bench", shared] => bench::run(&Path::new(shared).canonicalize()?, false),
-        ["bench", shared, "--quick"] => bench::run(&Path::new(shared).canonicalize()?, true),
+        ["conformance", arguments @ ..] => conformance::main(arguments),
+        ["bench", arguments @ ..] => bench::main(arguments),
         ["dist"] => dist::run(false),
         ["dist", "--freebsd"] => dist::run(true),
         ["check-freebsd"] => freebsd::check(),

@@ -18,24 +18,25 @@
 //! # Ok::<(), pmcconv_model::Error>(())
 //! ```
 
+mod advice;
+mod binaries;
+mod builder;
 mod cpu_list;
-mod dump;
-mod export;
-mod import;
-mod info;
+mod formats;
+mod history;
 mod input;
-mod kept;
 mod limits;
 pub mod report;
-mod side_file;
-mod store;
 mod units;
-mod unpack;
 
+pub use advice::Advice;
 pub use cpu_list::parse_cpu_list;
-pub use dump::{DumpStyle, dump, dump_filtered, extract};
-pub use export::{ExportOptions, FlameOptions, FlameOrder, OutputFormat, Palette, Sink, file_name_part};
-pub use import::{ImportOptions, Imported, InputFormat, RawPc, import};
-pub use info::Info;
+pub use formats::dump::line::DumpStyle;
+pub use formats::dump::{dump, dump_filtered, extract};
+pub use formats::export::{ExportOptions, OutputFormat, Sink, file_name_part};
+pub use formats::flame::{FlameOptions, FlameOrder, Palette};
+pub use formats::import::{ImportOptions, Imported, InputFormat, import};
+pub use formats::raw_pc::RawPc;
 pub use input::Input;
 pub use pmclog::{ByteOrder, WordSize};
+pub use report::info::Info;

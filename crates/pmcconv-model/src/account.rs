@@ -122,7 +122,7 @@ fn missing_files(unnamed: BTreeMap<String, u64>, total: u64) -> Option<Diagnosti
     }
     let bare = files.iter().take(FILES_NAMED).any(|(path, _)| !path.contains('/'));
     files.first().map(|(path, _)| Diagnostic {
-        missing_file: Some(path.clone()),
+        kind: crate::DiagnosticKind::MissingFiles { foremost: path.clone(), has_bare_names: bare },
         ..Diagnostic::warning(format!(
             "frames are unnamed because these files were not found: {}. Give a copy of the recorded system with \
              --root DIR{}; `pmcconv info --files` lists what is needed",

@@ -24,17 +24,28 @@ pub enum GroupBy {
 impl GroupBy {
     /// What a sample of this thread and CPU is filed under, fit for a folded stack.
     pub fn label(self, profile: &Profile, thread: ThreadId, cpu: Option<Cpu>) -> String {
-        let numbered =
-            |word, number: Option<i64>| number.map_or("[unknown]".into(), |n| format!("{word} {n}"));
+        let noun = match self {
+            Self::Process => return folded_name(profile.process_of(thread).label()).into_owned(),
+            Self::Thread => return folded_name(&profile.threads[thread.index()].label()).into_owned(),
+            Self::Pid => "pid",
+            Self::Tid => "tid",
+            Self::Cpu => "cpu",
+            Self::Node => "node",
+        };
+        match self.number(profile, thread, cpu) {
+            Some(number) => format!("{noun} {number}"),
+            None => "[unknown]".into(),
+        }
+    }
+
+    /// The number in [`Self::label`]. A name has none, and neither has what the input leaves open.
+    pub fn number(self, profile: &Profile, thread: ThreadId, cpu: Option<Cpu>) -> Option<i64> {
         match self {
-            Self::Process => folded_name(profile.process_of(thread).label()).into_owned(),
-            Self::Pid => numbered("pid", Some(profile.process_of(thread).pid.into())),
-            Self::Thread => folded_name(&profile.threads[thread.index()].label()).into_owned(),
-            Self::Tid => numbered("tid", profile.threads[thread.index()].tid.map(i64::from)),
-            Self::Cpu => numbered("cpu", cpu.map(|cpu| cpu.0.into())),
-            Self::Node => {
-                numbered("node", cpu.and_then(|cpu| profile.nodes.get(&cpu)).map(|&node| node.into()))
-            }
+            Self::Process | Self::Thread => None,
+            Self::Pid => Some(profile.process_of(thread).pid.into()),
+            Self::Tid => profile.threads[thread.index()].tid.map(i64::from),
+            Self::Cpu => cpu.map(|cpu| cpu.0.into()),
+            Self::Node => profile.nodes.get(&cpu?).map(|&node| node.into()),
         }
     }
 }

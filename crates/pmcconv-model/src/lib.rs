@@ -11,6 +11,7 @@
 //! [`Account`] of what was kept.
 
 mod account;
+mod diagnostic;
 mod dictionary;
 mod error;
 mod fingerprint;
@@ -40,7 +41,8 @@ mod wave;
 mod workers;
 
 pub use account::{Account, Amount};
-pub use error::{Diagnostic, Error, Level};
+pub use diagnostic::{Diagnostic, DiagnosticKind, Level};
+pub use error::Error;
 pub use frame::{Detail, Frame};
 pub use group::{Group, GroupBy};
 pub use ids::{Cpu, EventId, FrameId, GroupId, ImageId, ProcessId, ThreadId};

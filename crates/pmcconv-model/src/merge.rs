@@ -115,6 +115,7 @@ fn append_tables(whole: &mut Profile, mut part: Profile, delay: i64) {
     whole.holds.processes &= part.holds.processes;
     whole.holds.cpus &= part.holds.cpus;
     whole.holds.accesses |= part.holds.accesses;
+    whole.assumed_clock_hz = whole.assumed_clock_hz.or(part.assumed_clock_hz);
     whole.why_empty = whole.why_empty.take().or(part.why_empty);
     whole.facts.append(&mut part.facts);
     whole.processes.append(&mut part.processes);

@@ -16,6 +16,8 @@ pub struct Profile {
     pub started: Option<i64>,
     /// The time that the recording covers.
     pub span: Range<i64>,
+    /// The frequency that all times assume, if the input gives none for its clock.
+    pub assumed_clock_hz: Option<u64>,
     /// Which fields of the samples mean something.
     pub holds: Holds,
     /// In the order in which they were set up.
@@ -50,6 +52,7 @@ impl Profile {
             facts: Vec::new(),
             started: None,
             span: 0..0,
+            assumed_clock_hz: None,
             holds: Holds::default(),
             events: Vec::new(),
             processes: Vec::new(),

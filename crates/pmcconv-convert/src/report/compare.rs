@@ -3,7 +3,7 @@
 use super::sums::{Entry, Sums};
 use super::table::{Cell, Table};
 use super::{By, SCREENFUL};
-use crate::export::flame;
+use crate::formats::flame;
 use crate::units::percent;
 use crate::{FlameOptions, Sink};
 use pmcconv_model::{Account, Amount, Error, Profile, View};

@@ -2,6 +2,7 @@
 
 mod calls;
 mod compare;
+pub(crate) mod info;
 mod memory;
 mod sums;
 pub(crate) mod table;

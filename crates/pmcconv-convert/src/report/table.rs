@@ -1,6 +1,6 @@
 //! A table, and its three forms.
 
-use crate::export::Sink;
+use crate::formats::export::Sink;
 use pmcconv_model::printable;
 use serde_json::{Map, Value, json};
 use std::io::{self, BufWriter, Write};

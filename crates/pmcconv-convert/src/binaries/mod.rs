@@ -1,0 +1,5 @@
+//! The recorded system's files, as the images and symbols of a profile.
+
+pub(crate) mod binary_symbols;
+pub(crate) mod images;
+pub(crate) mod kallsyms;

@@ -1,0 +1,4 @@
+//! The one way for an importer to make a profile.
+
+pub(crate) mod counted;
+pub(crate) mod name_table;

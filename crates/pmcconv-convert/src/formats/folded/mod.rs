@@ -1,0 +1,4 @@
+//! Folded stacks.
+
+pub(crate) mod read;
+pub(crate) mod write;

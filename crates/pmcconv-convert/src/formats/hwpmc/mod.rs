@@ -1,0 +1,5 @@
+//! FreeBSD's hwpmc logs.
+
+pub(crate) mod dump;
+pub(crate) mod read;
+pub(crate) mod write;

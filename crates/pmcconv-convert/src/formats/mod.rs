@@ -1,0 +1,20 @@
+//! Every format, with all its directions.
+
+pub(crate) mod callgraph;
+pub(crate) mod callgrind;
+pub(crate) mod data_sources;
+pub(crate) mod dump;
+pub(crate) mod export;
+pub(crate) mod firefox;
+pub(crate) mod flame;
+pub(crate) mod folded;
+pub(crate) mod gprof;
+pub(crate) mod hwpmc;
+pub(crate) mod import;
+pub(crate) mod numatop;
+pub(crate) mod perf;
+pub(crate) mod perf_script;
+pub(crate) mod pprof;
+pub(crate) mod raw_pc;
+pub(crate) mod record_filter;
+pub(crate) mod sysprof;

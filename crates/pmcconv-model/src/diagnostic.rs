@@ -1,0 +1,90 @@
+//! What the user should be told, though the conversion goes on.
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Level {
+    /// Good to know.
+    Note,
+    /// The result may not be what was wanted.
+    Warning,
+    /// Part of the input was unreadable.
+    Damage,
+}
+
+/// What a [`Diagnostic`] is about. A program adds its own advice by this, and never parses a message.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DiagnosticKind {
+    /// The message says all that there is to say.
+    #[default]
+    Other,
+    /// Frames are unnamed because binaries were not found.
+    MissingFiles {
+        /// The path of the file with the most samples.
+        foremost: String,
+        /// Whether the input gives a file no folder, as old kernels do for themselves and their modules.
+        has_bare_names: bool,
+    },
+    /// Merged profiles sampled one event at different periods.
+    MixedPeriods,
+    /// An event's name is unknown or in doubt.
+    UncertainEventName {
+        /// The input's own number for the event.
+        id: u64,
+    },
+    /// The input gives no clock frequency, so one was assumed.
+    AssumedClock,
+}
+
+/// Something that the user should be told.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// How much it matters.
+    pub level: Level,
+    /// One line, safe to print.
+    pub message: String,
+    /// What it is about.
+    pub kind: DiagnosticKind,
+}
+
+impl Diagnostic {
+    fn new(level: Level, message: &str) -> Self {
+        Self { level, message: crate::printable(message).into_owned(), kind: DiagnosticKind::Other }
+    }
+
+    /// Returns the same diagnostic with a kind.
+    pub fn of_kind(self, kind: DiagnosticKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Whether it is the warning that names the binaries that were not found.
+    pub fn is_about_missing_files(&self) -> bool {
+        matches!(self.kind, DiagnosticKind::MissingFiles { .. })
+    }
+
+    /// What it has in common with those that would tell the user nothing new. Inputs that lack the same
+    /// files differ in their shares of samples, so that warning goes by its foremost file.
+    pub fn gist(&self) -> &str {
+        match &self.kind {
+            DiagnosticKind::MissingFiles { foremost, .. } => foremost,
+            _ => &self.message,
+        }
+    }
+
+    /// A [`Level::Note`].
+    pub fn note(message: impl AsRef<str>) -> Self {
+        Self::new(Level::Note, message.as_ref())
+    }
+
+    /// A [`Level::Warning`].
+    pub fn warning(message: impl AsRef<str>) -> Self {
+        Self::new(Level::Warning, message.as_ref())
+    }
+
+    /// A [`Level::Damage`].
+    pub fn damage(message: impl AsRef<str>) -> Self {
+        Self::new(Level::Damage, message.as_ref())
+    }
+}

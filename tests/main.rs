@@ -8,6 +8,7 @@ mod history;
 mod layouts;
 mod limits;
 mod memory;
+mod outputs;
 mod real_logs;
 mod recipes;
 mod repeats;

@@ -1,8 +1,7 @@
 //! The part of a filter that needs no function names.
 
 use crate::{
-    Access, Batch, Diagnostic, Error, GroupBy, Location, Mode, Pattern, Profile, Sample, View, Weight,
-    near_names,
+    Access, Batch, Diagnostic, Error, Location, Mode, Pattern, Profile, Sample, View, Weight, near_names,
 };
 
 /// A view's conditions on samples, worked out for one profile.
@@ -72,31 +71,14 @@ impl<'a> Selector<'a> {
 }
 
 fn check_needs(profile: &Profile, view: &View) -> Result<(), Error> {
-    let (filter, holds) = (&view.filter, profile.holds);
-    let grouped = |keys: &[GroupBy]| view.group_by.iter().any(|key| keys.contains(key));
-    let by_process = filter.pids.len() + filter.tids.len() + filter.processes.len() + filter.threads.len()
-        > 0
-        || grouped(&[GroupBy::Process, GroupBy::Pid, GroupBy::Thread, GroupBy::Tid]);
-    let wanted = || view.events.iter().map(|id| &profile.events[id.index()]);
-    let needs = [
-        (by_process && !holds.processes, "no processes or threads"),
-        (
-            (!filter.cpus.is_empty() || grouped(&[GroupBy::Cpu, GroupBy::Node])) && !holds.cpus,
-            "no CPU numbers",
-        ),
-        (grouped(&[GroupBy::Node]) && profile.nodes.is_empty(), "no map of CPUs to nodes (see --nodes)"),
-        (filter.time.is_some() && !holds.times, "no times"),
-        ((filter.data.is_some() || view.weight == Weight::Latency) && !holds.accesses, "no memory accesses"),
-        (
-            view.weight == Weight::Events
-                && wanted().any(|event| event.samples > 0 && event.period.is_none()),
-            "no sampling period (see --period)",
-        ),
-    ];
-    match needs.iter().find(|(lacking, _)| *lacking) {
-        Some((_, what)) => Err(Error::Unavailable(format!("this {} input holds {what}", profile.format))),
-        None => Ok(()),
-    }
+    view.check(profile).map_err(|missing| {
+        let advice = match missing {
+            crate::MissingData::Nodes => " (see --nodes)",
+            crate::MissingData::Period => " (see --period)",
+            _ => "",
+        };
+        Error::Unavailable(format!("this {} input holds {missing}{advice}", profile.format))
+    })
 }
 
 /// A warning for each pattern that matches none of `names`.

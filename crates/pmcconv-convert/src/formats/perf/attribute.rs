@@ -3,8 +3,8 @@
 use super::fields::Fields;
 use crate::limits;
 use foldhash::HashMap;
-use linux_perf_data::Endianness;
-use linux_perf_data::linux_perf_event_reader::{PerfEventAttr, RecordParseInfo};
+use linux_perf_event_reader::Endianness;
+use linux_perf_event_reader::{PerfEventAttr, RecordParseInfo};
 use pmcconv_model::{Error, EventId};
 
 const HARDWARE: [&str; 10] = [

@@ -12,7 +12,7 @@ use crate::input::store::Store;
 use crate::input::strings::StringInterner;
 use crate::limits;
 use foldhash::HashMap;
-use linux_perf_data::linux_perf_event_reader::{
+use linux_perf_event_reader::{
     CpuMode, EventRecord, Mmap2FileId, PerfEventHeader, RawData, RawEventRecord, RecordType,
 };
 use pmcconv_model::Error;

@@ -83,3 +83,9 @@ impl Thread {
         self.tid.unwrap_or(self.capture_pid as u32)
     }
 }
+
+/// Version 1 stores an assumed clock only as a fact, such as `clock: 1000000000 Hz (assumed)`.
+pub(super) fn assumed_clock_hz(facts: &[(String, String)]) -> Option<u64> {
+    let mut clocks = facts.iter().filter(|(key, _)| key == "clock");
+    clocks.find_map(|(_, value)| value.strip_suffix(" Hz (assumed)")?.parse().ok())
+}

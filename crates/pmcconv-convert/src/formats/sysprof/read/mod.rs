@@ -49,6 +49,7 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
             Box::new(Samples { store, blocks, order, origin, period: 0, resolver })
         }
     };
+    profile.assumed_clock_hz = super::side_file::assumed_clock_hz(&profile.facts);
     let (earliest, latest) = scan.blocks.span().unwrap_or((origin, origin));
     profile.span =
         since(origin, earliest.min(scan.header.start))..since(origin, latest.max(end).max(scan.header.start));

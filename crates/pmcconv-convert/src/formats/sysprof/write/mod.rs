@@ -104,7 +104,7 @@ fn write_facts(writer: &mut CaptureWriter<'_>, job: &Job<'_>) -> io::Result<()> 
     let mut fact = |key: &[u8], value: &str| {
         writer.write(&Frame::new(0, -1, -1, Body::Metadata { key, value: &text(value) }))
     };
-    fact(side_file::GENERATOR_KEY, env!("CARGO_PKG_VERSION"))?;
+    fact(super::signature::KEY, env!("CARGO_PKG_VERSION"))?;
     if let Some(event) = job.event() {
         fact(b"event", &event.name)?;
         event.period.map_or(Ok(()), |period| fact(b"event period", &period.to_string()))?;
@@ -218,7 +218,11 @@ fn write_marks(
             0,
             -1,
             -1,
-            Body::Log { severity, domain: b"pmcconv", message: &text(&diagnostic.message) },
+            Body::Log {
+                severity,
+                domain: b"pmcconv",
+                message: &text(&job.options.advice.explain(diagnostic)),
+            },
         ))
     })
 }

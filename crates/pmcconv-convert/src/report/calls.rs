@@ -1,6 +1,7 @@
 //! The callers and callees of one function.
 
-use super::table::{Cell, Table};
+use super::cell::Cell;
+use super::table::Table;
 use crate::units::percent;
 use pmcconv_model::{Account, Detail, Error, FrameId, Pattern, Profile, View, near_names, tally};
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,8 +26,28 @@ impl Relation {
     }
 }
 
-/// Who calls the function and whom it calls, as shares of its total. A name that is spelt out means
-/// that function alone. With `callers` or `callees` false, those rows are left out.
+/// Which neighbours of a function are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// The functions that call it.
+    Callers,
+    /// The functions that it calls.
+    Callees,
+    /// Its callers and its callees.
+    Both,
+}
+
+/// Lists who calls a function and whom it calls, as shares of its total.
+pub fn neighbours(
+    profile: &Profile,
+    view: &View,
+    function: &Pattern,
+    direction: Direction,
+) -> Result<(Table, Account), Error> {
+    calls(profile, view, function, [direction != Direction::Callees, direction != Direction::Callers])
+}
+
+#[doc(hidden)]
 pub fn calls(
     profile: &Profile,
     view: &View,

@@ -1,7 +1,8 @@
 //! Two events against each other: an old run and a new one, or one counter over another.
 
+use super::cell::Cell;
 use super::sums::{Entry, Sums};
-use super::table::{Cell, Table};
+use super::table::Table;
 use super::{By, SCREENFUL};
 use crate::formats::flame;
 use crate::units::percent;
@@ -61,7 +62,11 @@ pub fn changes(profile: &Profile, view: &View, by: By, how: Comparison) -> Resul
             let change = amounts[1].weight as f64 - amounts[0].weight as f64;
             (
                 change,
-                [Cell::Count(amounts[0].weight), Cell::Count(amounts[1].weight), Cell::Number(change, 0)],
+                [
+                    Cell::Count(amounts[0].weight),
+                    Cell::Count(amounts[1].weight),
+                    Cell::Number { value: change, decimals: 0 },
+                ],
             )
         }
         _ => {
@@ -85,7 +90,11 @@ pub fn ratios(profile: &Profile, view: &View, by: By) -> Result<(Table, Account)
     check_pair(view)?;
     let Sums { columns, entries, has_totals, account } = Sums::new(profile, view, by)?;
     let ratio = |[a, b]: [Amount; 2]| {
-        if b.weight == 0 { Cell::Empty } else { Cell::Number(a.weight as f64 / b.weight as f64, 4) }
+        if b.weight == 0 {
+            Cell::Empty
+        } else {
+            Cell::Number { value: a.weight as f64 / b.weight as f64, decimals: 4 }
+        }
     };
     let [a, b] = [0, 1].map(|side| {
         (&profile.events[view.events[side].index()].name, account.kept[view.events[side].index()])

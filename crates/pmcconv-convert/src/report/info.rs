@@ -1,7 +1,8 @@
 //! What a profile holds, and what is missing from it.
 
+use crate::advice::Advice;
 use crate::formats::export::Sink;
-use crate::report::table::Cell;
+use crate::report::cell::Cell;
 use crate::report::{Style, Table};
 use crate::units::{self, percent, seconds};
 use pmcconv_model::{
@@ -55,6 +56,7 @@ impl Census {
 /// A summary of one profile.
 pub struct Info<'a> {
     profile: &'a Profile,
+    advice: Advice,
     account: Account,
     samples: u64,
     events: Table,
@@ -95,8 +97,8 @@ impl<'a> Info<'a> {
             vec![
                 Cell::Count(cpu.0.into()),
                 Cell::Count(samples),
-                Cell::Number(seconds(first), 3),
-                Cell::Number(seconds(last), 3),
+                Cell::Number { value: seconds(first), decimals: 3 },
+                Cell::Number { value: seconds(last), decimals: 3 },
             ]
         }));
         let mut busiest: Vec<_> = by_process.into_iter().filter(|_| profile.holds.processes).collect();
@@ -105,13 +107,14 @@ impl<'a> Info<'a> {
             Table::new("busiest processes".into(), &["name", "pid", "samples", "samples_percent"]);
         processes.name_columns = 1;
         processes.rows.extend(busiest.into_iter().take(BUSIEST).map(|((pid, name), own)| {
-            let pid = pid.try_into().map_or(Cell::Number(pid.into(), 0), Cell::Count);
+            let pid = pid.try_into().map_or(Cell::Number { value: pid.into(), decimals: 0 }, Cell::Count);
             vec![Cell::text(name), pid, Cell::Count(own), Cell::Percent(percent(own, samples))]
         }));
         let (files, paths) = files(profile, by_image, samples);
         Ok(Self {
             profile,
             events: events(profile, view, &account),
+            advice: Advice::default(),
             account,
             samples,
             cpus,
@@ -119,6 +122,11 @@ impl<'a> Info<'a> {
             files,
             paths,
         })
+    }
+
+    /// Returns the same summary with the caller's advice in its messages.
+    pub fn with_advice(self, advice: Advice) -> Self {
+        Self { advice, ..self }
     }
 
     /// What was kept, and what was noticed.
@@ -137,8 +145,10 @@ impl<'a> Info<'a> {
     }
 
     fn missing_files(&self) -> Table {
-        let mut missing =
-            Table::new("files not found (see --root)".into(), &["path", "samples", "samples_percent"]);
+        let mut missing = Table::new(
+            format!("files not found{}", self.advice.for_missing_files),
+            &["path", "samples", "samples_percent"],
+        );
         missing.name_columns = 1;
         missing
             .rows
@@ -147,7 +157,8 @@ impl<'a> Info<'a> {
     }
 
     fn embedded_files(&self) -> Table {
-        let mut embedded = Table::new("embedded files (see `pmcconv extract`)".into(), &["path", "bytes"]);
+        let mut embedded =
+            Table::new(format!("embedded files{}", self.advice.for_embedded_files), &["path", "bytes"]);
         embedded.name_columns = 1;
         embedded.rows.extend(
             self.profile.attachments.iter().map(|(path, len)| vec![Cell::text(path), Cell::Count(*len)]),

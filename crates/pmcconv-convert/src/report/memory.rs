@@ -1,7 +1,8 @@
 //! Where memory accesses go, and how long they wait.
 
 use super::By;
-use super::table::{Cell, Table};
+use super::cell::Cell;
+use super::table::Table;
 use crate::units::percent;
 use pmcconv_model::{
     Access, Account, Detail, Error, Frame, NamedBatch, NamedSample, PerWorker, Profile, View, stream,
@@ -106,7 +107,7 @@ fn statistics(counts: &BTreeMap<Option<u64>, u64>) -> Vec<Cell> {
         });
         reached.map_or(Cell::Empty, |(latency, _)| Cell::Count(latency))
     };
-    std::iter::once(if total == 0 { Cell::Empty } else { Cell::Number(mean, 1) })
+    std::iter::once(if total == 0 { Cell::Empty } else { Cell::Number { value: mean, decimals: 1 } })
         .chain(PERCENTILES.map(percentile))
         .collect()
 }

@@ -1,6 +1,7 @@
 //! Tables of where the samples fall.
 
 mod calls;
+mod cell;
 mod compare;
 pub(crate) mod info;
 mod memory;
@@ -8,19 +9,18 @@ mod sums;
 pub(crate) mod table;
 mod timeline;
 
-pub use calls::calls;
+pub use calls::{Direction, calls, neighbours};
+pub use cell::Cell;
 pub use compare::{Comparison, changes, comparison_graph, ratios};
 pub use memory::memory;
-pub use table::{Style, Table};
+pub use table::{Style, Table, TableOptions};
 pub use timeline::{counters, timeline};
 
 use crate::units::percent;
 use pmcconv_model::{Account, Error, GroupBy, Profile, SourceLine, View};
 use sums::Sums;
-use table::Cell;
 
-/// Rows of an aligned table that is sorted by weight.
-const SCREENFUL: usize = 40;
+use table::SCREENFUL;
 
 /// What a table has a row for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

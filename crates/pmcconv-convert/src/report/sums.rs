@@ -1,7 +1,7 @@
 //! Self and total amounts by function, line, file or group.
 
 use super::By;
-use super::table::Cell;
+use super::cell::Cell;
 use foldhash::HashMap;
 use pmcconv_model::{Account, Amount, Detail, Error, Frame, Profile, Stacks, View, base_name, tally};
 

@@ -1,9 +1,17 @@
-//! A table, and its three forms.
+//! A table, and how it is written as aligned text, CSV or JSON.
 
+use super::cell::{Cell, without_formula};
+use crate::advice::Advice;
 use crate::formats::export::Sink;
 use pmcconv_model::printable;
-use serde_json::{Map, Value, json};
+use serde::{Serialize, Serializer};
 use std::io::{self, BufWriter, Write};
+
+/// How many rows of a long ranking an aligned table shows by default.
+pub(super) const SCREENFUL: usize = 40;
+
+/// A longer text sticks out of its aligned column, and does not widen the column for every row.
+const MAX_COLUMN_WIDTH: usize = 48;
 
 /// How a table is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,66 +26,29 @@ pub enum Style {
     Json,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Cell {
-    Text(String),
-    Count(u64),
-    Percent(f64),
-    /// With its digits after the point.
-    Number(f64, usize),
-    Flag(bool),
-    Empty,
-}
-
-impl Cell {
-    pub fn text(text: impl AsRef<str>) -> Self {
-        Self::Text(printable(text.as_ref()).into_owned())
-    }
-
-    fn shown(&self, style: Style) -> String {
-        match (self, style) {
-            (Self::Text(text), Style::Csv) => csv_field(text),
-            (Self::Text(text), _) => text.clone(),
-            (Self::Count(count), _) => count.to_string(),
-            (Self::Percent(share), Style::Aligned) => format!("{share:.2}%"),
-            (Self::Percent(share), _) => format!("{share:.4}"),
-            (&Self::Number(number, digits), Style::Aligned) => format!("{number:.digits$}"),
-            (Self::Number(number, _), _) => number.to_string(),
-            (Self::Flag(set), Style::Aligned) => (if *set { "*" } else { "" }).into(),
-            (Self::Flag(set), _) => set.to_string(),
-            (Self::Empty, Style::Aligned) => "-".into(),
-            (Self::Empty, _) => String::new(),
-        }
-    }
-
-    fn json(&self) -> Value {
-        match *self {
-            Self::Text(ref text) => json!(text),
-            Self::Count(count) => json!(count),
-            Self::Percent(number) | Self::Number(number, _) => json!(number),
-            Self::Flag(set) => json!(set),
-            Self::Empty => Value::Null,
-        }
-    }
-}
-
-/// A leading apostrophe keeps a spreadsheet from taking text for a formula.
-fn csv_field(text: &str) -> String {
-    let text =
-        if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into() };
-    if text.contains([',', '"', ';']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+/// The settings of [`Table::write_with`].
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct TableOptions {
+    /// The form of the output.
+    pub style: Style,
+    /// How many rows to write, where 0 means all. By default all are written, except that a long
+    /// ranking in the aligned style stops after a screenful.
+    pub top: Option<usize>,
+    /// The caller's words for how to see the rows that were left out.
+    pub advice: Advice,
 }
 
 /// Rows of figures under named columns.
 #[derive(Clone, Debug, Default)]
 pub struct Table {
-    pub(crate) title: String,
-    pub(crate) columns: Vec<String>,
-    pub(crate) rows: Vec<Vec<Cell>>,
-    /// How many rows the aligned form shows unless told, if not all.
-    pub(crate) default_top: Option<usize>,
-    /// In the aligned form, how many of the first columns go last, since names can be long.
-    pub(crate) name_columns: usize,
+    pub(super) title: String,
+    pub(super) columns: Vec<String>,
+    pub(super) rows: Vec<Vec<Cell>>,
+    /// How many rows the aligned style shows by default, if not all.
+    pub(super) default_top: Option<usize>,
+    /// How many of the first columns name the row. The aligned style puts them last, since names can be long.
+    pub(super) name_columns: usize,
 }
 
 impl Table {
@@ -85,68 +56,139 @@ impl Table {
         Self { title, columns: columns.iter().map(|&column| column.into()).collect(), ..Self::default() }
     }
 
-    /// Writes the first `top` rows. By default that is all of them, but a screenful of a long aligned table.
+    /// Returns the line that says what the table shows.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// Returns the names of the columns, as CSV and JSON give them.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// Returns all rows. Each has one cell for each column.
+    pub fn rows(&self) -> &[Vec<Cell>] {
+        &self.rows
+    }
+
+    /// Writes the table with the given [`TableOptions::style`] and [`TableOptions::top`].
     pub fn write(&self, style: Style, top: Option<usize>, sink: Sink<'_>) -> io::Result<()> {
-        let top = top.or(self.default_top.filter(|_| style == Style::Aligned)).filter(|&top| top > 0);
-        let rows = &self.rows[..self.rows.len().min(top.unwrap_or(usize::MAX))];
+        self.write_with(&TableOptions { style, top, ..TableOptions::default() }, sink)
+    }
+
+    /// Writes the table.
+    pub fn write_with(&self, options: &TableOptions, sink: Sink<'_>) -> io::Result<()> {
+        let rows = self.top_rows(options);
         let mut sink = BufWriter::new(sink);
-        match style {
-            Style::Aligned => self.write_aligned(rows, &mut sink)?,
-            Style::Csv => {
-                writeln!(
-                    sink,
-                    "{}",
-                    self.columns.iter().map(|column| csv_field(column)).collect::<Vec<_>>().join(",")
-                )?;
-                for row in rows {
-                    writeln!(
-                        sink,
-                        "{}",
-                        row.iter().map(|cell| cell.shown(style)).collect::<Vec<_>>().join(",")
-                    )?;
-                }
-            }
-            Style::Json => {
-                write!(sink, "{{\"title\":{},\"rows\":[", json!(printable(&self.title)))?;
-                for (index, row) in rows.iter().enumerate() {
-                    write!(sink, "{}{}", if index == 0 { "" } else { "," }, self.object(row))?;
-                }
-                writeln!(sink, "]}}")?;
-            }
+        match options.style {
+            Style::Aligned => self.write_aligned(rows, &options.advice, &mut sink)?,
+            Style::Csv => self.write_csv(rows, &mut sink)?,
+            Style::Json => self.write_json(rows, &mut sink)?,
         }
         sink.flush()
     }
 
-    fn object(&self, row: &[Cell]) -> Value {
-        self.columns.iter().cloned().zip(row.iter().map(Cell::json)).collect::<Map<_, _>>().into()
+    fn top_rows(&self, options: &TableOptions) -> &[Vec<Cell>] {
+        let default_top = if options.style == Style::Aligned { self.default_top } else { None };
+        match options.top.or(default_top) {
+            None | Some(0) => &self.rows,
+            Some(top) => &self.rows[..top.min(self.rows.len())],
+        }
     }
 
-    pub(crate) fn json_rows(&self) -> Value {
-        self.rows.iter().map(|row| self.object(row)).collect()
-    }
+    fn write_aligned(&self, rows: &[Vec<Cell>], advice: &Advice, sink: &mut impl Write) -> io::Result<()> {
+        let figures = self.name_columns..self.columns.len();
+        let names = (0..self.name_columns).rev();
+        let columns: Vec<_> =
+            figures.chain(names).map(|index| AlignedColumn::new(&self.columns[index], rows, index)).collect();
 
-    fn write_aligned(&self, rows: &[Vec<Cell>], sink: &mut impl Write) -> io::Result<()> {
-        const WIDEST: usize = 48;
-        let heading: Vec<_> = self.columns.iter().map(|column| column.replace("_percent", "%")).collect();
-        let lines = rows.iter().map(|row| row.iter().map(|cell| cell.shown(Style::Aligned)).collect());
-        let lines: Vec<Vec<_>> = std::iter::once(heading).chain(lines).collect();
-        let order = (self.name_columns..self.columns.len()).chain((0..self.name_columns).rev());
-        let layout = order.map(|column| {
-            let width = lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
-            (column, width.min(WIDEST), rows.iter().any(|row| matches!(row[column], Cell::Text(_))))
-        });
-        let layout: Vec<_> = layout.collect();
         writeln!(sink, "{}", printable(&self.title))?;
-        for line in &lines {
-            let cells = layout.iter().map(|&(column, width, is_text)| match is_text {
-                true => format!("  {:<width$}", line[column]),
-                false => format!("  {:>width$}", line[column]),
-            });
-            writeln!(sink, "{}", cells.collect::<String>().trim_end())?;
+        // The headings make one line more than there are rows.
+        for line in 0..=rows.len() {
+            let text: String = columns.iter().map(|column| column.padded(line)).collect();
+            writeln!(sink, "{}", text.trim_end())?;
         }
-        match self.rows.len() - rows.len() {
-            0 => Ok(()),
-            more => writeln!(sink, "  and {more} more rows (--top 0 shows all)"),
+        let left_out = self.rows.len() - rows.len();
+        if left_out > 0 {
+            writeln!(sink, "  and {left_out} more rows{}", advice.for_more_rows)?;
         }
+        Ok(())
+    }
+
+    fn write_csv(&self, rows: &[Vec<Cell>], sink: &mut impl Write) -> io::Result<()> {
+        // Some spreadsheets also split at `;`. Calling that the comment character has it quoted.
+        let mut csv = csv::WriterBuilder::new().comment(Some(b';')).from_writer(sink);
+        csv.write_record(self.columns.iter().map(|name| without_formula(name))).map_err(io_error)?;
+        for row in rows {
+            csv.write_record(row.iter().map(Cell::csv_text)).map_err(io_error)?;
+        }
+        csv.flush()
+    }
+
+    fn write_json(&self, rows: &[Vec<Cell>], sink: &mut impl Write) -> io::Result<()> {
+        let table = JsonTable { title: &printable(&self.title), rows: self.as_objects(rows) };
+        serde_json::to_writer(&mut *sink, &table)?;
+        writeln!(sink)
+    }
+
+    /// Returns all rows, ready to be serialized as objects.
+    pub(super) fn json_rows(&self) -> Vec<JsonRow<'_>> {
+        self.as_objects(&self.rows)
+    }
+
+    fn as_objects<'a>(&'a self, rows: &'a [Vec<Cell>]) -> Vec<JsonRow<'a>> {
+        rows.iter().map(|cells| JsonRow { columns: &self.columns, cells }).collect()
+    }
+}
+
+/// Keeps the kind of a write error, which the `csv` crate's own conversion loses. A caller needs
+/// it to tell a closed pipe from a full disk.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
+    }
+}
+
+/// One column of the aligned style.
+struct AlignedColumn {
+    /// The heading, and then the text of each row.
+    lines: Vec<String>,
+    width: usize,
+    /// Text is aligned to the left, and numbers to the right.
+    has_text: bool,
+}
+
+impl AlignedColumn {
+    fn new(name: &str, rows: &[Vec<Cell>], index: usize) -> Self {
+        let mut lines = vec![name.replace("_percent", "%")];
+        lines.extend(rows.iter().map(|row| row[index].aligned_text()));
+        let longest = lines.iter().map(|text| text.chars().count()).max().unwrap_or(0);
+        let has_text = rows.iter().any(|row| matches!(row[index], Cell::Text(_)));
+        Self { lines, width: longest.min(MAX_COLUMN_WIDTH), has_text }
+    }
+
+    fn padded(&self, line: usize) -> String {
+        let text = &self.lines[line];
+        let width = self.width;
+        if self.has_text { format!("  {text:<width$}") } else { format!("  {text:>width$}") }
+    }
+}
+
+#[derive(Serialize)]
+struct JsonTable<'a> {
+    title: &'a str,
+    rows: Vec<JsonRow<'a>>,
+}
+
+/// A row that is serialized as an object, with the names of the columns as its keys.
+pub(super) struct JsonRow<'a> {
+    columns: &'a [String],
+    cells: &'a [Cell],
+}
+
+impl Serialize for JsonRow<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.columns.iter().zip(self.cells))
     }
 }

@@ -1,6 +1,7 @@
 //! Tables over time.
 
-use super::table::{Cell, Table};
+use super::cell::Cell;
+use super::table::Table;
 use crate::limits;
 use crate::units::seconds;
 use foldhash::HashMap;
@@ -67,8 +68,8 @@ pub fn timeline(profile: &Profile, view: &View, step: Option<NonZeroU64>) -> Res
         9usize.saturating_sub(step.ilog10() as usize),
     );
     table.rows.extend(steps.zip(rows).map(|(index, row)| {
-        let times =
-            [index, index + 1].map(|index| Cell::Number(seconds(index.saturating_mul(step)), digits + 1));
+        let times = [index, index + 1]
+            .map(|index| Cell::Number { value: seconds(index.saturating_mul(step)), decimals: digits + 1 });
         let bar = Cell::Text("#".repeat((row[1] * BAR_LEN).div_ceil(peak) as usize));
         times.into_iter().chain(row.into_iter().map(Cell::Count)).chain([bar]).collect()
     }));
@@ -89,10 +90,10 @@ pub fn counters(profile: &Profile, view: &View) -> Table {
         Table::new(format!("{} counters", profile.counters.len()), &["time", "category", "counter", "value"]);
     table.rows.extend(values.into_iter().map(|(time, counter, value)| {
         vec![
-            Cell::Number(seconds(time), 3),
+            Cell::Number { value: seconds(time), decimals: 3 },
             Cell::text(&counter.category),
             Cell::text(&counter.name),
-            Cell::Number(value, 2),
+            Cell::Number { value, decimals: 2 },
         ]
     }));
     table

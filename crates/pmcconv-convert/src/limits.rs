@@ -20,6 +20,30 @@ impl Limit {
     }
 }
 
+/// An output that is past its limit, but that the caller can make smaller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Oversize {
+    /// A flame graph has too many frames. A greater least width leaves some out.
+    FlameGraph,
+    /// A Firefox profile has too many samples. A shorter range of time has fewer.
+    FirefoxProfile,
+    /// A timeline has too many cells. A longer step gives fewer.
+    Timeline,
+}
+
+impl Oversize {
+    /// Returns the output that `error` found too large, if it is such an error.
+    pub fn of(error: &Error) -> Option<Self> {
+        match *error {
+            Error::Limit { what, .. } if what == FLAME_TEXT.what => Some(Self::FlameGraph),
+            Error::Limit { what, .. } if what == TIMELINE.what => Some(Self::FirefoxProfile),
+            Error::Limit { what, .. } if what == TABLE_CELLS.what => Some(Self::Timeline),
+            _ => None,
+        }
+    }
+}
+
 pub(crate) fn out_of_memory(_: TryReserveError) -> Error {
     Error::Unavailable("there is not enough memory for so many processes, mappings and marks".into())
 }
@@ -59,12 +83,10 @@ pub(crate) const NAME_BYTES: Limit = Limit { what: "bytes of names, paths and me
 pub(crate) const TEXT_FRAMES: Limit = Limit { what: "frames and lines in a text input", most: 80_000_000 };
 pub(crate) const TOTAL: Limit = Limit { what: "samples of one event", most: usize::MAX / 4 };
 pub(crate) const ADDRESSES: Limit = Limit { what: "distinct raw addresses", most: 3_000_000 };
-pub(crate) const FLAME_TEXT: Limit =
-    Limit { what: "bytes of stacks to draw (raise --min-width)", most: 256 << 20 };
-pub(crate) const TIMELINE: Limit =
-    Limit { what: "samples in a Firefox profile (narrow it with --time)", most: 10_000_000 };
+pub(crate) const FLAME_TEXT: Limit = Limit { what: "bytes of stacks to draw", most: 256 << 20 };
+pub(crate) const TIMELINE: Limit = Limit { what: "samples in a Firefox profile", most: 10_000_000 };
 pub(crate) const HISTOGRAM: Limit = Limit { what: "bytes in a gprof histogram", most: 256 << 20 };
-pub(crate) const TABLE_CELLS: Limit = Limit { what: "cells in a timeline (raise --step)", most: 4_000_000 };
+pub(crate) const TABLE_CELLS: Limit = Limit { what: "cells in a timeline", most: 4_000_000 };
 pub(crate) const REPORT_CELLS: Limit = Limit { what: "rows times events in a report", most: 8_000_000 };
 pub(crate) const MEMORY_ROWS: Limit = Limit { what: "rows in a memory report", most: 500_000 };
 pub(crate) const RECORDS: Limit = Limit { what: "records other than samples", most: 10_000_000 };

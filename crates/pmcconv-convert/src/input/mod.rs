@@ -7,7 +7,6 @@ pub(crate) mod lines;
 pub(crate) mod store;
 pub(crate) mod strings;
 
-use crate::formats::import::InputFormat;
 use crate::input::decompress::{Metered, Packing, Stream};
 use crate::input::store::Store;
 use pmcconv_model::{Diagnostic, Error};
@@ -27,6 +26,12 @@ pub struct Input {
     head: Vec<u8>,
     rest: Rest,
     progress: Arc<AtomicU64>,
+}
+
+impl std::fmt::Debug for Input {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Input").finish_non_exhaustive()
+    }
 }
 
 enum Rest {
@@ -98,26 +103,6 @@ impl Input {
     /// Has each byte that is read added to `counter`. Most inputs are read twice.
     pub fn count_progress_in(&mut self, counter: Arc<AtomicU64>) {
         self.progress = counter;
-    }
-
-    /// The format that the first bytes show.
-    pub fn format(&self) -> Result<InputFormat, Error> {
-        InputFormat::detect(&self.head)
-    }
-
-    /// Whether it is text with stacks in it, or a binary format. Any list of words and numbers can
-    /// be read as folded stacks, but is not taken for a profile when found in a folder.
-    pub fn is_surely_a_profile(&self) -> bool {
-        self.format().is_ok_and(|format| format != InputFormat::FOLDED || self.head.contains(&b';'))
-    }
-
-    /// Whether pmcconv could have written it: it is text, a log, or a capture that says so.
-    pub fn may_be_an_output(&self) -> bool {
-        let first_frame = self.head.get(sysprof_capture::Header::LEN..).unwrap_or_default();
-        let is_signed = first_frame
-            .get(24..)
-            .is_some_and(|key| key.starts_with(crate::formats::sysprof::side_file::GENERATOR_KEY));
-        is_signed || self.format().is_ok_and(|format| format != InputFormat::SYSPROF)
     }
 
     pub(crate) fn head(&self) -> &[u8] {

@@ -30,6 +30,10 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
             && (stacks.len() == lines.len() || (nested && 2 * stacks.len() >= lines.len())))
 }
 
+pub(crate) fn has_callers(head: &[u8]) -> bool {
+    head.contains(&b';')
+}
+
 /// A private Rust or JavaScript name can begin with `#` too, so a line that reads as a stack is one.
 fn is_comment(line: &Line<'_>) -> bool {
     let word = line.text.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default();

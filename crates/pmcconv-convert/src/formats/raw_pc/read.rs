@@ -11,34 +11,16 @@ use foldhash::HashMap;
 use pmcconv_model::{Diagnostic, Error, Event, EventId, Image, Location, Presence, Profile};
 use pmcconv_symbols::{Machine, System, Wanted};
 use pmclog::ByteOrder;
-use std::ops::Range;
-use std::path::PathBuf;
 
 pub(crate) const NAME: &str = "raw-pc";
 const PCINFO_LEN: usize = 20;
-
-/// How to read raw addresses. Their size is [`ImportOptions::word_size`].
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct RawPc {
-    /// By default the first image's, or else little-endian.
-    pub byte_order: Option<ByteOrder>,
-    /// Whether a `pcinfo_t` comes first.
-    pub has_pcinfo: bool,
-    /// Files that name addresses, each with where its lowest segment was loaded, if not at its own address.
-    pub images: Vec<(PathBuf, Option<u64>)>,
-    /// The addresses to keep.
-    pub range: Option<Range<u64>>,
-    /// Whether to drop an address equal to the last one kept.
-    pub drop_repeats: bool,
-}
 
 pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {
     let (raw, mut counted) = (&options.raw_pc, Counted::new(NAME));
     let (mappings, machine) = load_images(options, &mut counted.profile)?;
     let width =
         options.word_size.map(pmclog::WordSize::bytes).or(machine.map(|m| if m.is_wide { 8 } else { 4 }));
-    let width = width.ok_or_else(|| Error::Invalid("raw addresses need --word-size or --image".into()))?;
+    let width = width.ok_or_else(|| Error::Invalid("raw addresses need a word size or an image".into()))?;
     let is_big_endian =
         raw.byte_order.map_or(machine.is_some_and(|m| m.is_big_endian), |order| order == ByteOrder::Big);
     let word = if is_big_endian { BigEndian::read_uint } else { LittleEndian::read_uint };

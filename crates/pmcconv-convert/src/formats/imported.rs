@@ -1,0 +1,50 @@
+//! A profile together with the input that it was read from.
+
+use super::import_options::{ImportOptions, InputFormat};
+use crate::input::store::Store;
+use pmcconv_model::{Error, EventMatching, Profile};
+use std::fmt;
+
+/// A profile, with the bytes that it came from for the outputs that copy records.
+pub struct Imported {
+    /// What was read.
+    pub profile: Profile,
+    /// A profile that was merged or built by hand has none.
+    pub(crate) origin: Option<(InputFormat, Store)>,
+    pub(crate) options: ImportOptions,
+}
+
+impl Imported {
+    /// Joins profiles as [`pmcconv_model::merge`] does.
+    pub fn merge(mut parts: Vec<Self>, matching: EventMatching) -> Result<Self, Error> {
+        if parts.len() == 1 {
+            return Ok(parts.remove(0));
+        }
+        let profiles = parts.into_iter().map(|part| part.profile).collect();
+        pmcconv_model::merge(profiles, matching).map(Self::from)
+    }
+
+    /// Returns the input's bytes, if the profile is that of a single input in the named format.
+    pub(crate) fn bytes_in_format(&self, name: &str) -> Option<&Store> {
+        match &self.origin {
+            Some((format, store)) if format.name() == name => Some(store),
+            _ => None,
+        }
+    }
+}
+
+impl From<Profile> for Imported {
+    fn from(profile: Profile) -> Self {
+        Self { profile, origin: None, options: ImportOptions::default() }
+    }
+}
+
+impl fmt::Debug for Imported {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Imported")
+            .field("format", &self.profile.format)
+            .field("events", &self.profile.events)
+            .finish_non_exhaustive()
+    }
+}

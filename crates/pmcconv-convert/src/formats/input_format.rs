@@ -1,0 +1,127 @@
+//! Telling the format of an input, and reading a profile from it.
+
+use super::entry::{Detection, Format, Importer};
+use super::import_options::{ImportOptions, InputFormat, ReadingOption};
+use super::imported::Imported;
+use super::registry::READABLE;
+use crate::builder::event_names::make_names_unique;
+use crate::input::Input;
+use pmcconv_model::{Diagnostic, Error, NameOrigin, Profile};
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+
+/// Reads all but the samples, which the profile reads from `input` when asked.
+pub fn import(input: Input, options: &ImportOptions) -> Result<Imported, Error> {
+    let format = InputFormat::choose(&input, options)?;
+    let (store, damage) = input.into_store()?;
+    let mut profile = (format.importer().read)(&store, options)?;
+    if let Some(damage) = damage {
+        profile.diagnostics.insert(0, damage);
+    }
+    rename_events(&mut profile, &options.event_names);
+    make_names_unique(&mut profile.events);
+    if !options.nodes.is_empty() {
+        profile.nodes.clone_from(&options.nodes);
+    }
+    Ok(Imported { profile, origin: Some((format, store)), options: options.clone() })
+}
+
+fn rename_events(profile: &mut Profile, names: &BTreeMap<u64, String>) {
+    for (&id, name) in names {
+        if !profile.events.iter().any(|event| event.id == Some(id)) {
+            profile.diagnostics.push(Diagnostic::warning(format!("no event has the id {id:#x}")));
+        }
+        for event in profile.events.iter_mut().filter(|event| event.id == Some(id)) {
+            event.name.clone_from(name);
+            event.origin = NameOrigin::Given;
+        }
+    }
+}
+
+impl InputFormat {
+    /// Every format that can be read, in the order in which they are tried.
+    pub const ALL: &[Self] = &{
+        let mut all = [Self::PMCLOG; READABLE.len()];
+        let mut index = 0;
+        while index < all.len() {
+            all[index] = Self::of(&READABLE[index]);
+            index += 1;
+        }
+        all
+    };
+
+    /// Returns a few words that say what the format is.
+    pub fn description(&self) -> &'static str {
+        self.entry().description
+    }
+
+    /// Whether `option` can change how this format is read.
+    pub fn takes(&self, option: ReadingOption) -> bool {
+        self.importer().takes.contains(&option)
+    }
+
+    /// Whether a file with this extension was meant to be a profile, even if it is empty or unreadable.
+    pub fn is_usual_extension(extension: &OsStr) -> bool {
+        detections().flat_map(|detection| detection.usual_extensions).any(|&usual| extension == usual)
+    }
+
+    /// Returns the format that `options` name, or else the one that the input shows.
+    pub(super) fn choose(input: &Input, options: &ImportOptions) -> Result<Self, Error> {
+        match options.format {
+            Some(format) => Ok(format),
+            None => input.format(),
+        }
+    }
+
+    fn entry(&self) -> &'static Format {
+        READABLE.iter().find(|format| format.name == self.name).expect("READABLE lists every input format")
+    }
+
+    pub(super) fn importer(&self) -> &'static Importer {
+        self.entry().importer.as_ref().expect("InputFormat::of checks that there is an importer")
+    }
+
+    fn detection(&self) -> Option<&'static Detection> {
+        self.importer().detection.as_ref()
+    }
+}
+
+fn detections() -> impl Iterator<Item = &'static Detection> {
+    InputFormat::ALL.iter().filter_map(InputFormat::detection)
+}
+
+impl Input {
+    /// Returns the format that the first bytes show.
+    pub fn format(&self) -> Result<InputFormat, Error> {
+        let recognises = |detection: &Detection| (detection.recognises)(self.head());
+        let format = InputFormat::ALL.iter().find(|format| format.detection().is_some_and(recognises));
+        format.copied().ok_or_else(|| Error::NotAProfile(why_not_a_profile(self.head())))
+    }
+
+    /// Whether the search of a folder should take it. Any list of words and numbers can be read as
+    /// folded stacks, for one, but is not taken for a profile unless it has stacks in it.
+    pub fn is_surely_a_profile(&self) -> bool {
+        self.detection().is_some_and(|detection| (detection.is_taken_by_search)(self.head()))
+    }
+
+    /// Whether pmcconv could have written it. A capture says who wrote it, but most formats do not.
+    pub fn may_be_an_output(&self) -> bool {
+        self.detection().is_some_and(|detection| (detection.may_be_an_output)(self.head()))
+    }
+
+    fn detection(&self) -> Option<&'static Detection> {
+        self.format().ok()?.detection()
+    }
+}
+
+fn why_not_a_profile(head: &[u8]) -> String {
+    if head.is_empty() {
+        return "the file is empty".into();
+    }
+    if head.starts_with(b"initlog ") {
+        return "this is the text of `pmcstat -R`; give the log itself".into();
+    }
+    let mut nouns: Vec<_> = detections().map(|detection| detection.noun).collect();
+    let last = nouns.pop().unwrap_or_default();
+    format!("it is no {} or {last}", nouns.join(", "))
+}

@@ -1,9 +1,10 @@
-//! What an address meant at a moment, allowing for records that are stamped a little early or late.
+//! What an address meant at some time, allowing for records that are stamped a little early or late.
 
 use super::address_spaces::{Mapping, Space};
-use super::{History, RawTime, States};
+use super::replay::History;
+use super::revisions::SpaceRevisions;
+use super::time::{RawTime, TimeSpan};
 use pmcconv_model::{Location, ProcessId};
-use std::ops::RangeInclusive;
 
 /// Whose addresses are meant.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,60 +19,86 @@ impl Side {
     }
 }
 
+/// A mapping, and the state of the address space in which it was found.
+pub(super) struct FoundMapping<'a> {
+    pub space: Space,
+    pub mapping: &'a Mapping,
+}
+
 impl History {
     #[inline]
-    pub(super) fn states(&self, side: Side) -> &States {
+    pub(super) fn spaces(&self, side: Side) -> &SpaceRevisions {
         match side {
             Side::Kernel => &self.kernel,
-            Side::User(process) => &self.lifetime(process).states,
+            Side::User(process) => &self.lifetime(process).spaces,
         }
     }
 
-    /// One address, exactly as given.
+    /// Locates one address, exactly as it is given.
     #[inline(never)]
-    pub fn locate(&self, side: Side, moment: RawTime, address: u64) -> Location {
-        let (space, find) = (self.states(side).at(moment), |space| self.spaces.find(space, address));
-        let mapping = find(space)
-            .or_else(|| self.neighbours(side, moment).filter(|&other| other != space).find_map(find));
-        mapping.map_or_else(|| side.unmapped(address), |mapping| mapping.location_of(address))
+    pub fn locate(&self, side: Side, time: RawTime, address: u64) -> Location {
+        let own = self.spaces(side).at(time);
+        let find = |space| self.address_spaces.find(space, address);
+        let find_nearby = || self.nearby_spaces(side, time).filter(|&space| space != own).find_map(find);
+        match find(own).or_else(find_nearby) {
+            Some(mapping) => mapping.location_of(address),
+            None => side.unmapped(address),
+        }
     }
 
-    /// For an instruction that is not in the space of its moment. Its whole sample may belong to a
-    /// neighbouring state, even across an exec.
-    pub(super) fn neighbour_with(&self, side: Side, moment: RawTime, leaf: u64) -> Option<(Space, &Mapping)> {
-        let short = self.tolerance.short;
-        let (earlier, later) = (moment.saturating_sub(short), moment.saturating_add(short));
-        let life = if let Side::User(process) = side { Some(self.lifetime(process)) } else { None };
-        let before = life.filter(|life| life.start > earlier).and_then(|life| life.before_exec);
-        let after = life
-            .and_then(|life| life.after_exec)
-            .map(|id| self.lifetime(id))
-            .filter(|life| life.start < later);
-        let across =
-            [before.map(|id| self.lifetime(id).states.current()), after.map(|life| life.states.at(later))];
-        let mut spaces = self.neighbours(side, moment).chain(across.into_iter().flatten());
-        spaces.find_map(|space| Some((space, self.spaces.find(space, leaf)?)))
+    /// Looks for a sampled instruction that was not mapped at the time of its sample. The whole sample may
+    /// belong to a state that is close in time, even across an exec.
+    pub(super) fn find_nearby(&self, side: Side, time: RawTime, leaf: u64) -> Option<FoundMapping<'_>> {
+        let across_exec = match side {
+            Side::Kernel => [None, None],
+            Side::User(process) => {
+                [self.space_before_exec(process, time), self.space_after_exec(process, time)]
+            }
+        };
+        let mut spaces = self.nearby_spaces(side, time).chain(across_exec.into_iter().flatten());
+        spaces.find_map(|space| Some(FoundMapping { space, mapping: self.address_spaces.find(space, leaf)? }))
     }
 
-    /// The states of the same lifetime that are close in time. The opening list of mappings counts
-    /// as close, since it is written while samples are already taken.
-    fn neighbours(&self, side: Side, moment: RawTime) -> impl Iterator<Item = Space> {
-        let (states, tolerance) = (self.states(side), self.tolerance);
-        let was_running =
-            if let Side::User(process) = side { self.lifetime(process).was_running() } else { true };
-        let listed =
-            states.0.first().filter(|_| was_running).map(|&(first, _)| first.saturating_add(tolerance.long));
-        let near = [moment.saturating_add(tolerance.short), moment.saturating_sub(tolerance.short)];
-        near.into_iter().chain(listed.filter(|&listed| moment < listed)).map(|moment| states.at(moment))
+    /// Returns the old program's space, if an exec began `process` just before `time`.
+    fn space_before_exec(&self, process: ProcessId, time: RawTime) -> Option<Space> {
+        let lifetime = self.lifetime(process);
+        let before = self.lifetime(lifetime.before_exec?);
+        let earlier = time.saturating_sub(self.tolerance.short);
+        (lifetime.start > earlier).then(|| before.spaces.current())
     }
 
-    /// The kernel's space, if at all these moments it has no neighbour but itself.
-    pub fn steady_kernel(&self, moments: RangeInclusive<RawTime>) -> Option<Space> {
-        let (states, tolerance) = (&self.kernel.0, self.tolerance);
-        let listed = states.first().map_or(RawTime::MIN, |&(first, _)| first.saturating_add(tolerance.long));
-        let (from, until) =
-            (moments.start().saturating_sub(tolerance.short), moments.end().saturating_add(tolerance.short));
-        let passed = |moment: RawTime| states.partition_point(|&(at, _)| at <= moment);
-        (passed(from) == passed(until.max(listed))).then(|| self.kernel.at(from))
+    /// Returns the new program's space, if an exec ends `process` just after `time`.
+    fn space_after_exec(&self, process: ProcessId, time: RawTime) -> Option<Space> {
+        let after = self.lifetime(self.lifetime(process).after_exec?);
+        let later = time.saturating_add(self.tolerance.short);
+        (after.start < later).then(|| after.spaces.at(later))
+    }
+
+    /// Returns the states of the same address space that are close in time. The opening list of mappings
+    /// counts as close, since it is written while samples are already being taken.
+    fn nearby_spaces(&self, side: Side, time: RawTime) -> impl Iterator<Item = Space> {
+        let later = time.saturating_add(self.tolerance.short);
+        let earlier = time.saturating_sub(self.tolerance.short);
+        let list_end = self.opening_list_end(side).filter(|&end| time < end);
+        let spaces = self.spaces(side);
+        [later, earlier].into_iter().chain(list_end).map(|nearby| spaces.at(nearby))
+    }
+
+    /// Returns a time by which the recording had listed all that was mapped before it began.
+    fn opening_list_end(&self, side: Side) -> Option<RawTime> {
+        if let Side::User(process) = side
+            && !self.lifetime(process).was_running()
+        {
+            return None;
+        }
+        Some(self.spaces(side).first_change()?.saturating_add(self.tolerance.long))
+    }
+
+    /// Returns the kernel's space, if no other state of it is close to any time in `span`.
+    pub fn steady_kernel(&self, span: TimeSpan) -> Option<Space> {
+        let from = span.earliest.saturating_sub(self.tolerance.short);
+        let list_end = self.opening_list_end(Side::Kernel).unwrap_or(RawTime::MIN);
+        let until = span.latest.saturating_add(self.tolerance.short).max(list_end);
+        self.kernel.is_unchanged_between(from, until).then(|| self.kernel.at(from))
     }
 }

@@ -1,13 +1,20 @@
-//! From a sample's pid, tid and moment to its thread.
+//! From a sample's pid, tid and time to its thread.
+//!
+//! A pid and tid stand for a new thread of the profile in each lifetime of the process, and under each name
+//! that the thread is given.
 
-use super::{ALWAYS, History, RawTime, ThreadKey, ThreadSpans};
+use super::replay::History;
+use super::revisions::count_until;
+use super::thread_spans::{ThreadKey, ThreadSpan, ThreadSpans};
+use super::time::{ALWAYS, RawTime, TimeSpan};
 use crate::limits;
 use foldhash::HashMap;
 use pmcconv_model::{Error, Process, ProcessId, Profile, Thread, ThreadId};
 use rayon::slice::ParallelSliceMut;
 use std::ops::Range;
+use std::sync::Arc;
 
-/// A stretch in which a pid and tid meant one thread.
+/// A time in which a pid and tid meant one thread. It lasts until the next interval begins.
 #[derive(Clone, Copy)]
 pub(crate) struct ThreadInterval {
     from: RawTime,
@@ -15,85 +22,7 @@ pub(crate) struct ThreadInterval {
     pub process: ProcessId,
 }
 
-#[derive(Default)]
-pub(crate) struct ThreadIndex {
-    /// The first interval, which is usually the only one, and where the others lie.
-    by_key: HashMap<ThreadKey, (ThreadInterval, Range<u32>)>,
-    intervals: Vec<ThreadInterval>,
-}
-
-impl ThreadIndex {
-    /// Fills the profile's processes and threads. `names_threads` says that the input would have
-    /// told of any thread that is not named after its process.
-    pub fn new(
-        history: &mut History,
-        thread_spans: &ThreadSpans,
-        names_threads: bool,
-        time: impl Fn(RawTime) -> i64,
-        profile: &mut Profile,
-    ) -> Result<Self, Error> {
-        let mut thread_spans: Vec<_> = thread_spans.iter().collect();
-        thread_spans.par_sort_unstable();
-        let mut thread_index = Self::default();
-        thread_index.by_key.reserve(thread_spans.len());
-        for (key, (first, last)) in thread_spans {
-            let first_interval = thread_index.intervals.len() as u32;
-            for process in history.lives_between(key.pid(), first, last) {
-                let life = history.lifetime(process);
-                let given = key.tid().and_then(|tid| history.thread_names.get(&(life.threads_of, tid)));
-                let given = given.map_or(&[][..], Vec::as_slice);
-                let (from, until) = (life.start.max(first), life.end.map_or(last, |end| end.min(last)));
-                let passed = |moment: RawTime| given.partition_point(|&(at, _)| at <= moment);
-                let inherited = life.name.as_ref().filter(|_| names_threads && key.tid().is_some());
-                let at_first = given[..passed(from)].last().map(|(_, name)| name).or(inherited);
-                let later =
-                    given[passed(from)..passed(until.max(from))].iter().map(|(at, name)| (*at, Some(name)));
-                for (from, name) in std::iter::once((life.claims_from, at_first)).chain(later) {
-                    thread_index.intervals.push(ThreadInterval {
-                        from,
-                        thread: ThreadId::at(profile.threads.len()),
-                        process,
-                    });
-                    let mut thread = Thread::new(process, key.tid(), name.cloned());
-                    thread.is_idle = life.is_idle;
-                    profile.threads.push(thread);
-                }
-                limits::THREADS.check(profile.threads.len())?;
-            }
-            thread_index.by_key.insert(
-                key,
-                (
-                    thread_index.intervals[first_interval as usize],
-                    first_interval + 1..thread_index.intervals.len() as u32,
-                ),
-            );
-        }
-        profile.processes.extend(history.lives.iter().map(|life| {
-            let mut process = Process::new(life.pid, life.name.clone());
-            (process.start, process.end) =
-                ((life.start != ALWAYS).then(|| time(life.start)), life.end.map(&time));
-            process
-        }));
-        Ok(thread_index)
-    }
-
-    /// `None` only for a thread that the first pass did not see.
-    #[inline(always)]
-    pub fn intervals(&self, key: ThreadKey) -> Option<ThreadIntervals<'_>> {
-        let (first, later) = self.by_key.get(&key)?;
-        Some(ThreadIntervals {
-            first: *first,
-            later: &self.intervals[later.start as usize..later.end as usize],
-        })
-    }
-
-    #[inline(always)]
-    pub fn find(&self, key: ThreadKey, moment: RawTime) -> Option<ThreadInterval> {
-        Some(self.intervals(key)?.at(moment))
-    }
-}
-
-/// All that a pid and tid meant.
+/// All the intervals of one pid and tid.
 pub(crate) struct ThreadIntervals<'a> {
     first: ThreadInterval,
     later: &'a [ThreadInterval],
@@ -101,30 +30,129 @@ pub(crate) struct ThreadIntervals<'a> {
 
 impl ThreadIntervals<'_> {
     #[inline(always)]
-    pub fn at(&self, moment: RawTime) -> ThreadInterval {
-        *self.later[..self.later.partition_point(|interval| interval.from <= moment)]
-            .last()
-            .unwrap_or(&self.first)
+    pub fn at(&self, time: RawTime) -> ThreadInterval {
+        let begun = self.later.partition_point(|interval| interval.from <= time);
+        *self.later[..begun].last().unwrap_or(&self.first)
     }
 }
 
-impl History {
-    /// The lives that a thread seen from `first` to `last` can have been in. There is always one.
-    fn lives_between(&mut self, pid: i32, first: RawTime, last: RawTime) -> Vec<ProcessId> {
-        let lives = self.by_pid.get(&pid).map_or(&[][..], |lives| lives);
-        let begun =
-            |moment: RawTime| lives.partition_point(|&id| self.lifetime(id).claims_from <= moment).max(1);
-        let Some(lives) = lives.get(begun(first) - 1..begun(last)) else {
-            return vec![self.begin(ALWAYS, pid)];
-        };
-        let (mut lives, earliest) = (lives.to_vec(), self.lifetime(lives[0]));
-        // A thread that turns up long outside a life is of another process, whose records were lost.
-        let slack = self.tolerance.long;
-        if earliest.end.is_some_and(|end| first > end.saturating_add(slack)) {
-            lives[0] = self.add_life(first, pid);
-        } else if first < earliest.start.saturating_sub(slack) {
-            lives.insert(0, self.add_life(ALWAYS, pid));
+/// [`ThreadIntervals`] as the index stores them. The first is usually the only one, so it is kept at hand.
+struct StoredIntervals {
+    first: ThreadInterval,
+    later: Range<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct ThreadIndex {
+    by_key: HashMap<ThreadKey, StoredIntervals>,
+    intervals: Vec<ThreadInterval>,
+}
+
+impl ThreadIndex {
+    /// Makes the index, and fills the profile's processes and threads.
+    ///
+    /// `names_threads` says that the input would have told of any thread that is not named after its process.
+    /// `to_nanoseconds` turns the input's times into the profile's.
+    pub fn new(
+        history: &mut History,
+        thread_spans: &ThreadSpans,
+        names_threads: bool,
+        to_nanoseconds: impl Fn(RawTime) -> i64,
+        profile: &mut Profile,
+    ) -> Result<Self, Error> {
+        // Threads are numbered in this order, which must not depend on that of a hash table.
+        let mut sampled_threads: Vec<_> = thread_spans.iter().collect();
+        sampled_threads.par_sort_unstable_by_key(|sampled| sampled.key);
+
+        let mut index = Self::default();
+        index.by_key.reserve(sampled_threads.len());
+        for sampled in sampled_threads {
+            let first = index.intervals.len();
+            for process in possible_lifetimes(history, sampled.key.pid(), sampled.span) {
+                index.add_intervals(history, process, sampled, names_threads, &mut profile.threads);
+                limits::THREADS.check(profile.threads.len())?;
+            }
+            let later = first as u32 + 1..index.intervals.len() as u32;
+            index.by_key.insert(sampled.key, StoredIntervals { first: index.intervals[first], later });
         }
-        lives
+        profile.processes.extend(history.lifetimes.iter().map(|lifetime| {
+            let mut process = Process::new(lifetime.pid, lifetime.name.clone());
+            if !lifetime.was_running() {
+                process.start = Some(to_nanoseconds(lifetime.start));
+            }
+            process.end = lifetime.end.map(&to_nanoseconds);
+            process
+        }));
+        Ok(index)
     }
+
+    /// Adds an interval and a thread for each name that `sampled` had while it was sampled in `process`.
+    fn add_intervals(
+        &mut self,
+        history: &History,
+        process: ProcessId,
+        sampled: ThreadSpan,
+        names_threads: bool,
+        threads: &mut Vec<Thread>,
+    ) {
+        let lifetime = history.lifetime(process);
+        let tid = sampled.key.tid();
+        let mut add = |from: RawTime, name: Option<&Arc<str>>| {
+            self.intervals.push(ThreadInterval { from, thread: ThreadId::at(threads.len()), process });
+            let mut thread = Thread::new(process, tid, name.cloned());
+            thread.is_idle = lifetime.is_idle;
+            threads.push(thread);
+        };
+
+        let from = sampled.span.earliest.max(lifetime.start);
+        let until = sampled.span.latest.min(lifetime.end.unwrap_or(RawTime::MAX)).max(from);
+        let names = tid.map_or(&[][..], |tid| history.names_of_thread(process, tid));
+        let (earlier_names, later_names) =
+            names[..count_until(names, until)].split_at(count_until(names, from));
+        let first_name = match earlier_names.last() {
+            Some(name) => Some(&name.value),
+            None if names_threads && tid.is_some() => lifetime.name.as_ref(),
+            None => None,
+        };
+        add(lifetime.owns_samples_from, first_name);
+        for name in later_names {
+            add(name.from, Some(&name.value));
+        }
+    }
+
+    /// Returns `None` only for a thread that the first pass did not see.
+    #[inline(always)]
+    pub fn intervals(&self, key: ThreadKey) -> Option<ThreadIntervals<'_>> {
+        let StoredIntervals { first, later } = self.by_key.get(&key)?;
+        let later = &self.intervals[later.start as usize..later.end as usize];
+        Some(ThreadIntervals { first: *first, later })
+    }
+
+    #[inline(always)]
+    pub fn find(&self, key: ThreadKey, time: RawTime) -> Option<ThreadInterval> {
+        Some(self.intervals(key)?.at(time))
+    }
+}
+
+/// Returns the lifetimes that a thread with samples in `span` can have been in. There is always one, since
+/// this adds a lifetime for a process that the records do not tell of.
+fn possible_lifetimes(history: &mut History, pid: i32, span: TimeSpan) -> Vec<ProcessId> {
+    let all = history.lifetimes_of(pid);
+    if all.is_empty() {
+        return vec![history.begin(ALWAYS, pid)];
+    }
+    let index_at = |time: RawTime| {
+        all.partition_point(|&id| history.lifetime(id).owns_samples_from <= time).saturating_sub(1)
+    };
+    let mut possible = all[index_at(span.earliest)..=index_at(span.latest)].to_vec();
+
+    // A thread that turns up long outside a lifetime belongs to another process, whose records were lost.
+    let first = history.lifetime(possible[0]);
+    let slack = history.tolerance.long;
+    if first.end.is_some_and(|end| span.earliest > end.saturating_add(slack)) {
+        possible[0] = history.add_unlisted(span.earliest, pid);
+    } else if span.earliest < first.start.saturating_sub(slack) {
+        possible.insert(0, history.add_unlisted(ALWAYS, pid));
+    }
+    possible
 }

@@ -82,7 +82,7 @@ fn gather(samples: &Samples, profile: &Profile) -> Result<BTreeMap<u32, Unclaime
             batch.refill(samples, index)?;
             for (sample, stack) in batch.stacks() {
                 let Some(exec) =
-                    samples.history.lifetime(profile.threads[sample.thread.index()].process).exec
+                    samples.history.lifetime(profile.threads[sample.thread.index()].process).exec_index
                 else {
                     continue;
                 };

@@ -317,13 +317,13 @@ impl Replay<'_, '_> {
             Some(Linking::PositionIndependent) => {
                 let index = self.out.unbiased.len();
                 self.out.unbiased.push(program.clone());
-                self.out.history.lifetime_mut(life).exec = Some(index as u32);
+                self.out.history.lifetime_mut(life).exec_index = Some(index as u32);
                 if let Some(&Some(bias)) = self.biases.get(index) {
                     self.loader(moment, pid).place(program, bias);
                 }
             }
             Some(_) => loader.place(program, 0),
-            None => self.out.history.lifetime_mut(life).unplaced = self.unplaced_twin(program.id)?,
+            None => self.out.history.lifetime_mut(life).unplaced_program = self.unplaced_twin(program.id)?,
         }
         Ok(())
     }

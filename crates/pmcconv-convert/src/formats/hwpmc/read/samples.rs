@@ -46,7 +46,7 @@ impl Source for Samples {
     /// Only the kernel's stacks are skimmed, since a program's addresses change with each run of it.
     fn skim(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
         let block = &self.blocks[index];
-        self.decode(block, self.history.steady_kernel(block.earliest..=block.latest), batch)
+        self.decode(block, self.history.steady_kernel(block.time_span()), batch)
     }
 
     fn complete(&self, index: usize, batch: &mut Batch) {
@@ -122,7 +122,7 @@ impl Decoder<'_> {
             if let (Some(space), false, [leaf, callers @ ..]) =
                 (kernel, plain.user_mode | origin.has_user_stacks, plain.addresses)
             {
-                let leaf = self.locator.in_kernel(space, u64::from_le_bytes(*leaf), &mut mapping);
+                let leaf = self.locator.locate_in_kernel(space, u64::from_le_bytes(*leaf), &mut mapping);
                 batch.push_skimmed(sample(), leaf, space.number(), callers);
             } else {
                 self.locate_plain(plain.addresses, plain.user_mode, moment, origin, &mut batch.locations);
@@ -229,7 +229,7 @@ impl Decoder<'_> {
 
     /// Lets a missing program be blamed for the frames that it might have named.
     fn charge_unplaced(&self, process: ProcessId, stack: &mut [Location]) {
-        if let Some(program) = self.samples.history.lifetime(process).unplaced {
+        if let Some(program) = self.samples.history.lifetime(process).unplaced_program {
             let unmapped =
                 stack.iter_mut().filter(|location| location.image().is_none() && !location.is_kernel());
             unmapped.for_each(|location| *location = Location::new(program, 0));

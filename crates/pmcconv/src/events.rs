@@ -1,63 +1,74 @@
 //! Choosing among a profile's events.
 
-use pmcconv_model::{Diagnostic, Error, Event, EventId, Profile};
+use pmcconv_model::{Error, Event, EventId, Profile};
+use std::num::ParseIntError;
 
-pub fn all(profile: &Profile) -> Vec<EventId> {
+/// A message names no more events than this.
+const EVENTS_LISTED: usize = 12;
+
+pub(crate) fn all(profile: &Profile) -> Vec<EventId> {
     (0..profile.events.len()).map(EventId::at).collect()
 }
 
-/// Those that have samples, or if none has, the first.
-pub fn sampled(profile: &Profile) -> Vec<EventId> {
+/// Returns the events that have samples, or if none has, the first.
+pub(crate) fn sampled(profile: &Profile) -> Vec<EventId> {
     let mut events = all(profile);
-    let any = profile.events.iter().any(|event| event.samples > 0);
-    events.retain(|id| if any { profile.events[id.index()].samples > 0 } else { id.index() == 0 });
+    if profile.events.iter().any(|event| event.samples > 0) {
+        events.retain(|id| profile.events[id.index()].samples > 0);
+    } else {
+        events.truncate(1);
+    }
     events
 }
 
-/// The first with samples, and a note that names the others.
-pub fn default(profile: &Profile) -> (Option<EventId>, Option<Diagnostic>) {
-    let events = sampled(profile);
-    let note = events.split_first().filter(|(_, others)| !others.is_empty()).map(|(first, others)| {
-        let (first, others) = (&profile.events[first.index()].name, list(profile, others));
-        Diagnostic::note(format!(
-            "using the event {first}. It also has {others}; see --event and --all-events"
-        ))
-    });
-    (events.first().copied(), note)
+/// Returns the event to use when none is named.
+pub(crate) fn first_sampled(profile: &Profile) -> Option<EventId> {
+    sampled(profile).first().copied()
 }
 
-fn list(profile: &Profile, events: &[EventId]) -> String {
-    let describe = |id: &EventId| {
-        format!("{} ({} samples)", profile.events[id.index()].name, profile.events[id.index()].samples)
+/// Finds an event by its exact name, or else without regard to case or to perf's modifiers, or by its id.
+pub(crate) fn find(profile: &Profile, name: &str) -> Result<EventId, Error> {
+    let alike: Vec<_> = profile.events.iter().filter(|event| answers_to(event, name)).collect();
+    let exact_name = match alike[..] {
+        [only] => &only.name,
+        _ => name,
     };
-    let mut names: Vec<_> = events.iter().take(12).map(describe).collect();
-    names.extend((events.len() > names.len()).then(|| format!("{} more", events.len() - 12)));
-    if names.is_empty() { "none".into() } else { names.join(", ") }
+    match profile.events.iter().position(|event| event.name == exact_name) {
+        Some(index) => Ok(EventId::at(index)),
+        None => {
+            let choices = list(profile, &all(profile));
+            Err(Error::Unavailable(format!("no event is called {name}; it has {choices}")))
+        }
+    }
 }
 
-/// By its exact name, or else without regard to case or to perf's modifiers, or by its id.
-pub fn find(profile: &Profile, name: &str) -> Result<EventId, Error> {
-    let id = crate::cli::values::number(name).ok();
-    let is_like = |event: &&Event| {
-        let plain = event.name.split(':').next().unwrap_or_default();
-        event.name.eq_ignore_ascii_case(name)
-            || plain.eq_ignore_ascii_case(name)
-            || (id.is_some() && event.id == id)
-    };
-    let alike: Vec<_> = profile.events.iter().filter(is_like).collect();
-    let name = if let [only] = alike[..] { &only.name } else { name };
-    let found = profile.events.iter().position(|event| event.name == name).map(EventId::at);
-    found.ok_or_else(|| {
-        Error::Unavailable(format!("no event is called {name}; it has {}", list(profile, &all(profile))))
-    })
+fn answers_to(event: &Event, name: &str) -> bool {
+    let without_modifiers = event.name.split(':').next().unwrap_or_default();
+    event.name.eq_ignore_ascii_case(name)
+        || without_modifiers.eq_ignore_ascii_case(name)
+        || parse_number(name).is_ok_and(|id| event.id == Some(id))
 }
 
-/// `A/B`, where either name may hold slashes itself.
-pub fn find_ratio(profile: &Profile, text: &str) -> Result<Vec<EventId>, Error> {
-    let pairs = text
-        .match_indices('/')
-        .map(|(at, _)| [&text[..at], &text[at + 1..]].map(|name| find(profile, name)).into_iter().collect());
-    pairs
-        .reduce(|first: Result<_, _>, next| first.or(next))
-        .unwrap_or_else(|| Err(Error::Unavailable("--ratio takes A/B".into())))
+/// Reads a decimal number, or a hexadecimal one after `0x`.
+pub(crate) fn parse_number(text: &str) -> Result<u64, ParseIntError> {
+    match text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
+        Some(digits) => u64::from_str_radix(digits, 16),
+        None => text.parse(),
+    }
+}
+
+/// Names events with their numbers of samples, for a message.
+pub(crate) fn list(profile: &Profile, events: &[EventId]) -> String {
+    if events.is_empty() {
+        return "none".into();
+    }
+    let mut names = Vec::new();
+    for id in events.iter().take(EVENTS_LISTED) {
+        let event = &profile.events[id.index()];
+        names.push(format!("{} ({} samples)", event.name, event.samples));
+    }
+    if events.len() > EVENTS_LISTED {
+        names.push(format!("{} more", events.len() - EVENTS_LISTED));
+    }
+    names.join(", ")
 }

@@ -1,9 +1,11 @@
 //! The flags that say how to read an input and where its binaries are.
 
-use super::values;
+use super::usage::usage;
+use super::values::{self, EventName, ImageArg};
+use crate::reader::check_folders;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use pmcconv_convert::{ByteOrder, ImportOptions, InputFormat, WordSize};
+use pmcconv_convert::{ByteOrder, ImportOptions, InputFormat, RawPc, WordSize};
 use pmcconv_model::Cpu;
 use pmcconv_symbols::{Finder, Search};
 use std::collections::BTreeMap;
@@ -16,7 +18,7 @@ const RAW: &str = "Raw addresses (--from raw-pc)";
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Reading")]
-pub struct Reading {
+pub struct ReadingArgs {
     /// A copy of the recorded system's files; repeat it for jails [default: / on the system that recorded]
     #[arg(short, long, value_name = "DIR")]
     pub root: Vec<PathBuf>,
@@ -43,7 +45,7 @@ pub struct Reading {
     period: Option<NonZeroU64>,
     /// Name the event that has this id, as `info` shows it
     #[arg(long, value_name = "ID=NAME", value_parser = values::event_name)]
-    event_name: Vec<(u64, String)>,
+    event_name: Vec<EventName>,
     /// The CPUs of each NUMA node in turn, such as 0-15:16-31
     #[arg(long, value_name = "CPUS:CPUS", value_parser = values::nodes)]
     nodes: Option<BTreeMap<Cpu, u32>>,
@@ -51,7 +53,7 @@ pub struct Reading {
     /// An ELF or Mach-O file that names addresses, and where its lowest segment was loaded
     #[arg(long, value_name = "FILE[@ADDRESS]", value_parser = OsStringValueParser::new().map(values::image))]
     #[arg(help_heading = RAW, requires = "from")]
-    pub image: Vec<(PathBuf, Option<u64>)>,
+    pub image: Vec<ImageArg>,
     /// [default: the first image's, or else little]
     #[arg(long, value_name = "ORDER", value_parser = values::byte_order(), help_heading = RAW, requires = "from")]
     byte_order: Option<ByteOrder>,
@@ -66,31 +68,51 @@ pub struct Reading {
     drop_repeats: bool,
 }
 
-impl Reading {
-    /// `roots` come before those of `--root`.
-    pub fn options(&self, roots: &[PathBuf]) -> anyhow::Result<ImportOptions> {
-        let is_for_raw =
-            self.pcinfo || self.drop_repeats || self.range.is_some() || self.byte_order.is_some();
-        if (is_for_raw || !self.image.is_empty()) && self.from != Some(InputFormat::RAW_PC) {
-            return Err(crate::usage(
+impl ReadingArgs {
+    /// The roots in `first_roots` come before those of `--root`.
+    pub fn options(&self, first_roots: &[PathBuf]) -> anyhow::Result<ImportOptions> {
+        let mut options = ImportOptions::default();
+        options.raw_pc = self.raw_pc()?;
+        options.finder = Arc::new(Finder::new(self.search(first_roots)?));
+        options.format = self.from;
+        options.word_size = self.word_size;
+        options.clock_hz = self.clock_hz;
+        options.period = self.period;
+        options.event_names = self.event_name.iter().map(|event| (event.id, event.name.clone())).collect();
+        options.nodes = self.nodes.clone().unwrap_or_default();
+        Ok(options)
+    }
+
+    fn search(&self, first_roots: &[PathBuf]) -> anyhow::Result<Search> {
+        let mut search = Search::default();
+        search.roots = [first_roots, &self.root].concat();
+        search.kernel_dir = self.kernel_dir.clone();
+        search.debug_dirs = self.debug_dir.clone();
+        check_folders(&search)?;
+        Ok(search)
+    }
+
+    fn raw_pc(&self) -> anyhow::Result<RawPc> {
+        let has_raw_flags = !self.image.is_empty()
+            || self.byte_order.is_some()
+            || self.pcinfo
+            || self.range.is_some()
+            || self.drop_repeats;
+        let is_raw = self.from == Some(InputFormat::RAW_PC);
+        if has_raw_flags && !is_raw {
+            return Err(usage(
                 "--image, --byte-order, --pcinfo, --range and --drop-repeats need --from raw-pc",
             ));
         }
-        let mut search = Search::default();
-        search.roots = [roots, &self.root].concat();
-        (search.kernel_dir, search.debug_dirs) = (self.kernel_dir.clone(), self.debug_dir.clone());
-        if let Some(missing) = search.roots.iter().chain(&search.debug_dirs).find(|folder| !folder.is_dir()) {
-            anyhow::bail!("{}: no such folder", missing.display());
+        if is_raw && self.word_size.is_none() && self.image.is_empty() {
+            anyhow::bail!("raw addresses need --word-size or --image");
         }
-        let mut options = ImportOptions::default();
-        (options.format, options.finder) = (self.from, Arc::new(Finder::new(search)));
-        (options.word_size, options.clock_hz, options.period) = (self.word_size, self.clock_hz, self.period);
-        options.event_names = self.event_name.iter().cloned().collect();
-        options.nodes = self.nodes.clone().unwrap_or_default();
-        let raw = &mut options.raw_pc;
-        (raw.byte_order, raw.has_pcinfo, raw.drop_repeats) =
-            (self.byte_order, self.pcinfo, self.drop_repeats);
-        (raw.images, raw.range) = (self.image.clone(), self.range.clone());
-        Ok(options)
+        let mut raw = RawPc::default();
+        raw.images = self.image.iter().map(|image| (image.path.clone(), image.address)).collect();
+        raw.byte_order = self.byte_order;
+        raw.has_pcinfo = self.pcinfo;
+        raw.range = self.range.clone();
+        raw.drop_repeats = self.drop_repeats;
+        Ok(raw)
     }
 }

@@ -1,5 +1,6 @@
 //! Parsers for the values of flags.
 
+use crate::events::parse_number;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pmcconv_convert::{ByteOrder, InputFormat, OutputFormat, WordSize, parse_cpu_list, report::By};
 use pmcconv_model::Cpu;
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 
 type Parsed<T> = Result<T, String>;
 
-/// One of `all`, by its name.
+/// Parses one of `all` by its name.
 fn choice<T: Copy + Send + Sync>(
     all: &'static [T],
     name: fn(&T) -> &'static str,
@@ -34,10 +35,8 @@ pub fn by() -> impl TypedValueParser<Value = By> {
 }
 
 pub fn byte_order() -> impl TypedValueParser<Value = ByteOrder> {
-    choice(
-        &[ByteOrder::Little, ByteOrder::Big],
-        |&order| if order == ByteOrder::Big { "big" } else { "little" },
-    )
+    let name = |&order: &ByteOrder| if order == ByteOrder::Big { "big" } else { "little" };
+    choice(&[ByteOrder::Little, ByteOrder::Big], name)
 }
 
 pub fn word_size(text: &str) -> Parsed<WordSize> {
@@ -48,52 +47,49 @@ pub fn word_size(text: &str) -> Parsed<WordSize> {
     }
 }
 
-/// Decimal, or hexadecimal after `0x`.
-pub fn number(text: &str) -> Parsed<u64> {
-    let hexadecimal = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
-    let parsed = hexadecimal.map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
-    parsed.map_err(|_| format!("'{text}' is no whole number, such as 4096 or 0x1000"))
+fn number(text: &str) -> Parsed<u64> {
+    parse_number(text).map_err(|_| format!("'{text}' is no whole number, such as 4096 or 0x1000"))
 }
 
 pub fn frequency(text: &str) -> Parsed<NonZeroU64> {
-    let hz = text.parse::<f64>().ok().filter(|hz| (1.0..1e18).contains(hz));
-    hz.and_then(|hz| NonZeroU64::new(hz.round() as u64))
-        .ok_or("give ticks a second, such as 62500000 or 62.5e6".into())
+    const PLAUSIBLE_HZ: Range<f64> = 1.0..1e18;
+    let hz = text.parse().ok().filter(|hz| PLAUSIBLE_HZ.contains(hz));
+    let whole_hz = hz.and_then(|hz: f64| NonZeroU64::new(hz.round() as u64));
+    whole_hz.ok_or("give ticks a second, such as 62500000 or 62.5e6".into())
 }
 
-/// In nanoseconds. A bare number is seconds.
+/// Returns nanoseconds. A bare number is seconds.
 fn time(text: &str) -> Parsed<i64> {
-    let digits = text.trim_end_matches(|c: char| c.is_alphabetic());
-    let units = [
-        ("", 1e9),
-        ("s", 1e9),
-        ("ms", 1e6),
-        ("us", 1e3),
-        ("µs", 1e3),
-        ("ns", 1.0),
-        ("m", 6e10),
-        ("h", 3.6e12),
-    ];
-    let scale = units.iter().find(|(unit, _)| *unit == &text[digits.len()..]).map(|&(_, scale)| scale);
-    let value = digits
-        .parse::<f64>()
-        .ok()
-        .zip(scale)
-        .map(|(number, scale)| number * scale)
-        .filter(|value| value.is_finite());
-    value.map(|value| value.round() as i64).ok_or(format!("'{text}' is no time, such as 2.5s or 300ms"))
+    let refusal = || format!("'{text}' is no time, such as 2.5s or 300ms");
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let nanoseconds_in_unit = match &text[digits.len()..] {
+        "ns" => 1.0,
+        "us" | "µs" => 1e3,
+        "ms" => 1e6,
+        "s" | "" => 1e9,
+        "m" => 60e9,
+        "h" => 3600e9,
+        _ => return Err(refusal()),
+    };
+    let count: f64 = digits.parse().map_err(|_| refusal())?;
+    let nanoseconds = count * nanoseconds_in_unit;
+    if nanoseconds.is_finite() { Ok(nanoseconds.round() as i64) } else { Err(refusal()) }
 }
 
 pub fn step(text: &str) -> Parsed<NonZeroU64> {
-    u64::try_from(time(text)?).ok().and_then(NonZeroU64::new).ok_or("a step must be above zero".into())
+    let nanoseconds = u64::try_from(time(text)?).ok();
+    nanoseconds.and_then(NonZeroU64::new).ok_or("a step must be above zero".into())
 }
 
-fn range<T: Ord + Copy>(text: &str, all: Range<T>, bound: fn(&str) -> Parsed<T>) -> Parsed<Range<T>> {
+/// An end that is left out is that of `widest`.
+fn range<T: Ord + Copy>(text: &str, widest: Range<T>, parse_end: fn(&str) -> Parsed<T>) -> Parsed<Range<T>> {
     let (start, end) = text.split_once("..").ok_or("give BEGIN..END; either may be left out")?;
-    let or = |text: &str, open| if text.is_empty() { Ok(open) } else { bound(text) };
-    Some(or(start, all.start)?..or(end, all.end)?)
-        .filter(|range| !range.is_empty())
-        .ok_or("the end must be above the beginning".into())
+    let start = if start.is_empty() { widest.start } else { parse_end(start)? };
+    let end = if end.is_empty() { widest.end } else { parse_end(end)? };
+    if start >= end {
+        return Err("the end must be above the beginning".into());
+    }
+    Ok(start..end)
 }
 
 pub fn time_range(text: &str) -> Parsed<Range<i64>> {
@@ -111,36 +107,53 @@ pub fn cpus(text: &str) -> Parsed<BTreeSet<Cpu>> {
 pub fn nodes(text: &str) -> Parsed<BTreeMap<Cpu, u32>> {
     let mut nodes = BTreeMap::new();
     for (node, list) in (0..).zip(text.split(':')) {
-        if let Some(Cpu(cpu)) = cpus(list)?.into_iter().find(|&cpu| nodes.insert(cpu, node).is_some()) {
-            return Err(format!("CPU {cpu} is in two nodes"));
+        for cpu in cpus(list)? {
+            if nodes.insert(cpu, node).is_some() {
+                return Err(format!("CPU {} is in two nodes", cpu.0));
+            }
         }
     }
     Ok(nodes)
 }
 
-pub fn event_name(text: &str) -> Parsed<(u64, String)> {
-    let (id, name) = text.split_once('=').filter(|(_, name)| !name.is_empty()).ok_or("give ID=NAME")?;
-    Ok((number(id)?, name.into()))
+/// The value of `--event-name`.
+#[derive(Clone)]
+pub struct EventName {
+    pub id: u64,
+    pub name: String,
+}
+
+pub fn event_name(text: &str) -> Parsed<EventName> {
+    match text.split_once('=') {
+        Some((id, name)) if !name.is_empty() => Ok(EventName { id: number(id)?, name: name.into() }),
+        _ => Err("give ID=NAME".into()),
+    }
 }
 
 pub fn percentage(text: &str) -> Parsed<f64> {
-    text.trim_end_matches('%')
-        .parse()
-        .ok()
-        .filter(|share| (0.0..=100.0).contains(share))
-        .ok_or("give 0 to 100".into())
+    match text.trim_end_matches('%').parse() {
+        Ok(share @ 0.0..=100.0) => Ok(share),
+        _ => Err("give 0 to 100".into()),
+    }
 }
 
-/// `FILE[@ADDRESS]`. An `@` that no number follows is part of the name.
-pub fn image(text: OsString) -> (PathBuf, Option<u64>) {
+/// The value of `--image`.
+#[derive(Clone)]
+pub struct ImageArg {
+    pub path: PathBuf,
+    /// Where its lowest segment was loaded.
+    pub address: Option<u64>,
+}
+
+/// Parses `FILE[@ADDRESS]`. An `@` that no number follows is part of the name.
+pub fn image(text: OsString) -> ImageArg {
     let bytes = text.as_bytes();
-    let split = bytes.iter().rposition(|&byte| byte == b'@').and_then(|at| {
-        Some((
-            OsStr::from_bytes(&bytes[..at]).into(),
-            Some(number(std::str::from_utf8(&bytes[at + 1..]).ok()?).ok()?),
-        ))
-    });
-    split.unwrap_or_else(|| (text.into(), None))
+    if let Some(at) = bytes.iter().rposition(|&byte| byte == b'@')
+        && let Ok(address) = parse_number(&String::from_utf8_lossy(&bytes[at + 1..]))
+    {
+        return ImageArg { path: OsStr::from_bytes(&bytes[..at]).into(), address: Some(address) };
+    }
+    ImageArg { path: text.into(), address: None }
 }
 
 #[cfg(test)]

@@ -1,8 +1,10 @@
 //! The flags that choose samples and shape their stacks, the same for every command.
 
+use super::usage::usage;
 use super::values;
+use crate::profile::default_groups;
 use clap::{Args, ValueEnum};
-use pmcconv_model::{Cpu, EventId, GroupBy, Mode, Pattern, Profile, View, Weight};
+use pmcconv_model::{Cpu, EventId, Filter, GroupBy, Mode, Naming, Pattern, Profile, View, Weight};
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -31,7 +33,7 @@ enum WeightArg {
 #[command(
     next_help_heading = "Samples (a PATTERN is a regular expression that may match anywhere in a name)"
 )]
-pub struct Viewing {
+pub struct ViewArgs {
     /// The event to use [default: the first that has samples]
     #[arg(short, long, value_name = "NAME")]
     pub event: Vec<String>,
@@ -105,67 +107,110 @@ pub struct Viewing {
     annotate: bool,
 }
 
-impl Viewing {
-    pub fn check(&self) -> anyhow::Result<()> {
-        match self.group_by.contains(&GroupArg::None) && self.group_by.len() > 1 {
-            true => Err(crate::usage("--group-by none stands alone")),
-            false => Ok(()),
+impl GroupArg {
+    fn level(self) -> Option<GroupBy> {
+        match self {
+            Self::Process => Some(GroupBy::Process),
+            Self::Pid => Some(GroupBy::Pid),
+            Self::Thread => Some(GroupBy::Thread),
+            Self::Tid => Some(GroupBy::Tid),
+            Self::Cpu => Some(GroupBy::Cpu),
+            Self::Node => Some(GroupBy::Node),
+            Self::None => None,
         }
+    }
+}
+
+impl ViewArgs {
+    pub fn check(&self) -> anyhow::Result<()> {
+        if self.group_by.contains(&GroupArg::None) && self.group_by.len() > 1 {
+            return Err(usage("--group-by none stands alone"));
+        }
+        Ok(())
     }
 
     /// Whether any sample can be left out.
-    pub fn filters(&self) -> bool {
-        let lists = self.pid.len() + self.tid.len() + self.process.len() + self.thread.len() + self.cpu.len();
-        let flags =
-            [self.time.is_some(), self.data_range.is_some(), self.kernel_only, self.user_only, self.no_idle];
-        lists + self.focus.len() + self.ignore.len() > 0 || flags.contains(&true)
-    }
-
-    /// A ratio of events is one of their periods too, unless another weight was asked for.
-    pub fn weighed_by_events(&self) -> Self {
-        Self { weight: self.weight.or(Some(WeightArg::Events)), ..self.clone() }
+    pub fn has_filters(&self) -> bool {
+        !self.pid.is_empty()
+            || !self.tid.is_empty()
+            || !self.process.is_empty()
+            || !self.thread.is_empty()
+            || !self.cpu.is_empty()
+            || !self.focus.is_empty()
+            || !self.ignore.is_empty()
+            || self.time.is_some()
+            || self.data_range.is_some()
+            || self.kernel_only
+            || self.user_only
+            || self.no_idle
     }
 
     pub fn view(&self, profile: &Profile, events: Vec<EventId>) -> View {
         let mut view = View::default();
-        (view.events, view.max_depth, view.collapse_recursion) =
-            (events, self.max_depth, self.collapse_recursion);
+        view.events = events;
+        view.filter = self.filter();
+        view.naming = self.naming();
         view.group_by = self.groups(profile);
+        view.max_depth = self.max_depth;
+        view.collapse_recursion = self.collapse_recursion;
         view.weight = match self.weight {
             None | Some(WeightArg::Samples) => Weight::Samples,
             Some(WeightArg::Events) => Weight::Events,
             Some(WeightArg::Latency) => Weight::Latency,
         };
-        let filter = &mut view.filter;
-        (filter.pids, filter.tids) = (self.pid.clone(), self.tid.clone());
-        (filter.processes, filter.threads) = (self.process.clone(), self.thread.clone());
-        (filter.focus, filter.ignore) = (self.focus.clone(), self.ignore.clone());
-        (filter.time, filter.data, filter.no_idle) =
-            (self.time.clone(), self.data_range.clone(), self.no_idle);
-        filter.cpus = self.cpu.iter().flatten().copied().collect();
-        filter.mode = self.kernel_only.then_some(Mode::Kernel).or(self.user_only.then_some(Mode::User));
-        let naming = &mut view.naming;
-        (naming.inline, naming.demangle, naming.parameters) =
-            (!self.no_inline, !self.no_demangle, self.parameters);
-        (naming.lines, naming.addresses, naming.annotate) = (self.lines, self.addresses, self.annotate);
         view
     }
 
+    /// A ratio of events is one of their periods too, unless another weight was asked for.
+    pub fn ratio_view(&self, profile: &Profile, events: Vec<EventId>) -> View {
+        let mut view = self.view(profile, events);
+        if self.weight.is_none() {
+            view.weight = Weight::Events;
+        }
+        view
+    }
+
+    fn filter(&self) -> Filter {
+        let mut filter = Filter::default();
+        filter.pids = self.pid.clone();
+        filter.tids = self.tid.clone();
+        filter.processes = self.process.clone();
+        filter.threads = self.thread.clone();
+        filter.cpus = self.cpu.iter().flatten().copied().collect();
+        filter.time = self.time.clone();
+        filter.data = self.data_range.clone();
+        filter.no_idle = self.no_idle;
+        filter.focus = self.focus.clone();
+        filter.ignore = self.ignore.clone();
+        if self.kernel_only {
+            filter.mode = Some(Mode::Kernel);
+        } else if self.user_only {
+            filter.mode = Some(Mode::User);
+        }
+        filter
+    }
+
+    fn naming(&self) -> Naming {
+        let mut naming = Naming::default();
+        naming.inline = !self.no_inline;
+        naming.demangle = !self.no_demangle;
+        naming.parameters = self.parameters;
+        naming.lines = self.lines;
+        naming.addresses = self.addresses;
+        naming.annotate = self.annotate;
+        naming
+    }
+
     fn groups(&self, profile: &Profile) -> Vec<GroupBy> {
-        let given = self.group_by.iter().filter_map(|group| match group {
-            GroupArg::Process => Some(GroupBy::Process),
-            GroupArg::Pid => Some(GroupBy::Pid),
-            GroupArg::Thread => Some(GroupBy::Thread),
-            GroupArg::Tid => Some(GroupBy::Tid),
-            GroupArg::Cpu => Some(GroupBy::Cpu),
-            GroupArg::Node => Some(GroupBy::Node),
-            GroupArg::None => None,
-        });
-        let usual = (self.group_by.is_empty() && profile.holds.processes).then_some(GroupBy::Process);
-        let mut groups: Vec<_> = given.chain(usual).collect();
+        let mut groups = if self.group_by.is_empty() {
+            default_groups(profile)
+        } else {
+            self.group_by.iter().filter_map(|group| group.level()).collect()
+        };
         if self.threads && !groups.contains(&GroupBy::Thread) {
             let process = groups.iter().rposition(|group| matches!(group, GroupBy::Process | GroupBy::Pid));
-            groups.insert(process.map_or(groups.len(), |process| process + 1), GroupBy::Thread);
+            let after_process = process.map_or(groups.len(), |process| process + 1);
+            groups.insert(after_process, GroupBy::Thread);
         }
         groups
     }

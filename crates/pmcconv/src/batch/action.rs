@@ -1,0 +1,88 @@
+//! What a command makes of each profile of a batch.
+
+use crate::cli::view::ViewArgs;
+use crate::output::target::Content;
+use pmcconv_convert::{DumpStyle, Imported, Sink};
+use pmcconv_model::{Account, Error, EventId, Profile, View};
+use std::path::PathBuf;
+
+/// What kind of output an action makes.
+#[derive(Clone, Copy)]
+pub struct OutputKind {
+    /// What its name ends in, if it is named after its input.
+    pub extension: &'static str,
+    pub content: Content,
+    /// Whether it goes to standard output by default, and not to a file beside the input.
+    pub is_printed: bool,
+    pub is_folder: bool,
+    pub events: EventUse,
+}
+
+impl OutputKind {
+    pub fn printed_text(extension: &'static str, events: EventUse) -> Self {
+        Self { extension, content: Content::Text, is_printed: true, is_folder: false, events }
+    }
+}
+
+/// What an output does with several events.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EventUse {
+    /// Each needs an output of its own.
+    One,
+    /// It shows one by default, and several if asked.
+    Chosen,
+    /// It holds all that have samples.
+    Sampled,
+    /// It lists every one.
+    All,
+}
+
+/// The samples that one output is made of.
+pub struct Selection<'a> {
+    pub imported: &'a Imported,
+    pub view: &'a View,
+    pub input_name: &'a str,
+}
+
+/// The files of an output that is a folder.
+pub struct Folder {
+    pub files: Vec<FolderFile>,
+    pub account: Account,
+}
+
+pub struct FolderFile {
+    /// Its path inside the folder.
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+}
+
+/// The part of a batch that differs from command to command.
+pub trait Action: Sync {
+    fn output_kind(&self) -> OutputKind;
+
+    fn write(&self, selection: &Selection<'_>, sink: Sink<'_>) -> Result<Account, Error>;
+
+    /// This takes the place of [`Self::write`] if the output is a folder.
+    fn write_folder(&self, _selection: &Selection<'_>) -> Result<Folder, Error> {
+        Err(Error::Unavailable("this output is one file".into()))
+    }
+
+    /// Returns the events to use, if the action's own flags name them.
+    fn own_events(&self, _profile: &Profile) -> Result<Option<Vec<EventId>>, Error> {
+        Ok(None)
+    }
+
+    fn view(&self, args: &ViewArgs, profile: &Profile, events: Vec<EventId>) -> View {
+        args.view(profile, events)
+    }
+
+    /// Whether an output without samples is worth a warning.
+    fn needs_samples(&self, _profile: &Profile) -> bool {
+        true
+    }
+
+    /// Returns a style if the action is a dump, which without filters prints records as it reads them.
+    fn dump_style(&self) -> Option<DumpStyle> {
+        None
+    }
+}

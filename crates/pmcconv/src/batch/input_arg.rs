@@ -1,0 +1,89 @@
+//! An input as the user named it.
+
+use crate::reader::open_input;
+use anyhow::Context;
+use pmcconv_convert::{ImportOptions, Imported, Input, InputFormat, import};
+use pmcconv_model::{Diagnostic, Error, Level};
+use std::fs::{File, Metadata};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+/// The paths below these name open descriptors.
+const DESCRIPTOR_PATHS: [&str; 3] = ["/dev/fd", "/dev/stdin", "/proc"];
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum InputArg {
+    Stdin,
+    Path(PathBuf),
+}
+
+impl InputArg {
+    pub fn new(path: &Path) -> Self {
+        if path == Path::new("-") { Self::Stdin } else { Self::Path(path.into()) }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Stdin => "standard input".into(),
+            Self::Path(path) => path.display().to_string(),
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Stdin => None,
+            Self::Path(path) => Some(path),
+        }
+    }
+
+    /// Returns its path, unless that is a descriptor's, as from `<(command)`, with no folder to write in.
+    pub fn path_in_a_folder(&self) -> Option<&Path> {
+        self.path().filter(|path| !DESCRIPTOR_PATHS.iter().any(|folder| path.starts_with(folder)))
+    }
+
+    pub fn metadata(&self) -> Option<Metadata> {
+        match self {
+            Self::Stdin => {
+                let descriptor = std::io::stdin().as_fd().try_clone_to_owned().ok()?;
+                File::from(descriptor).metadata().ok()
+            }
+            Self::Path(path) => path.metadata().ok(),
+        }
+    }
+
+    pub fn open(&self, format: Option<InputFormat>) -> Result<Input, Error> {
+        match self {
+            Self::Stdin => Input::from_reader(std::io::stdin()),
+            Self::Path(path) => open_input(path, format),
+        }
+    }
+}
+
+/// How a command reads its inputs.
+pub struct Importer {
+    pub options: ImportOptions,
+    /// Whether damage is an error.
+    pub is_strict: bool,
+}
+
+impl Importer {
+    /// Each byte that is read of the input, now or later, is added to `bytes_read`.
+    pub fn import(&self, arg: &InputArg, bytes_read: &Arc<AtomicU64>) -> anyhow::Result<Imported> {
+        let imported = arg.open(self.options.format).and_then(|mut input| {
+            input.count_progress_in(bytes_read.clone());
+            let imported = import(input, &self.options)?;
+            self.refuse_damage(&imported.profile.diagnostics)?;
+            Ok(imported)
+        });
+        imported.with_context(|| arg.name())
+    }
+
+    pub fn refuse_damage(&self, diagnostics: &[Diagnostic]) -> Result<(), Error> {
+        match diagnostics.iter().find(|diagnostic| diagnostic.level == Level::Damage) {
+            Some(damage) if self.is_strict => Err(Error::Invalid(format!("{} (--strict)", damage.message))),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Doing one task: read, choose the events, write, and say what became of the samples.
+
+use super::action::{Action, Selection};
+use super::event_choice::EventChoice;
+use super::input_arg::{Importer, InputArg};
+use super::outcome::{Outcome, SampleCounts, describe_kept};
+use super::plan::Task;
+use crate::advice::advice;
+use crate::cli::common::CommonArgs;
+use crate::cli::usage::UsageError;
+use crate::output::console::Console;
+use crate::output::errors::{CannotWrite, with_missing_flag};
+use crate::output::guard::OverwriteGuard;
+use crate::output::names::for_event;
+use crate::output::target::{Content, Target};
+use anyhow::Context;
+use pmcconv_convert::{DumpStyle, Imported, dump, file_name_part};
+use pmcconv_model::{Account, Diagnostic, EventId, EventMatching, Level, Profile};
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+/// What all tasks of a batch share.
+pub struct BatchContext<'a> {
+    pub action: &'a dyn Action,
+    pub args: &'a CommonArgs,
+    pub importer: Importer,
+    pub guard: OverwriteGuard,
+    pub console: &'a Console,
+    /// Whether each event gets a file of its own.
+    pub splits_events: bool,
+    /// Whether the command ends after one task.
+    pub has_one_task: bool,
+}
+
+pub fn run_task(batch: &BatchContext<'_>, task: &Task, bytes_read: &Arc<AtomicU64>) -> Outcome {
+    let mut runner = TaskRunner { batch, task, name: task.name(), outcome: Outcome::default() };
+    runner.outcome.error = runner.run(bytes_read).err();
+    runner.outcome
+}
+
+struct TaskRunner<'a> {
+    batch: &'a BatchContext<'a>,
+    task: &'a Task,
+    name: String,
+    outcome: Outcome,
+}
+
+impl TaskRunner<'_> {
+    fn run(&mut self, bytes_read: &Arc<AtomicU64>) -> anyhow::Result<()> {
+        if !self.batch.splits_events && !self.claim(&self.task.target)? {
+            return Ok(());
+        }
+        let view_args = &self.batch.args.view;
+        if let Some(style) = self.batch.action.dump_style()
+            && let [input] = &self.task.inputs[..]
+            && !view_args.has_filters()
+            && view_args.event.is_empty()
+        {
+            return self.dump_as_read(input, style).map_err(|error| self.naming_input(error));
+        }
+        let imported = self.import(bytes_read)?;
+        let written = self.write_events(&imported).map_err(|error| self.naming_input(error));
+        if self.batch.has_one_task {
+            // Freeing a large profile piece by piece takes longer than the exit that follows.
+            std::mem::forget(imported);
+        }
+        written
+    }
+
+    fn naming_input(&self, error: anyhow::Error) -> anyhow::Error {
+        if error.is::<CannotWrite>() || error.is::<UsageError>() {
+            error
+        } else {
+            error.context(self.name.clone())
+        }
+    }
+
+    /// Returns false if the target is to be left as it is.
+    fn claim(&mut self, target: &Target) -> anyhow::Result<bool> {
+        if self.batch.args.batch.skip_existing && target.exists() {
+            self.batch.console.status(&format!("kept {}, which exists", target.name()));
+            self.outcome.skipped.push(target.name());
+            return Ok(false);
+        }
+        self.batch.guard.claim(target)?;
+        Ok(true)
+    }
+
+    /// Prints and records diagnostics of the task as a whole.
+    fn tell(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        self.tell_of(&self.name.clone(), diagnostics);
+    }
+
+    fn tell_of(&mut self, input: &str, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        for diagnostic in diagnostics {
+            if diagnostic.level == Level::Damage || !self.outcome.diagnostics.contains(&diagnostic) {
+                self.batch.console.diagnostic(input, &diagnostic);
+                self.outcome.diagnostics.push(diagnostic);
+            }
+        }
+    }
+
+    fn dump_as_read(&mut self, arg: &InputArg, style: DumpStyle) -> anyhow::Result<()> {
+        let importer = &self.batch.importer;
+        let target = &self.task.target;
+        let input = arg.open(importer.options.format)?;
+        self.outcome.format = importer.options.format.or(input.format().ok()).map(|format| format.name());
+        self.make_out_dir(target)?;
+        let diagnostics = target.write(Content::Text, self.batch.console, |sink| {
+            let diagnostics = dump(input, &importer.options, style, sink)?;
+            importer.refuse_damage(&diagnostics)?;
+            Ok(diagnostics)
+        })?;
+        self.tell(diagnostics);
+        self.outcome.written.push(target.name());
+        Ok(())
+    }
+
+    fn import(&mut self, bytes_read: &Arc<AtomicU64>) -> anyhow::Result<Imported> {
+        let mut parts = Vec::new();
+        for input in &self.task.inputs {
+            let imported = self.batch.importer.import(input, bytes_read)?;
+            self.tell_of(&input.name(), imported.profile.diagnostics.clone());
+            parts.push(imported);
+        }
+        let merged = Imported::merge(parts, EventMatching::ByName).with_context(|| self.name.clone())?;
+        let mut from_merging = merged.profile.diagnostics.clone();
+        from_merging.retain(|diagnostic| !self.outcome.diagnostics.contains(diagnostic));
+        self.tell(from_merging);
+        self.outcome.format = Some(merged.profile.format);
+        Ok(merged)
+    }
+
+    fn write_events(&mut self, imported: &Imported) -> anyhow::Result<()> {
+        let EventChoice { events, note } =
+            EventChoice::new(self.batch.action, self.batch.args, &imported.profile)?;
+        self.tell(note);
+        if !self.batch.splits_events {
+            return self.write(imported, events, &self.task.target);
+        }
+        let mut name_parts = HashSet::new();
+        for event in events {
+            let mut name_part = file_name_part(&imported.profile.events[event.index()].name);
+            if !name_parts.insert(name_part.to_lowercase()) {
+                name_part += &format!("~{}", event.index());
+            }
+            let target = self.target_of_event(&name_part);
+            if self.claim(&target)? {
+                self.write(imported, vec![event], &target)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn target_of_event(&self, name_part: &str) -> Target {
+        let target = &self.task.target;
+        match target.path() {
+            Some(path) if !target.is_stream() => {
+                Target::File(for_event(path, self.batch.action.output_kind().extension, name_part))
+            }
+            _ => target.clone(),
+        }
+    }
+
+    fn make_out_dir(&self, target: &Target) -> anyhow::Result<()> {
+        if self.batch.args.batch.out_dir.is_some() { target.make_parent() } else { Ok(()) }
+    }
+
+    fn write(&mut self, imported: &Imported, events: Vec<EventId>, target: &Target) -> anyhow::Result<()> {
+        let BatchContext { action, args, console, .. } = *self.batch;
+        let profile = &imported.profile;
+        let view = action.view(&args.view, profile, events);
+        let selection = Selection { imported, view: &view, input_name: &self.name };
+        let kind = action.output_kind();
+        self.make_out_dir(target)?;
+        let account = match target.path() {
+            Some(folder) if kind.is_folder => self.write_folder(&selection, folder)?,
+            _ => target.write(kind.content, console, |sink| {
+                action.write(&selection, sink).map_err(|error| with_missing_flag(error, profile, &view))
+            })?,
+        };
+
+        let counts = SampleCounts::of_view(profile, &view, &account);
+        let kept = describe_kept(profile, &view, &account);
+        let is_explained = !account.diagnostics.is_empty() && counts.total > 0;
+        self.tell(account.diagnostics);
+        if counts.kept == 0 && !is_explained && action.needs_samples(profile) {
+            self.tell([why_none_kept(profile, counts)]);
+        }
+        match target {
+            Target::File(_) => console.status(&format!("wrote {}: {kept}", target.name())),
+            Target::Stdout if args.view.has_filters() => console.status(&format!("{}: {kept}", self.name)),
+            Target::Stdout => {}
+        }
+        self.outcome.counts.add(counts);
+        self.outcome.written.push(target.name());
+        Ok(())
+    }
+
+    fn write_folder(&self, selection: &Selection<'_>, path: &Path) -> anyhow::Result<Account> {
+        let folder = self.batch.action.write_folder(selection);
+        let folder =
+            folder.map_err(|error| with_missing_flag(error, &selection.imported.profile, selection.view))?;
+        if Target::File(path.into()).is_stream() {
+            return Ok(folder.account);
+        }
+        for file in folder.files {
+            let target = Target::File(path.join(file.path));
+            self.batch.guard.claim(&target)?;
+            target.make_parent()?;
+            target.write_bytes(Content::Binary, self.batch.console, &file.bytes)?;
+        }
+        Ok(folder.account)
+    }
+}
+
+fn why_none_kept(profile: &Profile, counts: SampleCounts) -> Diagnostic {
+    if counts.total > 0 {
+        return Diagnostic::warning(
+            "no sample matches the filters; `pmcconv info` shows the CPUs, times and processes that have some",
+        );
+    }
+    if profile.events.iter().any(|event| event.samples > 0) {
+        return Diagnostic::warning("this event has no samples");
+    }
+    match advice().why_empty(profile) {
+        Some(reason) => Diagnostic::warning(format!("there are no samples: {reason}")),
+        None => Diagnostic::warning("there are no samples"),
+    }
+}

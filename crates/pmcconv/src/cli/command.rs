@@ -1,0 +1,146 @@
+//! The commands, with their examples.
+
+use super::common::CommonArgs;
+use super::diff::DiffArgs;
+use super::drawing::FlameArgs;
+use super::report::ReportArgs;
+use super::values;
+use clap::{Parser, Subcommand};
+use pmcconv_convert::OutputFormat;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Turns FreeBSD hwpmc logs into flame graphs, folded stacks and Sysprof captures
+///
+/// It also reads Sysprof captures, perf.data, pmcstat -G text, folded stacks, numatop dumps and raw
+/// addresses, plain or compressed with gzip, zstd or xz.
+#[derive(Parser)]
+#[command(
+    name = "pmcconv",
+    version,
+    after_help = "Examples:
+  pmcstat -S cpu_clk_unhalted.thread -l 10 -O log.pmc     record, on FreeBSD
+  pmcconv info log.pmc                                    see what it holds
+  pmcconv flame log.pmc -r ROOT                           draw log.svg
+
+Exit status: 0 done, perhaps with warnings; 1 an input or output failed; 2 wrong usage."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The number of threads [default: one for each CPU]
+    #[arg(short, long, global = true, value_name = "N", help_heading = "General")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// Print only errors
+    #[arg(short, long, global = true, help_heading = "General")]
+    pub quiet: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Draw a flame graph (SVG)
+    #[command(after_help = "Examples:
+  pmcconv flame log.pmc -r ROOT --no-idle
+  pmcconv flame runs/ --out-dir svg/
+  nc -l 9000 | pmcconv flame - -o x.svg")]
+    Flame {
+        #[command(flatten)]
+        flame: FlameArgs,
+        /// Keep the samples in time order, as a flame chart
+        #[arg(long, conflicts_with = "widest_first")]
+        chart: bool,
+        #[command(flatten)]
+        common: CommonArgs,
+    },
+    /// Write a Sysprof capture with its symbols inside
+    #[command(
+        after_help = "Examples:\n  pmcconv log2sysprof log.pmc\n  pmcconv log2sysprof log.pmc --all-events"
+    )]
+    Log2sysprof(CommonArgs),
+    /// Print folded stacks
+    #[command(
+        after_help = "Examples:\n  pmcconv fold log.pmc -r ROOT --threads\n  pmcconv fold old.graph --group-by none"
+    )]
+    Fold(CommonArgs),
+    /// Write any format
+    #[command(after_help = "Examples:
+  pmcconv convert log.pmc -o log.pb.gz
+  pmcconv convert log.pmc --to firefox
+  pmcconv convert --merge a.pmc b.syscap -o both.syscap")]
+    Convert {
+        /// The format [default: the one that -o's extension implies]
+        #[arg(long, value_name = "FORMAT", value_parser = values::output_format())]
+        to: Option<OutputFormat>,
+        #[command(flatten)]
+        common: CommonArgs,
+    },
+    /// Print tables of where the samples fall
+    #[command(after_help = "Examples:
+  pmcconv report log.pmc --by thread
+  pmcconv report log.pmc --callers tcp_output
+  pmcconv report log.pmc --ratio cpu_clk_unhalted.thread/inst_retired.any
+  pmcconv report log.pmc --timeline")]
+    Report {
+        #[command(flatten)]
+        report: ReportArgs,
+        #[command(flatten)]
+        common: CommonArgs,
+    },
+    /// Show what changed, as a table and a flame graph
+    #[command(after_help = "Examples:
+  pmcconv diff old.pmc new.pmc --old-root OLD --new-root NEW
+  pmcconv diff log.pmc --event cpu_clk_unhalted.thread --versus inst_retired.any -o cpi.svg")]
+    Diff(DiffArgs),
+    /// Print what an input holds and what is missing from it
+    #[command(
+        after_help = "Examples:\n  pmcconv info log.pmc\n  pmcconv info log.pmc --files --paths | tar -czf root.tgz -T -"
+    )]
+    Info {
+        /// Print one line of JSON for each input
+        #[arg(long)]
+        json: bool,
+        /// List the files that the samples need, by share, found or not
+        #[arg(long)]
+        files: bool,
+        /// List only their paths
+        #[arg(long, requires = "files", conflicts_with = "json")]
+        paths: bool,
+        #[command(flatten)]
+        common: CommonArgs,
+    },
+    /// Print every record or frame; for a log, as pmcstat -R does
+    #[command(
+        after_help = "Examples:\n  pmcconv dump log.pmc | grep '^exec'\n  pmcconv dump log.pmc --json --pid 701"
+    )]
+    Dump {
+        /// Print JSON lines, with times and offsets
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        common: CommonArgs,
+    },
+    /// Print a file that is embedded in a Sysprof capture
+    #[command(after_help = "Examples:\n  pmcconv extract capture.syscap /proc/cpuinfo")]
+    Extract {
+        /// The capture, or - for standard input
+        capture: PathBuf,
+        /// The embedded file's path, as `info` lists it
+        path: OsString,
+        /// Write to this file instead
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Print a shell's completions
+    #[command(after_help = "Examples:\n  pmcconv completions zsh > ~/.zfunc/_pmcconv")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Write the manual pages
+    #[command(after_help = "Examples:\n  pmcconv man /usr/local/share/man/man1")]
+    Man {
+        /// The folder to put them in
+        dir: PathBuf,
+    },
+}

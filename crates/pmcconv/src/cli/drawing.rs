@@ -1,0 +1,50 @@
+//! The flags that say how a flame graph is to look.
+
+use super::values;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use pmcconv_convert::{FlameOptions, FlameOrder, Palette};
+use std::ops::RangeInclusive;
+
+const WIDTHS: RangeInclusive<i64> = FlameOptions::LEAST_WIDTH as i64..=1_000_000;
+
+#[derive(Args)]
+#[command(next_help_heading = "Drawing")]
+pub struct FlameArgs {
+    /// The graph's title
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// The width in pixels [default: the window's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(WIDTHS))]
+    width: Option<u32>,
+    /// The colours; `modes` tells kernel from user code
+    #[arg(long, value_name = "NAME", default_value = "modes")]
+    #[arg(value_parser = PossibleValuesParser::new(Palette::NAMES).try_map(|name| name.parse::<Palette>()))]
+    palette: Palette,
+    /// Leave out frames under this share of the width [default: whatever keeps the graph quick to open]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
+    min_width: Option<f64>,
+    /// Merge stacks from their leaves
+    #[arg(long)]
+    reverse: bool,
+    /// Draw from the top down
+    #[arg(long)]
+    inverted: bool,
+    /// Put the widest frames first
+    #[arg(long)]
+    widest_first: bool,
+}
+
+impl FlameArgs {
+    pub fn options(&self) -> FlameOptions {
+        let mut options = FlameOptions::default();
+        options.title = self.title.clone();
+        options.width = self.width;
+        options.palette = self.palette;
+        options.min_width = self.min_width;
+        options.reverse = self.reverse;
+        options.inverted = self.inverted;
+        options.order = if self.widest_first { FlameOrder::Width } else { FlameOrder::Name };
+        options
+    }
+}

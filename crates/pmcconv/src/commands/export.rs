@@ -1,0 +1,73 @@
+//! `flame`, `fold`, `log2sysprof` and `convert`, which write one format.
+
+use crate::advice::export_options;
+use crate::batch::action::{Action, EventUse, Folder, FolderFile, OutputKind, Selection};
+use crate::cli::common::BatchArgs;
+use crate::cli::drawing::FlameArgs;
+use crate::cli::usage::usage;
+use crate::output::target::Content;
+use pmcconv_convert::{ExportOptions, FlameOrder, OutputFormat, Sink};
+use pmcconv_model::{Account, Error};
+
+pub struct Export {
+    format: OutputFormat,
+    options: ExportOptions,
+    is_printed: bool,
+}
+
+impl Export {
+    pub fn new(format: OutputFormat) -> Self {
+        Self { format, options: export_options(), is_printed: false }
+    }
+
+    pub fn flame(args: &FlameArgs, is_chart: bool) -> Self {
+        let mut export = Self::new(OutputFormat::FLAME);
+        export.options.flame = args.options();
+        if is_chart {
+            export.options.flame.order = FlameOrder::Time;
+        }
+        export
+    }
+
+    pub fn fold() -> Self {
+        Self { is_printed: true, ..Self::new(OutputFormat::FOLDED) }
+    }
+
+    pub fn convert(to: Option<OutputFormat>, args: &BatchArgs) -> anyhow::Result<Self> {
+        let implied = args.output.as_deref().and_then(OutputFormat::of_path);
+        match to.or(implied) {
+            Some(format) => Ok(Self::new(format)),
+            None => Err(usage("give --to FORMAT, or -o FILE with a known extension")),
+        }
+    }
+}
+
+impl Action for Export {
+    fn output_kind(&self) -> OutputKind {
+        OutputKind {
+            extension: self.format.extension(),
+            content: if self.format.is_text() { Content::Text } else { Content::Binary },
+            is_printed: self.is_printed,
+            is_folder: self.format.is_folder(),
+            events: if self.format.holds_all_events() { EventUse::Sampled } else { EventUse::One },
+        }
+    }
+
+    fn write(&self, selection: &Selection<'_>, sink: Sink<'_>) -> Result<Account, Error> {
+        self.format.write(selection.imported, selection.view, &self.options, sink)
+    }
+
+    fn write_folder(&self, selection: &Selection<'_>) -> Result<Folder, Error> {
+        match self.format.write_folder(selection.imported, selection.view, &self.options) {
+            Ok((files, account)) => {
+                let files = files.into_iter().map(|(path, bytes)| FolderFile { path, bytes }).collect();
+                Ok(Folder { files, account })
+            }
+            // A folder holds a file for each binary, so it is unavailable where those were not found.
+            Err(Error::Unavailable(reason)) => {
+                Err(Error::Unavailable(reason + self.options.advice.for_missing_files))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}

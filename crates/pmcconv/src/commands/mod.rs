@@ -1,0 +1,68 @@
+//! The commands. Most are an [`crate::batch::action::Action`] that a batch applies to each input.
+
+mod diff;
+mod dump;
+mod export;
+mod extract;
+mod info;
+mod manuals;
+mod report;
+
+use crate::batch;
+use crate::cli::command::{Cli, Command};
+use crate::cli::usage::Status;
+use crate::output::console::Console;
+use crate::output::errors::is_closed_pipe;
+use crate::output::temporary;
+use anyhow::Context;
+use clap::Parser;
+use dump::Dump;
+use export::Export;
+use info::ShowInfo;
+use pmcconv_convert::OutputFormat;
+use report::Report;
+use std::process::ExitCode;
+
+/// Runs the `pmcconv` command with this process's arguments. It is public only for the binary's sake.
+pub fn run_command_line() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console::new(cli.quiet);
+    let status = match set_up(&cli).and_then(|()| run(cli.command, &console)) {
+        Ok(status) => status,
+        Err(error) if is_closed_pipe(&error) => Status::Done,
+        Err(error) => {
+            console.error(&error);
+            Status::of(&error)
+        }
+    };
+    status.into()
+}
+
+fn set_up(cli: &Cli) -> anyhow::Result<()> {
+    temporary::remove_on_signals().context("cannot handle signals")?;
+    let mut threads = rayon::ThreadPoolBuilder::new();
+    if let Some(jobs) = cli.jobs {
+        threads = threads.num_threads(jobs.into());
+    }
+    threads.build_global().context("cannot start threads")
+}
+
+fn run(command: Command, console: &Console) -> anyhow::Result<Status> {
+    match command {
+        Command::Flame { flame, chart, common } => {
+            batch::run(&Export::flame(&flame, chart), &common, console)
+        }
+        Command::Log2sysprof(common) => batch::run(&Export::new(OutputFormat::SYSPROF), &common, console),
+        Command::Fold(common) => batch::run(&Export::fold(), &common, console),
+        Command::Convert { to, common } => batch::run(&Export::convert(to, &common.batch)?, &common, console),
+        Command::Report { report, common } => batch::run(&Report::new(report)?, &common, console),
+        Command::Info { json, files, paths, common } => {
+            batch::run(&ShowInfo { json, files, paths }, &common, console)
+        }
+        Command::Dump { json, common } => batch::run(&Dump { json }, &common, console),
+        Command::Diff(args) => diff::run(&args, console),
+        Command::Extract { capture, path, output } => extract::run(&capture, &path, output, console),
+        Command::Completions { shell } => manuals::completions(shell, console),
+        Command::Man { dir } => manuals::pages(&dir, console),
+    }
+}

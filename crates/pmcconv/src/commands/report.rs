@@ -1,0 +1,154 @@
+//! `report`, which prints a table.
+
+use crate::batch::action::{Action, EventUse, OutputKind, Selection};
+use crate::cli::report::ReportArgs;
+use crate::cli::table::TableArgs;
+use crate::cli::usage::usage;
+use crate::cli::view::ViewArgs;
+use crate::events;
+use pmcconv_convert::Sink;
+use pmcconv_convert::report::{self, By, Direction, Style};
+use pmcconv_model::{Account, Amount, Error, EventId, GroupBy, Pattern, Profile, View};
+use std::num::NonZeroU64;
+
+pub struct Report {
+    kind: ReportKind,
+    table: TableArgs,
+}
+
+enum ReportKind {
+    Shares {
+        by: By,
+    },
+    Neighbours {
+        function: Pattern,
+        direction: Direction,
+    },
+    /// `events` is `A/B`.
+    Ratio {
+        events: String,
+        by: By,
+    },
+    Timeline {
+        step: Option<NonZeroU64>,
+    },
+    Memory,
+    Counters,
+}
+
+impl Report {
+    pub fn new(args: ReportArgs) -> anyhow::Result<Self> {
+        let kind = if let Some(function) = args.callers {
+            ReportKind::Neighbours { function, direction: Direction::Callers }
+        } else if let Some(function) = args.callees {
+            ReportKind::Neighbours { function, direction: Direction::Callees }
+        } else if let Some(function) = args.calls {
+            ReportKind::Neighbours { function, direction: Direction::Both }
+        } else if let Some(events) = args.ratio {
+            if !events.contains('/') {
+                return Err(usage("--ratio takes two events, as A/B"));
+            }
+            ReportKind::Ratio { events, by: args.table.single_by()? }
+        } else if args.timeline {
+            ReportKind::Timeline { step: args.step }
+        } else if args.memory {
+            ReportKind::Memory
+        } else if args.counters {
+            ReportKind::Counters
+        } else {
+            ReportKind::Shares { by: args.table.single_by()? }
+        };
+        Ok(Self { kind, table: args.table })
+    }
+
+    fn write_table(&self, profile: &Profile, view: &View, sink: Sink<'_>) -> Result<Account, Error> {
+        let counters = || (report::counters(profile, view), Account::default());
+        let (table, account) = match &self.kind {
+            ReportKind::Shares { .. } if has_only_counters(profile) => counters(),
+            ReportKind::Shares { by } => report::shares(profile, view, *by)?,
+            ReportKind::Neighbours { function, direction } => {
+                report::neighbours(profile, view, function, *direction)?
+            }
+            ReportKind::Ratio { by, .. } => report::ratios(profile, view, *by)?,
+            ReportKind::Timeline { step } => report::timeline(profile, view, *step)?,
+            ReportKind::Memory => report::memory(profile, view, &self.table.by)?,
+            ReportKind::Counters => counters(),
+        };
+        table.write_with(&self.table.options(), sink)?;
+        Ok(account)
+    }
+
+    fn has_room_for_one_event(&self) -> bool {
+        matches!(self.kind, ReportKind::Neighbours { .. } | ReportKind::Timeline { .. } | ReportKind::Memory)
+    }
+}
+
+impl Action for Report {
+    fn output_kind(&self) -> OutputKind {
+        let extension = match self.table.style() {
+            Style::Csv => "report.csv",
+            Style::Json => "report.json",
+            _ => "report.txt",
+        };
+        OutputKind::printed_text(extension, EventUse::Chosen)
+    }
+
+    fn write(&self, selection: &Selection<'_>, sink: Sink<'_>) -> Result<Account, Error> {
+        let profile = &selection.imported.profile;
+        if selection.view.events.len() < 2 || !self.has_room_for_one_event() {
+            return self.write_table(profile, selection.view, sink);
+        }
+        let mut whole = Account::default();
+        whole.kept.resize(profile.events.len(), Amount::default());
+        for &event in &selection.view.events {
+            let mut view = selection.view.clone();
+            view.events = vec![event];
+            let account = self.write_table(profile, &view, sink)?;
+            whole.kept[event.index()] = account.kept[event.index()];
+            whole.diagnostics.extend(account.diagnostics);
+        }
+        Ok(whole)
+    }
+
+    fn own_events(&self, profile: &Profile) -> Result<Option<Vec<EventId>>, Error> {
+        match &self.kind {
+            ReportKind::Ratio { events, .. } => find_ratio(profile, events).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    fn view(&self, args: &ViewArgs, profile: &Profile, events: Vec<EventId>) -> View {
+        let mut view = match self.kind {
+            ReportKind::Ratio { .. } => args.ratio_view(profile, events),
+            _ => args.view(profile, events),
+        };
+        // A table groups the samples itself. The view says so too, so that a failure can name --nodes.
+        if self.table.by.contains(&By::Node) {
+            view.group_by = vec![GroupBy::Node];
+        }
+        view
+    }
+
+    fn needs_samples(&self, profile: &Profile) -> bool {
+        !matches!(self.kind, ReportKind::Counters) && profile.counters.is_empty()
+    }
+}
+
+fn has_only_counters(profile: &Profile) -> bool {
+    profile.events.iter().all(|event| event.samples == 0) && !profile.counters.is_empty()
+}
+
+/// Finds the events of `A/B`. Either name may hold slashes itself, so each slash is tried.
+fn find_ratio(profile: &Profile, text: &str) -> Result<Vec<EventId>, Error> {
+    let split_at = |slash: usize| {
+        Ok(vec![events::find(profile, &text[..slash])?, events::find(profile, &text[slash + 1..])?])
+    };
+    let mut first_error = None;
+    for (slash, _) in text.match_indices('/') {
+        match split_at(slash) {
+            Ok(pair) => return Ok(pair),
+            Err(error) => first_error = first_error.or(Some(error)),
+        }
+    }
+    Err(first_error.unwrap_or(Error::Unavailable("--ratio takes A/B".into())))
+}

@@ -1,0 +1,115 @@
+//! Opening a profile.
+
+use crate::error::Error;
+use crate::profile::Profile;
+use pmcconv_convert::{ImportOptions, Input, InputFormat, import};
+use pmcconv_symbols::{Finder, Search};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Opens profiles of any format, plain or compressed. Those that one reader opens share their symbols.
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    search: Search,
+    options: ImportOptions,
+}
+
+impl Reader {
+    /// A reader that looks for binaries only if it runs on the system that recorded.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a copy of the recorded system's files.
+    pub fn root(mut self, folder: impl AsRef<Path>) -> Self {
+        self.search.roots.push(folder.as_ref().into());
+        self.with_new_finder()
+    }
+
+    /// Sets the folder of the kernel and its modules.
+    pub fn kernel_dir(mut self, folder: impl AsRef<Path>) -> Self {
+        self.search.kernel_dir = Some(folder.as_ref().into());
+        self.with_new_finder()
+    }
+
+    /// Adds a folder of debug files.
+    pub fn debug_dir(mut self, folder: impl AsRef<Path>) -> Self {
+        self.search.debug_dirs.push(folder.as_ref().into());
+        self.with_new_finder()
+    }
+
+    /// Sets the format, which is otherwise found from the first bytes.
+    pub fn format(mut self, format: InputFormat) -> Self {
+        self.options.format = Some(format);
+        self
+    }
+
+    /// Changes the rarer options, such as the clock rate of a log that gives none.
+    pub fn configure(mut self, change: impl FnOnce(&mut ImportOptions)) -> Self {
+        change(&mut self.options);
+        self
+    }
+
+    /// Opens a file. Its samples stay there, and are read again for each output.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Profile, Error> {
+        let path = path.as_ref();
+        let input = open_input(path, self.options.format);
+        self.import(input, Some(path.display().to_string()))
+    }
+
+    /// Reads a stream to its end. A long one is kept in a temporary file.
+    pub fn read(&self, stream: impl Read + Send + 'static) -> Result<Profile, Error> {
+        self.import(Input::from_reader(stream), None)
+    }
+
+    fn with_new_finder(mut self) -> Self {
+        self.options.finder = Arc::new(Finder::new(self.search.clone()));
+        self
+    }
+
+    fn import(
+        &self,
+        input: Result<Input, pmcconv_model::Error>,
+        name: Option<String>,
+    ) -> Result<Profile, Error> {
+        check_folders(&self.search)?;
+        match input.and_then(|input| import(input, &self.options)) {
+            Ok(imported) => Ok(Profile::new(imported, name)),
+            Err(cause) => Err(Error::new(name.as_deref(), cause)),
+        }
+    }
+}
+
+/// Refuses a mistyped folder, which would otherwise only leave frames unnamed.
+pub(crate) fn check_folders(search: &Search) -> Result<(), pmcconv_model::Error> {
+    let mut folders = search.roots.iter().chain(&search.debug_dirs);
+    match folders.find(|folder| !folder.is_dir()) {
+        Some(missing) => Err(pmcconv_model::Error::Invalid(format!("{}: no such folder", missing.display()))),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn open_input(path: &Path, format: Option<InputFormat>) -> Result<Input, pmcconv_model::Error> {
+    if path.is_dir() {
+        return Err(pmcconv_model::Error::Invalid("it is a folder".into()));
+    }
+    // Any four bytes can be an address, so only the name can say that raw addresses are compressed.
+    if format == Some(InputFormat::RAW_PC) && !has_compressed_name(path) {
+        return Input::open_plain(path);
+    }
+    Input::open(path)
+}
+
+pub(crate) fn has_compressed_name(path: &Path) -> bool {
+    without_compression(path) != path
+}
+
+/// Returns `log.pmc` for `log.pmc.gz`.
+pub(crate) fn without_compression(path: &Path) -> PathBuf {
+    const COMPRESSED: [&str; 4] = ["gz", "zst", "zstd", "xz"];
+    match path.extension() {
+        Some(extension) if COMPRESSED.iter().any(|known| extension == *known) => path.with_extension(""),
+        _ => path.into(),
+    }
+}

@@ -1,9 +1,10 @@
 //! Many inputs, and input as it comes.
 
-use crate::support::{Scratch, TWO_EVENTS, has, total};
+use crate::support::{Scratch, TWO_EVENTS, has, json_lines, total};
 use std::io::Write;
 
 const LOG: &str = "corpora/14-amd64/sys-duration/log.pmc";
+const SAMPLES_IN_LOG: u64 = 946;
 
 fn with_runs() -> Scratch {
     let scratch = Scratch::new();
@@ -31,13 +32,12 @@ fn earlier_outputs_are_passed_over_and_a_run_can_be_resumed() {
     scratch.ok("pmcconv log2sysprof runs; pmcconv convert runs --to folded --all-events");
     let files = scratch.list("runs");
     scratch.write("runs/b c/log.syscap", "kept");
-    scratch.ok("rm runs/a/log.out.syscap; pmcconv log2sysprof runs/a runs/b*/*.pmc --skip-existing --summary summary");
-    assert_eq!((scratch.list("runs"), scratch.text("runs/b c/log.syscap")), (files, "kept".into()));
-    let statuses = scratch
-        .text("summary")
-        .lines()
-        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["status"].clone())
-        .collect::<Vec<_>>();
+    scratch.ok("rm runs/a/log.out.syscap");
+    scratch.ok("pmcconv log2sysprof runs/a runs/b*/*.pmc --skip-existing --summary summary");
+    assert_eq!(scratch.list("runs"), files);
+    assert_eq!(scratch.text("runs/b c/log.syscap"), "kept");
+    let summary = json_lines(&scratch.text("summary"));
+    let statuses: Vec<_> = summary.iter().map(|line| &line["status"]).collect();
     assert_eq!(statuses, ["ok", "skipped", "skipped"]);
 }
 
@@ -46,7 +46,8 @@ fn a_bad_input_is_reported_and_the_rest_go_on() {
     let scratch = with_runs();
     scratch.write("runs/empty.pmc", "");
     let ran = scratch.run("pmcconv flame runs gone.pmc --out-dir svg");
-    assert_eq!((ran.status, scratch.list("svg").len()), (Some(1), 3));
+    assert_eq!(ran.status, Some(1));
+    assert_eq!(scratch.list("svg").len(), 3);
     has(&ran.err, "error: runs/empty.pmc: not a profile: the file is empty");
     has(&ran.err, "error: gone.pmc: No such file");
     assert_eq!(ran.err.matches("were not found").count(), 1);
@@ -61,30 +62,37 @@ fn each_event_can_have_its_own_output() {
     scratch.fails(&format!("pmcconv fold {TWO_EVENTS} --event cycles"), 1, "it has CLOCK.PROF");
 }
 
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn xz(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = lzma_rust2::XzWriter::new(Vec::new(), Default::default()).unwrap();
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn zstd(bytes: &[u8]) -> Vec<u8> {
+    ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest)
+}
+
 #[test]
 fn compressed_joined_and_piped_input_reads_like_the_file() {
     let scratch = Scratch::new();
     let log = scratch.read(LOG);
-    let (mut gzip, mut xz) = (
-        flate2::write::GzEncoder::new(Vec::new(), Default::default()),
-        lzma_rust2::XzWriter::new(Vec::new(), Default::default()).unwrap(),
-    );
-    gzip.write_all(&log).and(xz.write_all(&log)).unwrap();
-    let zstd = ruzstd::encoding::compress_to_vec(&log[..], ruzstd::encoding::CompressionLevel::Fastest);
-    for packed in [gzip.finish().unwrap(), xz.finish().unwrap(), zstd, log] {
-        scratch.write("two", packed.repeat(2));
-        assert_eq!(total(&scratch.out("pmcconv fold two --strict")), 2 * 946);
-        assert_eq!(
-            total(&scratch.out("rm -f pipe; mkfifo pipe; cat two > pipe & pmcconv fold pipe")),
-            2 * 946
-        );
-        scratch.write("cut", &packed.repeat(2)[..packed.len() + 30]);
+    for stored in [gzip(&log), xz(&log), zstd(&log), log] {
+        let twice = stored.repeat(2);
+        scratch.write("two", &twice);
+        assert_eq!(total(&scratch.out("pmcconv fold two --strict")), 2 * SAMPLES_IN_LOG);
+        let from_pipe = scratch.out("rm -f pipe; mkfifo pipe; cat two > pipe & pmcconv fold pipe");
+        assert_eq!(total(&from_pipe), 2 * SAMPLES_IN_LOG);
+
+        scratch.write("cut", &twice[..stored.len() + 30]);
         let ran = scratch.ok("cat cut | pmcconv fold -");
-        assert!(
-            total(&ran.out) == 946 && (ran.err.contains("breaks off") || ran.err.contains("cut off")),
-            "{}",
-            ran.err
-        );
+        assert_eq!(total(&ran.out), SAMPLES_IN_LOG, "{}", ran.err);
+        assert!(ran.err.contains("breaks off") || ran.err.contains("cut off"), "{}", ran.err);
     }
 }
 
@@ -93,7 +101,12 @@ fn compressed_joined_and_piped_input_reads_like_the_file() {
 #[test]
 fn a_name_need_not_be_utf8() {
     let scratch = Scratch::new();
-    scratch.ok(&format!("name=$(printf 'a\\377 b'); cp {LOG} \"$name.pmc\"; pmcconv flame \"$name.pmc\"; test -s \"$name.svg\""));
+    scratch.ok(&format!(
+        r#"name=$(printf 'a\377 b')
+        cp {LOG} "$name.pmc"
+        pmcconv flame "$name.pmc"
+        test -s "$name.svg""#
+    ));
     assert_eq!(scratch.list(".").len(), 2);
 }
 

@@ -15,7 +15,8 @@ fn a_write_that_fails_leaves_the_earlier_output() {
             1,
             "cannot write x.out: File too large",
         );
-        assert_eq!((scratch.list("."), scratch.text("x.out")), (vec!["x.out".into()], "earlier".into()));
+        assert_eq!(scratch.list("."), ["x.out"]);
+        assert_eq!(scratch.text("x.out"), "earlier");
     }
     scratch.fails(&format!("pmcconv flame {THREADS} -o gone/x.svg"), 1, "cannot write gone/x.svg");
 }
@@ -54,7 +55,7 @@ fn a_closed_pipe_is_a_quiet_success() {
 
 #[test]
 fn an_interrupt_leaves_no_file_and_a_kill_leaves_the_earlier_one() {
-    for (signal, left) in [("INT", 1), ("TERM", 1), ("KILL", 2)] {
+    for signal in ["INT", "TERM", "KILL"] {
         let scratch = Scratch::new();
         scratch.write("x.txt", "earlier");
         let mut child =
@@ -65,14 +66,20 @@ fn an_interrupt_leaves_no_file_and_a_kill_leaves_the_earlier_one() {
         assert_eq!(scratch.list(".").len(), 2);
         scratch.ok(&format!("kill -{signal} {}", child.id()));
         assert_eq!(child.wait().unwrap().code(), None);
-        assert_eq!((scratch.list(".").len(), scratch.text("x.txt")), (left, "earlier".into()));
+        // A killed process cannot remove its temporary file.
+        let files_left = if signal == "KILL" { 2 } else { 1 };
+        assert_eq!(scratch.list(".").len(), files_left);
+        assert_eq!(scratch.text("x.txt"), "earlier");
     }
 }
 
 #[test]
 fn an_input_that_shrinks_is_an_error() {
-    let (scratch, mut log) = (Scratch::new(), Log::new());
-    (0..100_000).for_each(|time| _ = log.sample(time, 7, &[1; 16]));
+    let scratch = Scratch::new();
+    let mut log = Log::new();
+    for time in 0..100_000 {
+        log.sample(time, 7, &[1; 16]);
+    }
     scratch.write("log.pmc", log.bytes());
     let mut command = scratch.command("exec pmcconv log2sysprof log.pmc -o -");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();

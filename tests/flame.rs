@@ -1,7 +1,8 @@
 //! Flame graphs, and each of inferno's traps.
 
-use crate::support::log::Log;
-use crate::support::{Scratch, THREADS, colour, has, tooltips};
+use crate::support::log::{LOAD_BIAS, Log};
+use crate::support::svg::{colour, tooltips};
+use crate::support::{Scratch, THREADS, has};
 
 fn draw(folded: impl AsRef<[u8]>, flags: &str) -> String {
     let scratch = Scratch::new();
@@ -9,7 +10,7 @@ fn draw(folded: impl AsRef<[u8]>, flags: &str) -> String {
     scratch.out(&format!("pmcconv flame in.folded -o - {flags}"))
 }
 
-/// The frames above the root, as names with their counts.
+/// Lists the frames above the root, as names with their counts.
 fn frames(svg: &str) -> Vec<String> {
     let plain = |tooltip: &&str| tooltip.rsplit_once(" samples").unwrap().0.replace(" (", "=");
     tooltips(svg)[1..].iter().map(plain).collect()
@@ -27,8 +28,10 @@ fn the_heading_and_colours_are_right_and_repeat() {
     let svg = scratch.text("a.svg");
     has(&svg, "CLOCK.PROF: 2");
     has(&svg, " samples in 2.");
-    let (user, kernel) = (colour(&svg, "leaf_t1 "), colour(&svg, "fork_exit "));
-    assert!(user[0] > user[2] && kernel[0] < kernel[2]);
+    let user = colour(&svg, "leaf_t1 ");
+    let kernel = colour(&svg, "fork_exit ");
+    assert!(user.red > user.blue);
+    assert!(kernel.blue > kernel.red);
 }
 
 #[test]
@@ -49,8 +52,10 @@ fn names_stay_text() {
     let svg = draw(b"a<b>&\"c\";]]>\x01\xff 1\n", "--title 'x -- <y>'");
     assert_eq!(frames(&svg), ["a&lt;b&gt;&amp;&quot;c&quot;=1", "]]&gt; \u{FFFD}=1"]);
     has(&svg, "x -- &lt;y&gt;");
-    let (scratch, mut log) = (Scratch::new(), Log::new());
-    log.exec(1, 7, "/# a;b", 1 << 20).sample(100, 7, &[1]);
+    let scratch = Scratch::new();
+    let mut log = Log::new();
+    log.exec(1, 7, "/# a;b", LOAD_BIAS);
+    log.sample(100, 7, &[1]);
     scratch.write("log.pmc", log.bytes());
     assert_eq!(frames(&scratch.out("pmcconv flame log.pmc -o -")), ["#\u{A0}a:b=1", "[unknown]=1"]);
 }
@@ -72,8 +77,12 @@ fn the_order_can_be_widest_first_reversed_or_by_time() {
     assert_eq!(frames(&draw("a 1\nb 9\n", "--widest-first --width 300")), ["b=9", "a=1"]);
     assert_eq!(frames(&draw("a;é 1\nb;é 2\n", "--reverse")), ["é=3", "a=1", "b=2"]);
     assert!(tooltips(&draw("a;b 1\n", "--inverted"))[0].starts_with("b ("));
-    let (scratch, mut log) = (Scratch::new(), Log::new());
-    log.sample(3, 7, &[0xA]).sample(2, 7, &[0xB]).sample(1, 7, &[0xA]).sample(4, 7, &[0xA]);
+    let scratch = Scratch::new();
+    let mut log = Log::new();
+    log.sample(3, 7, &[0xA]);
+    log.sample(2, 7, &[0xB]);
+    log.sample(1, 7, &[0xA]);
+    log.sample(4, 7, &[0xA]);
     scratch.write("log.pmc", log.bytes());
     assert_eq!(
         frames(&scratch.out("pmcconv flame log.pmc --chart --addresses --group-by none -o -")),
@@ -101,7 +110,9 @@ fn a_diff_colours_inner_frames_and_shows_what_vanished() {
     let table = scratch.out("pmcconv diff old.folded new.folded --csv");
     assert_eq!(table.lines().nth(1).unwrap(), "gone,,50.0000,0.0000,-50.0000,50.0000,0.0000,-50.0000");
     let svg = scratch.text("new.diff.svg");
-    let (inner, vanished) = (colour(&svg, "p [50.00% → 100.00%]"), colour(&svg, "gone [50.00% → 0.00%]"));
-    assert!(inner[0] > inner[2] && vanished[0] < vanished[2]);
+    let inner = colour(&svg, "p [50.00% → 100.00%]");
+    let vanished = colour(&svg, "gone [50.00% → 0.00%]");
+    assert!(inner.red > inner.blue);
+    assert!(vanished.blue > vanished.red);
     has(&scratch.out("pmcconv diff old.folded new.folded --no-normalize -o -"), "p [20 → 60]");
 }

@@ -1,62 +1,63 @@
 //! Layouts of which there is no real log, and the names of events.
 
-use crate::support::elf::{Elf, TEXT};
-use crate::support::log::{COUNTER, Log, inside};
-use crate::support::{Scratch, has};
+use crate::support::elf::{EM_PPC, EM_PPC64, Elf, TEXT};
+use crate::support::log::{CALL_CHAINS, COUNTER, LOAD_BIAS, Log, amd64, inside};
+use crate::support::{Scratch, has, json_lines};
 use pmclog::*;
 
-fn amd64(generation: Generation) -> Layout {
-    Layout::new(generation, ByteOrder::Little, WordSize::Eight)
+/// This is the driver's `pmc_cputype` for the PowerPC 970.
+const CPU_PPC_970: u32 = 0x380;
+
+/// Folds a PowerPC log with one sample, taken in a library that a child has from its parent.
+fn fold_on_powerpc(generation: Generation, order: ByteOrder, word_size: WordSize) -> String {
+    let is_32_bit = word_size == WordSize::Four;
+    let elf = |names| Elf {
+        machine: if is_32_bit { EM_PPC } else { EM_PPC64 },
+        is_32_bit,
+        is_big_endian: order == ByteOrder::Big,
+        ..Elf::new(0, names)
+    };
+    let scratch = Scratch::new();
+    scratch.write("root/bin/one", elf(&["main"]).bytes());
+    scratch.write("root/lib/libc.so.7", elf(&["read", "write"]).bytes());
+
+    let library = if is_32_bit { 1 << 30 } else { 1 << 35 };
+    let layout = Layout::new(generation, order, word_size);
+    let mut log = Log::open(layout, |initialize| initialize.cpu_type = CPU_PPC_970);
+    log.allocate_tick();
+    log.map(1, -1, "kernel", 0xC000_0000);
+    log.exec(10, 7, "/bin/one", LOAD_BIAS);
+    log.map(20, 7, "/lib/libc.so.7", library + TEXT);
+    log.add(30, Record::Fork { parent: 7, child: 8 });
+    log.sample(40, 8, &[inside(library, 1), inside(LOAD_BIAS, 0)]);
+    scratch.write("log.pmc", log.bytes());
+    scratch.out("pmcconv fold log.pmc -r root --strict")
 }
 
 #[test]
 fn every_generation_word_size_and_byte_order_gives_the_same_stacks() {
-    let scratch = Scratch::new();
     for generation in [Generation::A, Generation::B9, Generation::B10] {
-        for (is_big_endian, is_narrow) in [(false, false), (false, true), (true, false), (true, true)] {
-            let elf = |names| Elf {
-                machine: if is_narrow { 20 } else { 21 },
-                is_narrow,
-                is_big_endian,
-                ..Elf::new(0, names)
-            };
-            scratch.write("root/bin/one", elf(&["main"]).bytes());
-            scratch.write("root/lib/libc.so.7", elf(&["read", "write"]).bytes());
-            let order = if is_big_endian { ByteOrder::Big } else { ByteOrder::Little };
-            let layout =
-                Layout::new(generation, order, if is_narrow { WordSize::Four } else { WordSize::Eight });
-            let (mut log, library) = (
-                Log::open(layout, |initialize| initialize.cpu_type = 0x380),
-                if is_narrow { 1 << 30 } else { 1 << 35 },
-            );
-            log.allocate(0, COUNTER, 0x20000, 0x80, Some("TICK")).map(1, -1, "kernel", 0xC000_0000);
-            log.exec(10, 7, "/bin/one", 1 << 20).map(20, 7, "/lib/libc.so.7", library + TEXT);
-            log.add(30, Record::Fork { parent: 7, child: 8 }).sample(
-                40,
-                8,
-                &[inside(library, 1), inside(1 << 20, 0)],
-            );
-            scratch.write("log.pmc", log.bytes());
-            assert_eq!(
-                scratch.out("pmcconv fold log.pmc -r root --strict"),
-                "one;main;write 1\n",
-                "{layout:?}"
-            );
+        for order in [ByteOrder::Little, ByteOrder::Big] {
+            for word_size in [WordSize::Eight, WordSize::Four] {
+                let folded = fold_on_powerpc(generation, order, word_size);
+                assert_eq!(folded, "one;main;write 1\n", "{generation:?}, {order:?}, {word_size:?}");
+            }
         }
     }
 }
 
 #[test]
 fn masked_nanoseconds_are_restored_even_in_the_first_second() {
-    let (scratch, mut log) = (Scratch::new(), Log::open(amd64(Generation::A), |_| {}));
-    log.allocate(0, COUNTER, 0x20000, 0x80, Some("TICK"));
-    (1..=30).for_each(|step| _ = log.sample(100 * step, 7, &[1]));
+    let scratch = Scratch::new();
+    let mut log = Log::open(amd64(Generation::A), |_| {});
+    log.allocate_tick();
+    for step in 1..=30 {
+        log.sample(100 * step, 7, &[1]);
+    }
     scratch.write("log.pmc", log.bytes());
     let dump = scratch.out("pmcconv dump log.pmc --json");
-    let times = dump
-        .lines()
-        .skip(2)
-        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["time"].as_f64().unwrap());
+    let samples = json_lines(&dump).into_iter().skip(2);
+    let times = samples.map(|sample| sample["time"].as_f64().unwrap());
     assert!(times.eq((1..=30).map(|step| f64::from(step) / 10.0)), "{dump}");
     assert_eq!(
         scratch.out("pmcconv fold log.pmc --time 1s..2s --weight events --period 5"),
@@ -66,8 +67,8 @@ fn masked_nanoseconds_are_restored_even_in_the_first_second() {
 
 #[test]
 fn the_word_size_can_be_given_where_nothing_shows_it() {
-    let (scratch, mut log) =
-        (Scratch::new(), Log::open(Layout::new(Generation::A, ByteOrder::Little, WordSize::Four), |_| {}));
+    let scratch = Scratch::new();
+    let mut log = Log::open(Layout::new(Generation::A, ByteOrder::Little, WordSize::Four), |_| {});
     log.sample(1, 7, &[0x10, 0x20]);
     scratch.write("log.pmc", log.bytes());
     assert_eq!(scratch.out("pmcconv fold log.pmc --addresses --word-size 4"), "[unknown];0x20;0x10 1\n");
@@ -75,33 +76,33 @@ fn the_word_size_can_be_given_where_nothing_shows_it() {
 
 #[test]
 fn a_prefix_and_joined_recordings_are_read() {
-    let (scratch, mut log, mut prefix) = (Scratch::new(), Log::new(), Prefix::default());
-    log.exec(1, 7, "/bin/one", 1 << 20).sample(1000, 7, &[1]);
+    let scratch = Scratch::new();
+    let mut log = Log::new();
+    let mut prefix = Prefix::default();
+    log.exec(1, 7, "/bin/one", LOAD_BIAS);
+    log.sample(1000, 7, &[1]);
     prefix.os_release = b"16.0-CURRENT";
     let mut writer = Writer::new(Vec::new(), amd64(Generation::B10));
     writer.write(Stamp::Ticks(0), &Record::Prefix(prefix)).unwrap();
     scratch.write("log.pmc", [writer.into_inner(), log.bytes()].concat().repeat(2));
     let info = scratch.json("pmcconv info --json --strict log.pmc");
-    assert_eq!(
-        (&info["samples"], &info["duration"], &info["facts"]["os_release"]),
-        (&2.into(), &2.0.into(), &"16.0-CURRENT".into())
-    );
+    assert_eq!(info["samples"], 2);
+    assert_eq!(info["duration"], 2.0);
+    assert_eq!(info["facts"]["os_release"], "16.0-CURRENT");
 }
 
 #[test]
 fn unsupported_versions_are_refused_by_name() {
     let scratch = Scratch::new();
-    for (version, name) in [(0x0902_0000, "9.2"), (0x0500_0000, "5.0"), (0x0B00_0000, "11.0")] {
-        scratch.write(
-            "log.pmc",
-            Log::open(amd64(Generation::B10), |initialize| initialize.version = Version(version)).bytes(),
-        );
-        scratch.fails(
-            "pmcconv fold log.pmc",
-            1,
-            &format!("log.pmc: at byte 0: hwpmc version {name} is not supported"),
-        );
-    }
+    let is_refused = |version: Version, name: &str| {
+        let log = Log::open(amd64(Generation::B10), |initialize| initialize.version = version);
+        scratch.write("log.pmc", log.bytes());
+        let message = format!("log.pmc: at byte 0: hwpmc version {name} is not supported");
+        scratch.fails("pmcconv fold log.pmc", 1, &message);
+    };
+    is_refused(Version(0x0902_0000), "9.2");
+    is_refused(Version(0x0500_0000), "5.0");
+    is_refused(Version(0x0B00_0000), "11.0");
 }
 
 #[test]
@@ -109,7 +110,8 @@ fn an_event_is_named_by_the_logs_own_cpu_and_never_stops_a_run() {
     let scratch = Scratch::new();
     let named = |generation, cpu_id: &'static str, event, flags: &str| {
         let mut log = Log::open(amd64(generation), |initialize| initialize.cpu_id = cpu_id.as_bytes());
-        log.allocate(0, COUNTER, event, 0x280, None).sample(1, 7, &[1]);
+        log.allocate(0, COUNTER, event, CALL_CHAINS | Allocate::TABLE_INDEX, None);
+        log.sample(1, 7, &[1]);
         scratch.write("log.pmc", log.bytes());
         let event = scratch.json(&format!("pmcconv info --json log.pmc {flags}"))["events"][0].clone();
         ["name", "name_is", "id"].map(|key| event[key].as_str().unwrap().to_owned()).join(", ")
@@ -130,7 +132,8 @@ fn an_event_is_named_by_the_logs_own_cpu_and_never_stops_a_run() {
 
 #[test]
 fn an_assumed_clock_is_owned_up_to() {
-    let (scratch, log) = (Scratch::new(), "corpora/15.1-arm64/sys-threads/log.pmc");
+    let scratch = Scratch::new();
+    let log = "corpora/15.1-arm64/sys-threads/log.pmc";
     let ran = scratch.ok(&format!("pmcconv flame {log} -o -"));
     has(&ran.out, "(assuming a 1 GHz clock)");
     has(&ran.err, "--clock-hz");

@@ -1,8 +1,8 @@
 //! Past a limit comes a clear refusal. Those that take large files to reach are in conformance.
 
 use crate::support::Scratch;
-use crate::support::log::Log;
-use pmclog::{CounterId, Record};
+use crate::support::log::{COUNTER, LOAD_BIAS, Log, SOFT_EVENT, amd64};
+use pmclog::{Allocate, CounterId, Generation, Record};
 
 #[test]
 fn text_is_bounded_in_depth_and_names() {
@@ -23,34 +23,36 @@ fn nothing_recurses_on_depth() {
         scratch.ok(&format!("pmcconv {command} deep -o /dev/null"));
     }
     let mut log = Log::new();
-    log.exec(1, 1, "/bin/sh", 1 << 20);
-    (1..50_000).for_each(|pid| {
-        _ = log.add(pid as u32, Record::Fork { parent: pid, child: pid + 1 }).map(
-            pid as u32,
-            pid + 1,
-            "/l",
-            (pid as u64) << 32,
-        )
-    });
-    log.sample(60_000, 50_000, &[1 << 32, 1 << 20 | 8]);
+    log.exec(1, 1, "/bin/sh", LOAD_BIAS);
+    // Each process adds one mapping to all those of its ancestors.
+    let library_of = |parent: i32| (parent as u64) << 32;
+    for parent in 1..50_000 {
+        let time = parent as u32;
+        let child = parent + 1;
+        log.add(time, Record::Fork { parent, child });
+        log.map(time, child, "/l", library_of(parent));
+    }
+    log.sample(60_000, 50_000, &[library_of(1), LOAD_BIAS + 8]);
     scratch.write("log.pmc", log.bytes());
     assert_eq!(scratch.out("pmcconv fold log.pmc"), "sh;[sh];[l] 1\n");
 }
 
 #[test]
 fn a_log_is_bounded_in_events_and_its_sums_do_not_overflow() {
-    let (scratch, mut many, mut heavy) = (Scratch::new(), Log::new(), Log::new());
-    (0..5000).for_each(|id| _ = many.allocate(0, CounterId(id), id, 0, Some("E")));
+    let scratch = Scratch::new();
+    let mut many = Log::new();
+    for id in 0..5000 {
+        many.allocate(0, CounterId(id), id, 0, Some("E"));
+    }
     scratch.write("many.pmc", many.bytes());
     scratch.fails("pmcconv info many.pmc", 1, "more than 4096 events");
-    let allocate = pmclog::Allocate {
-        counter: crate::support::log::COUNTER,
-        event: 0x20000,
-        flags: 0,
-        rate: u64::MAX,
-        name: Some(b"TICK"),
-    };
-    heavy.add(1, Record::Allocate(allocate)).sample(2, 7, &[1]).sample(3, 7, &[1]);
+
+    let mut heavy = Log::new();
+    let allocate =
+        Allocate { counter: COUNTER, event: SOFT_EVENT, flags: 0, rate: u64::MAX, name: Some(b"TICK") };
+    heavy.add(1, Record::Allocate(allocate));
+    heavy.sample(2, 7, &[1]);
+    heavy.sample(3, 7, &[1]);
     scratch.write("heavy.pmc", heavy.bytes());
     scratch.fails("pmcconv fold heavy.pmc --weight events", 1, "samples or events in total");
 }
@@ -59,10 +61,9 @@ fn a_log_is_bounded_in_events_and_its_sums_do_not_overflow() {
 fn any_clock_frequency_is_survived() {
     let scratch = Scratch::new();
     for hz in [1, u64::MAX] {
-        let layout =
-            pmclog::Layout::new(pmclog::Generation::B10, pmclog::ByteOrder::Little, pmclog::WordSize::Eight);
-        let mut log = Log::open(layout, |initialize| initialize.tick_hz = hz);
-        log.exec(1, 7, "/p", 1 << 20).sample(u32::MAX - 1000, 7, &[1 << 20]);
+        let mut log = Log::open(amd64(Generation::B10), |initialize| initialize.tick_hz = hz);
+        log.exec(1, 7, "/p", LOAD_BIAS);
+        log.sample(u32::MAX - 1000, 7, &[LOAD_BIAS]);
         scratch.write("log.pmc", log.bytes());
         assert_eq!(scratch.out("pmcconv log2sysprof log.pmc -o - | pmcconv fold -"), "p;[p] 1\n");
     }

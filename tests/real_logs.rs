@@ -1,16 +1,19 @@
 //! Logs that real kernels wrote, against their right answers.
 
-use crate::support::{Scratch, THREADS, TWO_EVENTS, has, total};
+use crate::support::{Scratch, THREADS, TWO_EVENTS, has, json_lines, total};
 use std::collections::BTreeMap;
 
-/// Stacks without their unnamed frames, of which a right answer may have more.
+/// A right answer and our stacks are compared without the frames that only one of them can name.
+fn is_compared(frame: &str) -> bool {
+    !frame.starts_with('[') && !["tmpfs_init", "tmpfs_subr_init"].contains(&frame)
+}
+
+/// Counts the stacks, without their processes.
 fn named(folded: &str) -> BTreeMap<Vec<&str>, u64> {
     let mut stacks = BTreeMap::new();
-    for (stack, count) in folded.lines().map(|line| line.rsplit_once(' ').unwrap()) {
-        let frames = stack
-            .split(';')
-            .skip(1)
-            .filter(|frame| !frame.starts_with('[') && !["tmpfs_init", "tmpfs_subr_init"].contains(frame));
+    for line in folded.lines() {
+        let (stack, count) = line.rsplit_once(' ').unwrap();
+        let frames = stack.split(';').skip(1).filter(|frame| is_compared(frame));
         *stacks.entry(frames.collect()).or_default() += count.parse::<u64>().unwrap();
     }
     stacks
@@ -40,23 +43,20 @@ fn stacks_are_the_right_answers() {
 #[test]
 fn modules_user_stacks_and_inferred_load_addresses_give_the_known_hot_stacks() {
     let scratch = Scratch::new();
-    for (case, event, through) in [
-        ("14-amd64/sys-kldload", "CLOCK.PROF", "tmpfs_write"),
-        ("14-i386/sys-userstacks", "CLOCK.PROF", "tmpfs_read"),
-        ("10.4-amd64/sys-threads", "CLOCK.PROF", "leaf_t1"),
-        ("15.1-arm64/sys-threads", "cpu_cycles", "leaf_t2"),
-    ] {
+    let has_hottest_stack_through = |function: &str, case: &str, event: &str| {
         let ours = scratch.out(&format!(
             "pmcconv fold corpora/{case}/log.pmc -r corpora/{case}/../root --no-inline --event {event}"
         ));
         let expected = scratch.text(&format!("corpora/{case}/{event}.folded"));
-        let hottest =
-            expected.lines().filter(|line| line.contains(through)).max_by_key(|line| total(line)).unwrap();
-        assert!(
-            ours.lines().any(|line| line == hottest) && total(&ours) == total(&expected),
-            "{case}: {hottest}"
-        );
-    }
+        let through_function = expected.lines().filter(|line| line.contains(function));
+        let hottest = through_function.max_by_key(|line| total(line)).unwrap();
+        assert!(ours.lines().any(|line| line == hottest), "{case}: {hottest}");
+        assert_eq!(total(&ours), total(&expected), "{case}");
+    };
+    has_hottest_stack_through("tmpfs_write", "14-amd64/sys-kldload", "CLOCK.PROF");
+    has_hottest_stack_through("tmpfs_read", "14-i386/sys-userstacks", "CLOCK.PROF");
+    has_hottest_stack_through("leaf_t1", "10.4-amd64/sys-threads", "CLOCK.PROF");
+    has_hottest_stack_through("leaf_t2", "15.1-arm64/sys-threads", "cpu_cycles");
 }
 
 #[test]
@@ -71,10 +71,8 @@ fn samples_after_closelog_count() {
 #[test]
 fn a_cut_log_converts_up_to_the_cut() {
     let scratch = Scratch::new();
-    let dump = scratch.out("pmcconv dump --json corpora/14-amd64/sys-threads/log.pmc");
-    let sample: serde_json::Value =
-        serde_json::from_str(dump.lines().filter(|line| line.contains("callchain")).nth(700).unwrap())
-            .unwrap();
+    let records = json_lines(&scratch.out("pmcconv dump --json corpora/14-amd64/sys-threads/log.pmc"));
+    let sample = records.iter().filter(|record| record["type"] == "callchain").nth(700).unwrap();
     let offset = sample["offset"].as_u64().unwrap() as usize;
     scratch.write("cut.pmc", &scratch.read("corpora/14-amd64/sys-threads/log.pmc")[..offset + 36]);
     let ran = scratch.ok("pmcconv fold cut.pmc");
@@ -86,7 +84,8 @@ fn a_cut_log_converts_up_to_the_cut() {
 
 #[test]
 fn a_log_without_samples_says_why() {
-    let (scratch, log) = (Scratch::new(), "corpora/14-amd64/count-csw/log.pmc");
+    let scratch = Scratch::new();
+    let log = "corpora/14-amd64/count-csw/log.pmc";
     has(&scratch.ok(&format!("pmcconv fold {log}")).err, "counting mode");
     scratch.fails(&format!("pmcconv flame {log} -o x.svg"), 1, "counting mode");
     has(&scratch.out(&format!("pmcconv report {log} --csv")), "PAGE_FAULT.ALL wl-pie");
@@ -94,10 +93,13 @@ fn a_log_without_samples_says_why() {
 
 #[test]
 fn filters_partition_the_samples() {
-    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let scratch = Scratch::new();
+    let mut random = fastrand::Rng::with_seed(1);
     let kept = |flags: &str| total(&scratch.out(&format!("pmcconv fold {THREADS} {flags}")));
-    let (all, time) = (kept(""), random.u32(100..1900));
-    let (before, after) = (format!("--time ..{time}ms"), format!("--time {time}ms.."));
+    let all = kept("");
+    let time = random.u32(100..1900);
+    let before = format!("--time ..{time}ms");
+    let after = format!("--time {time}ms..");
     for pair in [
         ["--kernel-only", "--user-only"],
         ["--cpu 0", "--cpu 1-63"],
@@ -105,12 +107,12 @@ fn filters_partition_the_samples() {
         [&before, &after],
     ] {
         let [one, other] = pair.map(kept);
-        assert!(one > 0 && other > 0 && one + other == all, "{pair:?}: {one} + {other} of {all}");
+        assert!(one > 0 && other > 0, "{pair:?}: {one} and {other}");
+        assert_eq!(one + other, all, "{pair:?}");
     }
     let ran = scratch.ok(&format!("pmcconv fold {THREADS} --thread workr-one --focus laef_t1"));
-    for part in ["no thread matches 'workr-one'; nearest: worker-one", &format!("kept 0 of {all} samples")] {
-        has(&ran.err, part);
-    }
+    has(&ran.err, "no thread matches 'workr-one'; nearest: worker-one");
+    has(&ran.err, &format!("kept 0 of {all} samples"));
 }
 
 #[test]
@@ -120,7 +122,8 @@ fn the_thread_count_changes_nothing() {
         ["folded", "flame", "sysprof", "pprof", "firefox", "perf-script", "callgraph", "callgrind", "pmclog"]
     {
         scratch.ok(&format!("for j in 1 5; do pmcconv convert {TWO_EVENTS} --to {format} -j $j -o $j; done"));
-        assert!(scratch.read("1") == scratch.read("5") && scratch.read("1").len() > 1000, "{format}");
+        assert!(scratch.read("1") == scratch.read("5"), "{format}");
+        assert!(scratch.read("1").len() > 1000, "{format}");
     }
 }
 
@@ -129,8 +132,8 @@ fn a_log_of_many_regions_with_a_hole_reads_like_its_parts() {
     let scratch = Scratch::new();
     let log = scratch.read("corpora/14-amd64/sys-kldload/log.pmc");
     scratch.write("long.pmc", [log.repeat(8), vec![0; 600_000], log.repeat(3)].concat());
-    let [one, many] = ["corpora/14-amd64/sys-kldload/log.pmc", "long.pmc"]
-        .map(|log| scratch.ok(&format!("pmcconv fold {log}")));
+    let one = scratch.ok("pmcconv fold corpora/14-amd64/sys-kldload/log.pmc");
+    let many = scratch.ok("pmcconv fold long.pmc");
     assert_eq!(total(&many.out), 11 * total(&one.out));
     has(&many.err, "zeros in place of records; 600000 bytes skipped");
 }
@@ -139,7 +142,12 @@ fn a_log_of_many_regions_with_a_hole_reads_like_its_parts() {
 fn reports_count_self_and_total() {
     let scratch = Scratch::new();
     scratch.write("a.folded", "m;f;f;g 3\nm;f 1\nm;g 2\n");
-    let expected = "function,file,self,self_percent,total,total_percent\ng,,5,83.3333,5,83.3333\nf,,1,16.6667,4,66.6667\nm,,0,0.0000,6,100.0000\n";
+    let expected = "\
+function,file,self,self_percent,total,total_percent
+g,,5,83.3333,5,83.3333
+f,,1,16.6667,4,66.6667
+m,,0,0.0000,6,100.0000
+";
     assert_eq!(scratch.out("pmcconv report a.folded --csv"), expected);
     has(
         &scratch.out("pmcconv report a.folded --callers g --csv"),
@@ -150,11 +158,7 @@ fn reports_count_self_and_total() {
         "m;f 1\nm;f;g 3\nm;g 2\n"
     );
     has(&scratch.out(&format!("pmcconv report {THREADS} --by line --csv --top 1")), "workload.c:");
-    assert_eq!(
-        scratch.json(&format!("pmcconv report {TWO_EVENTS} --all-events --json"))["rows"][0]
-            .as_object()
-            .unwrap()
-            .len(),
-        10
-    );
+    let side_by_side = scratch.json(&format!("pmcconv report {TWO_EVENTS} --all-events --json"));
+    let columns = side_by_side["rows"][0].as_object().unwrap();
+    assert_eq!(columns.len(), 10);
 }

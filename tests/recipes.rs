@@ -2,69 +2,77 @@
 
 use crate::support::{Ran, Scratch, has, total, workspace};
 
-fn recipe(heading: &str) -> (Scratch, Ran) {
+/// Runs the page's opening commands, and then those under this heading.
+fn run_recipe(scratch: &Scratch, heading: &str) -> Ran {
     let page = std::fs::read_to_string(workspace().join("docs/recipes.md")).unwrap();
-    let block = |heading: &str| {
-        page.split_once(heading)
-            .unwrap()
-            .1
-            .split("```")
-            .nth(1)
-            .unwrap()
-            .strip_prefix("sh")
-            .unwrap()
-            .to_owned()
-    };
-    let scratch = Scratch::new();
-    let ran = scratch.ok(&(block("# Recipes") + &block(&format!("## {heading}"))));
-    (scratch, ran)
+    let setup = script_after(&page, "# Recipes");
+    let recipe = script_after(&page, &format!("## {heading}"));
+    scratch.ok(&format!("{setup}{recipe}"))
+}
+
+/// Returns the first block of code after a heading.
+fn script_after<'a>(page: &'a str, heading: &str) -> &'a str {
+    let (_, section) = page.split_once(heading).unwrap();
+    let block = section.split("```").nth(1).unwrap();
+    block.strip_prefix("sh").unwrap()
 }
 
 #[test]
 fn drop_idle() {
-    let (scratch, ran) = recipe("Drop idle");
+    let scratch = Scratch::new();
+    let ran = run_recipe(&scratch, "Drop idle");
     let svg = scratch.text("busy.svg");
-    assert!(svg.contains("tmpfs_write") && !svg.contains("sched_idletd"));
+    has(&svg, "tmpfs_write");
+    assert!(!svg.contains("sched_idletd"));
     has(&ran.err, " of 4");
 }
 
 #[test]
 fn one_thread_on_one_cpu() {
-    let out = recipe("One thread on one CPU").1.out;
-    assert!(total(&out) > 100 && out.lines().all(|line| line.starts_with("worker-one;cpu 0;")), "{out}");
+    let out = run_recipe(&Scratch::new(), "One thread on one CPU").out;
+    assert!(total(&out) > 100, "{out}");
+    assert!(out.lines().all(|line| line.starts_with("worker-one;cpu 0;")), "{out}");
 }
 
 #[test]
 fn compare_two_runs() {
-    let (scratch, ran) = recipe("Compare two runs");
+    let scratch = Scratch::new();
+    let ran = run_recipe(&scratch, "Compare two runs");
     has(&ran.out, "leaf_a");
     has(&scratch.text("diff.svg"), "leaf_t1 [0.00% → ");
 }
 
 #[test]
 fn a_cpi_graph() {
-    let (scratch, ran) = recipe("A CPI graph");
+    let scratch = Scratch::new();
+    let ran = run_recipe(&scratch, "A CPI graph");
     has(&ran.out, "a / b = CLOCK.PROF / PAGE_FAULT.ALL");
     has(&scratch.text("cpi.svg"), "touch_write [0.0");
 }
 
 #[test]
 fn convert_a_folder() {
-    let (scratch, _) = recipe("Convert a folder");
+    let scratch = Scratch::new();
+    run_recipe(&scratch, "Convert a folder");
     assert_eq!(scratch.list("svg"), ["monday/log.svg", "tuesday/log.svg"]);
     assert_eq!(scratch.text("summary.json").matches("\"status\":\"ok\"").count(), 2);
 }
 
 #[test]
 fn find_when_the_load_began() {
-    let (scratch, ran) = recipe("Find when the load began");
-    let busy: Vec<u64> =
-        ran.out.lines().skip(2).map(|row| row.split_whitespace().nth(3).unwrap().parse().unwrap()).collect();
-    assert!(busy[1] < 20 && busy[8] > 50, "{}", ran.out);
+    let scratch = Scratch::new();
+    let ran = run_recipe(&scratch, "Find when the load began");
+    let busy_column = |row: &str| row.split_whitespace().nth(3).unwrap().parse().unwrap();
+    let busy: Vec<u64> = ran.out.lines().skip(2).map(busy_column).collect();
+    assert!(busy[1] < 20, "{}", ran.out);
+    assert!(busy[8] > 50, "{}", ran.out);
     has(&scratch.text("load.svg"), "in 1.50 s");
 }
 
 #[test]
 fn feed_a_fleets_store() {
-    assert!(recipe("Feed a fleet").0.read("host.pb.gz").starts_with(&[0x1F, 0x8B]));
+    const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
+    let scratch = Scratch::new();
+    run_recipe(&scratch, "Feed a fleet");
+    assert!(scratch.read("host.pb.gz").starts_with(&GZIP_MAGIC));
 }

@@ -10,65 +10,114 @@ use sysprof_capture::{Body, ByteOrder, Capture, context};
 
 const MODULE: u64 = 0xFFFF_FFFF_8300_0000;
 const MISSING: u64 = 0x50_0000_0000;
-/// In all rounds, more than have a bit of their own in a capture's encoder.
+/// Over all rounds, these are more processes than have a bit of their own in a capture's encoder.
 const PROCESSES: i32 = 12;
-const ROUNDS: [(&str, [&str; 3]); 3] =
-    [("one", ["a0", "a1", "a2"]), ("two", ["b0", "b1", "b2"]), ("one", ["a0", "a1", "a2"])];
 const KERNEL_NAMES: [&str; 3] = ["k0", "k1", "k2"];
-/// Together the rounds fill several of a stream's waves.
+/// Together the rounds have more samples than a stream reads at once.
 const SAMPLES_IN_ROUND: u32 = 30_000;
+/// The caller at this depth of a user stack is in the missing file.
+const MISSING_DEPTH: usize = 20;
+
+/// In a round, one file is both the kernel module and the program of every process.
+struct Round {
+    file: &'static str,
+    functions: [&'static str; 3],
+}
+
+const ROUNDS: [Round; 3] = [
+    Round { file: "one", functions: ["a0", "a1", "a2"] },
+    Round { file: "two", functions: ["b0", "b1", "b2"] },
+    Round { file: "one", functions: ["a0", "a1", "a2"] },
+];
+
+fn load_bias(pid: i32) -> u64 {
+    (pid as u64) << 32
+}
+
+/// This says what kind of stack a sample is to have.
+struct Plan {
+    pid: i32,
+    in_kernel: bool,
+    len: usize,
+}
+
+struct Stack {
+    /// The innermost address comes first.
+    addresses: Vec<u64>,
+    /// The process comes first, and the innermost function last.
+    labels: Vec<&'static str>,
+}
+
+/// Most stacks of one plan are alike, so that they repeat.
+fn random_stack(random: &mut fastrand::Rng, round: &Round, plan: &Plan) -> Stack {
+    let mut addresses = Vec::new();
+    let mut labels = vec![round.file];
+    for depth in (0..plan.len).rev() {
+        let function = if depth == 0 || random.u8(..40) == 0 { random.usize(..3) } else { depth % 3 };
+        let base = match plan.in_kernel {
+            true if matches!(depth % 5, 1 | 2) => MODULE,
+            true => KERNEL,
+            false if depth == MISSING_DEPTH => MISSING,
+            false => load_bias(plan.pid),
+        };
+        labels.push(match base {
+            KERNEL => KERNEL_NAMES[function],
+            MISSING => "[gone]",
+            _ => round.functions[function],
+        });
+        // The innermost address is anywhere in its function, and a call can be a function's end.
+        let offset = if depth == 0 { random.u64(..STEP) } else { STEP };
+        addresses.insert(0, base + TEXT + function as u64 * STEP + offset);
+    }
+    // Real stacks often have junk above their outermost frame.
+    if random.u8(..4) == 0 {
+        addresses.push(if plan.in_kernel { u64::MAX << 40 } else { 0x99 });
+    }
+    Stack { addresses, labels }
+}
 
 struct Case {
     scratch: Scratch,
     folded: String,
-    /// The samples with a frame in the missing file, in percent.
+    /// This is the percentage of samples with a frame in the missing file.
     missing_share: f64,
 }
 
 /// In each round the same addresses mean another module, and each pid another program.
 fn case(seed: u64) -> Case {
-    let (scratch, mut log, mut random) = (Scratch::new(), Log::new(), fastrand::Rng::with_seed(seed));
-    let (mut expected, mut lacking) = (BTreeMap::<String, u32>::new(), 0);
+    let scratch = Scratch::new();
+    let mut log = Log::new();
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut expected = BTreeMap::<String, u32>::new();
+    let mut with_missing_frame = 0;
     scratch.write("root/boot/kernel/kernel", Elf::new(KERNEL, &KERNEL_NAMES).bytes());
     log.map(0, -1, "/boot/kernel/kernel", KERNEL);
-    let bias = |pid: i32| (pid as u64) << 32;
-    for (start, (file, names)) in (100..).step_by(5000).zip(ROUNDS) {
-        scratch.write(&format!("root/{file}"), Elf::new(0, &names).bytes());
+    for (start, round) in (100..).step_by(5000).zip(&ROUNDS) {
+        let path = format!("/{}", round.file);
+        scratch.write(&format!("root{path}"), Elf::new(0, &round.functions).bytes());
         log.add(start, Record::MapOut { pid: -1, start: MODULE, end: MODULE + 2 * TEXT });
-        log.map(start + 1, -1, &format!("/{file}"), MODULE);
+        log.map(start + 1, -1, &path, MODULE);
         for pid in 1..=PROCESSES {
-            log.exec(start, pid, &format!("/{file}"), bias(pid)).map(start, pid, "/gone", MISSING);
+            log.exec(start, pid, &path, load_bias(pid));
+            log.map(start, pid, "/gone", MISSING);
         }
         for index in 0..SAMPLES_IN_ROUND {
             // The last process has only one sample, of a stack that others have made common.
-            let (pid, in_kernel, len) = match SAMPLES_IN_ROUND - index {
-                1 => (PROCESSES, true, 1),
-                _ => (random.i32(1..PROCESSES), random.bool(), random.usize(1..24)),
+            let plan = if index == SAMPLES_IN_ROUND - 1 {
+                Plan { pid: PROCESSES, in_kernel: true, len: 1 }
+            } else {
+                Plan { pid: random.i32(1..PROCESSES), in_kernel: random.bool(), len: random.usize(1..24) }
             };
-            let (mut stack, mut labels) = (Vec::new(), vec![file]);
-            for depth in (0..len).rev() {
-                let function = if depth == 0 || random.u8(..40) == 0 { random.usize(..3) } else { depth % 3 };
-                let (base, name) = match (in_kernel, depth % 5) {
-                    (true, 1 | 2) => (MODULE, names[function]),
-                    (true, _) => (KERNEL, KERNEL_NAMES[function]),
-                    (false, _) if depth == 20 => (MISSING, "[gone]"),
-                    (false, _) => (bias(pid), names[function]),
-                };
-                // The innermost address is anywhere in its function, and a call can be a function's end.
-                let into = if depth == 0 { random.u64(..STEP) } else { STEP };
-                stack.insert(0, base + TEXT + function as u64 * STEP + into);
-                labels.push(name);
-            }
-            stack.extend((random.u8(..4) == 0).then_some(if in_kernel { u64::MAX << 40 } else { 0x99 }));
-            log.sample(start + 20 + index / 10, pid, &stack);
-            lacking += u32::from(labels.contains(&"[gone]"));
-            *expected.entry(labels.join(";")).or_default() += 1;
+            let stack = random_stack(&mut random, round, &plan);
+            log.sample(start + 20 + index / 10, plan.pid, &stack.addresses);
+            with_missing_frame += u32::from(stack.labels.contains(&"[gone]"));
+            *expected.entry(stack.labels.join(";")).or_default() += 1;
         }
     }
     scratch.write("log.pmc", log.bytes());
     let folded = expected.iter().map(|(stack, count)| format!("{stack} {count}\n")).collect();
     let all = ROUNDS.len() as u32 * SAMPLES_IN_ROUND;
-    Case { scratch, folded, missing_share: 100.0 * f64::from(lacking) / f64::from(all) }
+    Case { scratch, folded, missing_share: 100.0 * f64::from(with_missing_frame) / f64::from(all) }
 }
 
 #[test]

@@ -1,16 +1,19 @@
 //! Finding files, and choosing among their names.
 
-use crate::support::elf::{Elf, TEXT};
+use crate::support::elf::{Binding, EM_AARCH64, Elf, Symbol, TEXT};
 use crate::support::log::{KERNEL, Log, inside};
 use crate::support::{Scratch, THREADS, has};
 
 const BASE: u64 = 0x10_0000_0000;
 
-/// A scratch folder with a log of one sample at each of these offsets in the code of `path`.
+/// Makes a scratch folder with a log of one sample at each of these offsets in the code of `path`.
 fn sampled(path: &str, offsets: &[u64]) -> Scratch {
-    let (scratch, mut log) = (Scratch::new(), Log::new());
+    let scratch = Scratch::new();
+    let mut log = Log::new();
     log.exec(1, 7, path, BASE);
-    offsets.iter().for_each(|offset| _ = log.sample(100, 7, &[BASE + TEXT + offset]));
+    for offset in offsets {
+        log.sample(100, 7, &[BASE + TEXT + offset]);
+    }
     scratch.write("log.pmc", log.bytes());
     scratch
 }
@@ -19,18 +22,18 @@ fn sampled(path: &str, offsets: &[u64]) -> Scratch {
 fn aliases_are_chosen_by_rule_and_sizeless_symbols_reach_the_next() {
     let scratch = sampled("/p", &[0, 0x10, 0x20, 0x38, 0x48, 0x90, 0x120]);
     let symbols = vec![
-        ("__read", 0, 8, 1),
-        ("read", 0, 8, 2),
-        ("a", 0x10, 8, 0),
-        ("b", 0x10, 8, 2),
-        ("global", 0x10, 8, 1),
-        ("long", 0x20, 8, 1),
-        ("zz", 0x20, 8, 1),
-        ("yy", 0x20, 8, 1),
-        ("sizeless", 0x30, 0, 1),
-        ("short", 0x40, 4, 1),
-        ("outer", 0x80, 0x80, 1),
-        ("nested", 0x84, 4, 0),
+        Symbol { name: "__read", offset: 0, size: 8, binding: Binding::Global },
+        Symbol { name: "read", offset: 0, size: 8, binding: Binding::Weak },
+        Symbol { name: "a", offset: 0x10, size: 8, binding: Binding::Local },
+        Symbol { name: "b", offset: 0x10, size: 8, binding: Binding::Weak },
+        Symbol { name: "global", offset: 0x10, size: 8, binding: Binding::Global },
+        Symbol { name: "long", offset: 0x20, size: 8, binding: Binding::Global },
+        Symbol { name: "zz", offset: 0x20, size: 8, binding: Binding::Global },
+        Symbol { name: "yy", offset: 0x20, size: 8, binding: Binding::Global },
+        Symbol { name: "sizeless", offset: 0x30, size: 0, binding: Binding::Global },
+        Symbol { name: "short", offset: 0x40, size: 4, binding: Binding::Global },
+        Symbol { name: "outer", offset: 0x80, size: 0x80, binding: Binding::Global },
+        Symbol { name: "nested", offset: 0x84, size: 4, binding: Binding::Local },
     ];
     scratch.write("root/p", Elf { symbols, ..Elf::new(0, &[]) }.bytes());
     let expected = "p;global 1\np;outer 1\np;p+0x1048 1\np;p+0x1120 1\np;read 1\np;sizeless 1\np;yy 1\n";
@@ -40,7 +43,7 @@ fn aliases_are_chosen_by_rule_and_sizeless_symbols_reach_the_next() {
 #[test]
 fn roots_are_tried_in_turn_and_a_file_of_another_architecture_is_passed_over() {
     let scratch = sampled("/bin/p", &[0]);
-    scratch.write("arm/bin/p", Elf { machine: 183, ..Elf::new(0, &["wrong"]) }.bytes());
+    scratch.write("arm/bin/p", Elf { machine: EM_AARCH64, ..Elf::new(0, &["wrong"]) }.bytes());
     scratch.write("jail/usr/bin/p", Elf::new(0, &["right"]).bytes());
     let ran = scratch.ok("ln -s /usr/bin jail/bin; pmcconv fold log.pmc -r arm -r jail");
     assert_eq!(ran.out, "p;right 1\n");
@@ -68,12 +71,12 @@ fn debug_files_are_found_in_each_of_their_places_if_they_fit() {
 
 #[test]
 fn bare_module_names_are_sought_where_freebsd_keeps_them() {
-    let (scratch, mut log, module) = (Scratch::new(), Log::new(), KERNEL + 0x100_0000);
-    log.map(1, -1, "kernel", KERNEL).map(1, -1, "if_x.ko", module).sample(
-        100,
-        0,
-        &[inside(module, 0), inside(KERNEL, 0)],
-    );
+    let scratch = Scratch::new();
+    let mut log = Log::new();
+    let module = KERNEL + 0x100_0000;
+    log.map(1, -1, "kernel", KERNEL);
+    log.map(1, -1, "if_x.ko", module);
+    log.sample(100, 0, &[inside(module, 0), inside(KERNEL, 0)]);
     scratch.write("log.pmc", log.bytes());
     scratch.write("root/boot/kernel/kernel", Elf::new(KERNEL, &["current"]).bytes());
     scratch.write("root/boot/kernel.old/kernel", Elf::new(KERNEL, &["old"]).bytes());

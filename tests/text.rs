@@ -1,6 +1,6 @@
 //! `pmcstat -G` text and folded stacks as input, and names as text in every output.
 
-use crate::support::{Scratch, THREADS, has, total};
+use crate::support::{Ran, Scratch, THREADS, has, total};
 
 const GRAPH: &str = "@ stalls [2 samples]
 
@@ -23,7 +23,7 @@ const GRAPH: &str = "@ stalls [2 samples]
 const CYCLES: &str =
     "[libc.so.7];leaf_[k] 1\na::b 2\ncaller_a_[k];leaf_[k] 1\nmain;caller_a_[k];leaf_[k] 2\n";
 
-fn fold(text: impl AsRef<[u8]>, flags: &str) -> crate::support::Ran {
+fn fold(text: impl AsRef<[u8]>, flags: &str) -> Ran {
     let scratch = Scratch::new();
     scratch.write("in", text);
     scratch.ok(&format!("pmcconv fold in {flags}"))
@@ -33,30 +33,31 @@ fn fold(text: impl AsRef<[u8]>, flags: &str) -> crate::support::Ran {
 fn a_call_graph_keeps_inner_samples_and_its_events_apart() {
     assert_eq!(fold(GRAPH, "--annotate --strict").out, CYCLES);
     assert_eq!(fold(GRAPH, "--event stalls").out, "leaf 2\n");
-    assert_eq!(
-        fold(
-            b"@  [1 samples]\n100.0%  [1]  a\n@ \xe8\x03 [2 samples]\n100.0%  [2]  b\n",
-            "--event unnamed-e8-03"
-        )
-        .out,
-        "b 2\n"
-    );
+    let badly_named = b"@  [1 samples]\n100.0%  [1]  a\n@ \xe8\x03 [2 samples]\n100.0%  [2]  b\n";
+    assert_eq!(fold(badly_named, "--event unnamed-e8-03").out, "b 2\n");
+}
+
+/// Saves text in the ways that editors and shells do, and checks that each folds as expected.
+fn folds_however_it_was_saved(text: &str, expected: &str) {
+    let crlf = text.replace('\n', "\r\n").into_bytes();
+    let cr = text.replace('\n', "\r").into_bytes();
+    let byte_order_mark = format!("\u{FEFF}\n{text}").into_bytes();
+    let no_last_newline = text.trim_end().into();
+    let utf16 = format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [crlf, cr, byte_order_mark, no_last_newline, utf16] {
+        assert_eq!(fold(saved, "--annotate --strict").out, expected);
+    }
 }
 
 #[test]
 fn text_reads_the_same_however_it_was_saved() {
-    for (text, expected) in [(GRAPH, CYCLES), ("# note\na;cpu 3 10\n\n a;b; 1 \n", "a;b 1\na;cpu 3 10\n")] {
-        let utf16 = format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let forms = [
-            text.replace('\n', "\r\n"),
-            text.replace('\n', "\r"),
-            format!("\u{FEFF}\n{text}"),
-            text.trim_end().into(),
-        ];
-        for form in forms.map(String::into_bytes).into_iter().chain([utf16]) {
-            assert_eq!(fold(form, "--annotate --strict").out, expected);
-        }
-    }
+    folds_however_it_was_saved(GRAPH, CYCLES);
+    folds_however_it_was_saved("# note\na;cpu 3 10\n\n a;b; 1 \n", "a;b 1\na;cpu 3 10\n");
+}
+
+/// Writes one sample as a call graph. Each letter is a function, and the leaf comes first.
+fn one_sample(functions: &str) -> String {
+    functions.chars().enumerate().map(|(depth, name)| format!("{:depth$}100.0%  [1]  {name}\n", "")).collect()
 }
 
 #[test]
@@ -64,16 +65,8 @@ fn cuts_are_warned_of() {
     let ran = fold(&GRAPH[..GRAPH.find("ler_a").unwrap()], "--event cycles");
     assert_eq!(ran.out, "leaf 4\n");
     has(&ran.err, "line 8 is cut off in the middle");
-    let chain = |names: &str| {
-        (0..)
-            .zip(names.chars())
-            .map(|(depth, name)| format!("{:depth$}100.0%  [1]  {name}\n", ""))
-            .collect::<String>()
-    };
-    has(
-        &fold(format!("@ e [2 samples]\n{}{}", chain("abcd"), chain("de")), "").err,
-        "1 samples look cut at a depth of 4",
-    );
+    let shallow = format!("@ e [2 samples]\n{}{}", one_sample("abcd"), one_sample("de"));
+    has(&fold(shallow, "").err, "1 samples look cut at a depth of 4");
     has(&fold("a;b 1\na;c\na;d 2\n", "").err, "line 2 does not end in a whole number");
 }
 

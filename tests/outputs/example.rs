@@ -4,9 +4,10 @@
 //! an inlined function, recursion, a C++ name, a file that is missing and an address that is in no file.
 
 use crate::support::elf::{Elf, TEXT};
-use crate::support::log::{COUNTER, KERNEL, Log, inside};
+use crate::support::ibs::{LOCAL_DRAM, Load, REMOTE_DRAM, Registers};
+use crate::support::log::{CALL_CHAINS, COUNTER, KERNEL, Log, SOFT_EVENT, amd64, inside};
 use crate::support::{Scratch, workspace};
-use pmclog::{Allocate, ByteOrder, CallChain, CounterId, Generation, Layout, Part, Record, WordSize};
+use pmclog::{Allocate, CallChain, CounterId, Generation, Record};
 
 const CYCLES: CounterId = COUNTER;
 const MISSES: CounterId = CounterId(0x0F01);
@@ -46,16 +47,16 @@ pub fn scratch() -> Scratch {
 
 /// Starts a log with its counters and processes.
 fn without_samples() -> Log {
-    let layout = Layout::new(Generation::B10, ByteOrder::Little, WordSize::Eight);
-    let mut log = Log::open(layout, |initialize| initialize.seconds = 1_700_000_000);
+    let mut log = Log::open(amd64(Generation::B10), |initialize| initialize.seconds = 1_700_000_000);
     let cycles = Allocate {
         counter: CYCLES,
-        event: 0x2_0000,
-        flags: 0x80 | Allocate::USER_STACKS,
+        event: SOFT_EVENT,
+        flags: CALL_CHAINS | Allocate::USER_STACKS,
         rate: 1000,
         name: Some(b"CYCLES"),
     };
-    let misses = Allocate { counter: MISSES, event: 0x2_0001, rate: 50, name: Some(b"MISSES"), ..cycles };
+    let misses =
+        Allocate { counter: MISSES, event: SOFT_EVENT + 1, rate: 50, name: Some(b"MISSES"), ..cycles };
     log.add(0, Record::Allocate(cycles));
     log.add(0, Record::Allocate(misses));
     log.map(1, -1, "kernel", KERNEL);
@@ -117,7 +118,7 @@ fn add_on_second_cpu(log: &mut Log, time: u32, mut chain: CallChain<'_>) {
 
 fn add_counts(log: &mut Log) {
     let switches =
-        Allocate { counter: SWITCHES, event: 0x2_0002, flags: 0, rate: 0, name: Some(b"SWITCHES") };
+        Allocate { counter: SWITCHES, event: SOFT_EVENT + 2, flags: 0, rate: 0, name: Some(b"SWITCHES") };
     log.add(600, Record::Allocate(switches));
     log.add(890, Record::ProcessTotal { counter: SWITCHES, pid: DAEMON_PID, value: 1234 });
 }
@@ -135,29 +136,14 @@ fn later_run() -> Log {
 
 /// Makes a log of AMD's IBS samples: one load from remote memory and two from local memory.
 fn memory_accesses() -> Log {
-    /// In IBS_OP_DATA3, this is a load with a valid address that missed the first two caches.
-    const MISSED_LOAD: u64 = 1 | 1 << 7 | 1 << 17 | 1 << 20;
-    /// In IBS_OP_DATA2, these say where the data came from.
-    const LOCAL_DRAM: u64 = 3;
-    const REMOTE_DRAM: u64 = 3 | 1 << 4;
-
-    struct Load {
-        time: u32,
-        source: u64,
-        latency: u64,
-        address: u64,
-    }
-
     let mut log = without_samples();
-    let stack = [LEAF_A, PHASE_A, MAIN];
-    for load in [
-        Load { time: 100, source: REMOTE_DRAM, latency: 300, address: 0x5000 },
-        Load { time: 200, source: LOCAL_DRAM, latency: 100, address: 0x9008 },
-        Load { time: 300, source: LOCAL_DRAM, latency: 120, address: 0x9010 },
-    ] {
-        let registers = [0, LEAF_A, 0, load.source, MISSED_LOAD | load.latency << 32, load.address, 0, 0];
-        let part = Part { kind: Part::IBS_OP, words: registers[..].into() };
-        log.writer.write_multipart(log.stamp(load.time), &log.chain(APP_PID, &stack), &[part]).unwrap();
+    let loads = [
+        Load { instruction: LEAF_A, source: REMOTE_DRAM, latency: 300, address: 0x5000 },
+        Load { instruction: LEAF_A, source: LOCAL_DRAM, latency: 100, address: 0x9008 },
+        Load { instruction: LEAF_A, source: LOCAL_DRAM, latency: 120, address: 0x9010 },
+    ];
+    for (time, load) in [100, 200, 300].into_iter().zip(loads) {
+        log.ibs_sample(time, APP_PID, &[LEAF_A, PHASE_A, MAIN], Registers::missed_load(load));
     }
     log.add(1000, Record::CloseLog);
     log

@@ -1,7 +1,8 @@
 //! Every format that pmcconv writes.
 
 use super::transcript::{Transcript, check_commands};
-use super::{gprof, pprof, svg};
+use super::{gprof, pprof};
+use crate::support::svg;
 use serde_json::Value;
 
 /// Each command writes graph.svg.
@@ -103,7 +104,8 @@ fn perf_script() {
         "perf_script",
         &[
             "pmcconv convert log.pmc -r root --to perf-script -o -",
-            "pmcconv convert log.pmc -r root --to perf-script -o - -q --thread worker --threads --weight events",
+            "pmcconv convert log.pmc -r root --to perf-script -o - -q \
+             --thread worker --threads --weight events",
         ],
     );
 }

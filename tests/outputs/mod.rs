@@ -8,5 +8,4 @@ mod exports;
 mod gprof;
 mod pprof;
 mod reports;
-mod svg;
 mod transcript;

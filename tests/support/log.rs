@@ -1,14 +1,26 @@
-//! Logs for what no real one shows.
+//! Hand-made logs, for what no real one shows.
 
 use super::elf::{STEP, TEXT};
 use pmclog::*;
 
 pub const COUNTER: CounterId = CounterId(0x0F00);
 pub const KERNEL: u64 = 0xFFFF_FFFF_8020_0000;
+/// This is the id of the first software event.
+pub const SOFT_EVENT: u32 = 0x2_0000;
+/// This flag of a counter asks for call chains.
+pub const CALL_CHAINS: u32 = 0x80;
+/// Tests load a position-independent program here when the place does not matter.
+pub const LOAD_BIAS: u64 = 0x10_0000;
+/// Every counter takes a sample after this many events.
+const PERIOD: u64 = 1000;
 
-/// An address inside the function of this number, in a file whose lowest page is at `base`.
+/// Returns an address inside the function of this number, in a file whose lowest page is at `base`.
 pub fn inside(base: u64, function: u64) -> u64 {
     base + TEXT + function * STEP + 8
+}
+
+pub fn amd64(generation: Generation) -> Layout {
+    Layout::new(generation, ByteOrder::Little, WordSize::Eight)
 }
 
 /// Times are milliseconds. Records lie in the order in which they are added.
@@ -18,75 +30,74 @@ pub struct Log {
 }
 
 impl Log {
-    /// From FreeBSD 14 on amd64, with the event `TICK`.
+    /// Starts a log from FreeBSD 14 on amd64, with the event `TICK`.
     pub fn new() -> Self {
-        let mut log = Self::open(Layout::new(Generation::B10, ByteOrder::Little, WordSize::Eight), |_| {});
-        log.allocate(0, COUNTER, 0x20000, 0x80, Some("TICK"));
+        let mut log = Self::open(amd64(Generation::B10), |_| {});
+        log.allocate_tick();
         log
     }
 
+    /// Starts a log with no counters. `adjust` can change its first record.
     pub fn open(layout: Layout, adjust: impl FnOnce(&mut Initialize<'static>)) -> Self {
-        let (mut log, mut initialize) =
-            (Self { layout, writer: Writer::new(Vec::new(), layout) }, Initialize::new(layout.generation));
+        let mut initialize = Initialize::new(layout.generation);
         initialize.tick_hz = 1_000_000;
         adjust(&mut initialize);
+        let mut log = Self { layout, writer: Writer::new(Vec::new(), layout) };
         log.add(0, Record::Initialize(initialize));
         log
     }
 
     /// In generation A the log starts 0.6 s into a second, and nanoseconds are masked as the kernel does.
     pub fn stamp(&self, time: u32) -> Stamp {
-        let (seconds, nanoseconds) =
-            (1_500_000_000 + (600 + time) / 1000, ((600 + time) % 1000 * 1_000_000) & 0x0FFF_FFFF);
-        if self.layout.generation == Generation::A {
-            Stamp::WallClock { seconds, nanoseconds }
-        } else {
-            Stamp::Ticks(5000 + 1000 * u64::from(time))
+        if self.layout.generation != Generation::A {
+            return Stamp::Ticks(5000 + 1000 * u64::from(time));
+        }
+        let milliseconds = 600 + time;
+        Stamp::WallClock {
+            seconds: 1_500_000_000 + milliseconds / 1000,
+            nanoseconds: (milliseconds % 1000 * 1_000_000) & 0x0FFF_FFFF,
         }
     }
 
-    pub fn add(&mut self, time: u32, record: Record<'_>) -> &mut Self {
+    pub fn add(&mut self, time: u32, record: Record<'_>) {
         self.writer.write(self.stamp(time), &record).unwrap();
-        self
     }
 
-    pub fn allocate(
-        &mut self,
-        time: u32,
-        counter: CounterId,
-        event: u32,
-        flags: u32,
-        name: Option<&str>,
-    ) -> &mut Self {
-        self.add(
-            time,
-            Record::Allocate(Allocate { counter, event, flags, rate: 1000, name: name.map(str::as_bytes) }),
-        )
+    pub fn allocate(&mut self, time: u32, counter: CounterId, event: u32, flags: u32, name: Option<&str>) {
+        let name = name.map(str::as_bytes);
+        self.add(time, Record::Allocate(Allocate { counter, event, flags, rate: PERIOD, name }));
     }
 
-    /// A static program, loaded with this bias.
-    pub fn exec(&mut self, time: u32, pid: i32, path: &str, bias: u64) -> &mut Self {
+    /// Sets up `COUNTER` for the event `TICK`, at the start of the log.
+    pub fn allocate_tick(&mut self) {
+        self.allocate(0, COUNTER, SOFT_EVENT, CALL_CHAINS, Some("TICK"));
+    }
+
+    /// Starts a static program that is loaded with this bias.
+    pub fn exec(&mut self, time: u32, pid: i32, path: &str, bias: u64) {
         let address = match self.layout.generation {
             Generation::B10 => ExecAddress::Bases { interpreter: bias, program: bias },
             _ => ExecAddress::Entry(bias + TEXT),
         };
-        self.add(time, Record::Exec { counter: CounterId::NONE, pid, address, path: path.as_bytes() })
+        self.add(time, Record::Exec { counter: CounterId::NONE, pid, address, path: path.as_bytes() });
     }
 
-    pub fn map(&mut self, time: u32, pid: i32, path: &str, start: u64) -> &mut Self {
-        self.add(time, Record::MapIn { pid, start, page_shift: 0, path: path.as_bytes() })
+    pub fn map(&mut self, time: u32, pid: i32, path: &str, start: u64) {
+        self.add(time, Record::MapIn { pid, start, page_shift: 0, path: path.as_bytes() });
     }
 
-    /// In user mode, unless the first address is the kernel's.
+    /// The sample is in user mode, unless its first address is the kernel's.
     pub fn chain<'a>(&self, pid: i32, stack: &'a [u64]) -> CallChain<'a> {
         let mut chain = CallChain::new(COUNTER, pid, stack);
-        chain.tid = (self.layout.generation != Generation::A).then_some((100_000 + pid) as u32);
+        if self.layout.generation != Generation::A {
+            chain.tid = Some((100_000 + pid) as u32);
+        }
         chain.user_mode = stack.first().is_none_or(|leaf| leaf >> 63 == 0);
         chain
     }
 
-    pub fn sample(&mut self, time: u32, pid: i32, stack: &[u64]) -> &mut Self {
-        self.add(time, Record::CallChain(self.chain(pid, stack)))
+    pub fn sample(&mut self, time: u32, pid: i32, stack: &[u64]) {
+        self.add(time, Record::CallChain(self.chain(pid, stack)));
     }
 
     pub fn bytes(self) -> Vec<u8> {

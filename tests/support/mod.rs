@@ -1,12 +1,16 @@
 //! Running the binary in a scratch folder, in which `corpora` is a link to the real one.
 
 pub mod elf;
+pub mod ibs;
 pub mod log;
+pub mod mach_o;
+pub mod perf;
+pub mod svg;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// A real log with its root, as arguments.
+/// Each of these is a real log with its root, as arguments.
 pub const THREADS: &str = "corpora/14-amd64/sys-threads/log.pmc -r corpora/14-amd64/root";
 pub const TWO_EVENTS: &str = "corpora/14-amd64/sys-two-events/log.pmc.xz -r corpora/14-amd64/root";
 
@@ -46,16 +50,15 @@ impl Scratch {
         String::from_utf8(self.read(name)).unwrap()
     }
 
-    /// The files in and below a folder, in order.
+    /// Lists the files in and below a folder, in order.
     pub fn list(&self, folder: &str) -> Vec<String> {
-        let entries =
-            walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().map(Result::unwrap);
+        let folder = self.path(folder);
+        let entries = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().map(Result::unwrap);
         let files = entries.filter(|entry| entry.file_type().is_file());
-        files
-            .map(|entry| entry.path().strip_prefix(self.path(folder)).unwrap().to_string_lossy().into())
-            .collect()
+        files.map(|entry| entry.path().strip_prefix(&folder).unwrap().to_string_lossy().into()).collect()
     }
 
+    /// Prepares a shell that runs `script` in this folder, with the binary under test in its `PATH`.
     pub fn command(&self, script: &str) -> Command {
         let folder = Path::new(env!("CARGO_BIN_EXE_pmcconv")).parent().unwrap();
         let mut shell = Command::new("sh");
@@ -66,11 +69,14 @@ impl Scratch {
 
     pub fn run(&self, script: &str) -> Ran {
         let output = self.command(script).output().unwrap();
-        let [out, err] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ran { status: output.status.code(), out, err }
+        Ran {
+            status: output.status.code(),
+            out: String::from_utf8_lossy(&output.stdout).into_owned(),
+            err: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
     }
 
+    /// Runs a script that must succeed.
     #[track_caller]
     pub fn ok(&self, script: &str) -> Ran {
         let ran = self.run(script);
@@ -78,6 +84,7 @@ impl Scratch {
         ran
     }
 
+    /// Runs a script that must succeed, and returns its standard output.
     #[track_caller]
     pub fn out(&self, script: &str) -> String {
         self.ok(script).out
@@ -88,6 +95,7 @@ impl Scratch {
         serde_json::from_str(&self.out(script)).unwrap()
     }
 
+    /// Runs a script that must end with this status, and with `message` in its standard error.
     #[track_caller]
     pub fn fails(&self, script: &str, status: i32, message: &str) {
         let ran = self.run(script);
@@ -101,23 +109,12 @@ pub fn has(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in {:?}", text.chars().take(3000).collect::<String>());
 }
 
-/// The sum of the counts of folded stacks.
+/// Parses text that has one JSON value on each line.
+pub fn json_lines(text: &str) -> Vec<serde_json::Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// Adds up the counts of folded stacks.
 pub fn total(folded: &str) -> u64 {
     folded.lines().map(|line| line.rsplit_once(' ').unwrap().1.parse::<u64>().unwrap()).sum()
-}
-
-/// The tooltips of a flame graph, by level from the root and from left to right.
-pub fn tooltips(svg: &str) -> Vec<&str> {
-    let attribute = |frame: &str, name: &str| {
-        frame.split_once(name).unwrap().1.split('"').next().unwrap().parse::<u64>().unwrap()
-    };
-    let mut frames: Vec<_> = svg.split("<g><title>").skip(1).collect();
-    frames.sort_by_key(|frame| (std::cmp::Reverse(attribute(frame, " y=\"")), attribute(frame, " fg:x=\"")));
-    frames.into_iter().map(|frame| frame.split_once("</title>").unwrap().0).collect()
-}
-
-/// The red, green and blue of the first frame whose tooltip starts so.
-pub fn colour(svg: &str, tooltip: &str) -> Vec<u8> {
-    let fill = svg.split_once(&format!("<title>{tooltip}")).unwrap().1.split_once("fill=\"rgb(").unwrap().1;
-    fill.split_once(')').unwrap().0.split(',').map(|part| part.parse().unwrap()).collect()
 }

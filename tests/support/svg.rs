@@ -1,4 +1,26 @@
-//! Reducing a flame graph to its headings and frames.
+//! Reading a flame graph's headings and frames.
+
+use std::cmp::Reverse;
+
+pub struct Colour {
+    pub red: u8,
+    pub blue: u8,
+}
+
+/// Lists the tooltips from the bottom row up, and from left to right.
+pub fn tooltips(svg: &str) -> Vec<&str> {
+    let mut frames = frames(svg);
+    frames.sort_by_key(|frame| (Reverse(frame.y), frame.start));
+    frames.into_iter().map(|frame| frame.tooltip).collect()
+}
+
+/// Finds the colour of the first frame whose tooltip starts with `tooltip`.
+pub fn colour(svg: &str, tooltip: &str) -> Colour {
+    let frame = frames(svg).into_iter().find(|frame| frame.tooltip.starts_with(tooltip)).unwrap();
+    let parts: Vec<u8> =
+        between(frame.fill, "rgb(", ")").split(',').map(|part| part.parse().unwrap()).collect();
+    Colour { red: parts[0], blue: parts[2] }
+}
 
 /// Lists each frame's row, span in samples, colour and tooltip, from the top row down.
 pub fn describe(bytes: &[u8]) -> String {
@@ -9,12 +31,16 @@ pub fn describe(bytes: &[u8]) -> String {
             text += &format!("{id}: {}\n", between(element, ">", "</text>"));
         }
     }
-    let mut frames: Vec<_> = svg.split("<g><title>").skip(1).map(Frame::parse).collect();
+    let mut frames = frames(svg);
     frames.sort();
     for Frame { y, start, width, fill, tooltip } in frames {
         text += &format!("y={y:<3} {start:>5}+{width:<5} {fill:<16} {tooltip}\n");
     }
     text
+}
+
+fn frames(svg: &str) -> Vec<Frame<'_>> {
+    svg.split("<g><title>").skip(1).map(Frame::parse).collect()
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -1,69 +1,72 @@
 //! An archive with the binary, manual pages, completions and licence notices.
 
 use crate::freebsd;
-use crate::shell::{self, Run, command};
+use crate::shell::{self, Run, command, name_of};
 use anyhow::{Context, Result};
 use serde_json::Value;
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-const COMPLETIONS: [(&str, &str); 3] = [
-    ("bash", "bash-completion/completions/pmcconv"),
-    ("zsh", "zsh/site-functions/_pmcconv"),
-    ("fish", "fish/vendor_completions.d/pmcconv.fish"),
+struct Completion {
+    shell: &'static str,
+    path: &'static str,
+}
+
+const COMPLETIONS: [Completion; 3] = [
+    Completion { shell: "bash", path: "share/bash-completion/completions/pmcconv" },
+    Completion { shell: "zsh", path: "share/zsh/site-functions/_pmcconv" },
+    Completion { shell: "fish", path: "share/fish/vendor_completions.d/pmcconv.fish" },
 ];
 
 pub fn run(for_freebsd: bool) -> Result<()> {
-    let own = shell::release_binary()?;
+    // The manual pages and completions come from a binary that runs on this machine.
+    let host_binary = shell::release_binary()?;
     let host = command!("rustc", "--print=host-tuple").text()?;
-    let (binary, target) =
-        if for_freebsd { (freebsd::build()?, freebsd::TARGET) } else { (own.clone(), host.trim()) };
-    let (name, staging) = (format!("pmcconv-{}-{target}", env!("CARGO_PKG_VERSION")), tempfile::tempdir()?);
-    let top = staging.path().join(&name);
-    let place = |path: &str| {
-        let path = top.join(path);
-        fs::create_dir_all(path.with_file_name("")).map(|()| path)
-    };
-    fs::copy(binary, place("bin/pmcconv")?)?;
-    command!(own, "man", top.join("share/man/man1")).show()?;
-    for (shell, path) in COMPLETIONS {
-        fs::write(place(&format!("share/{path}"))?, command!(own, "completions", shell).text()?)?;
-    }
-    let documents = shell::files(&shell::workspace().join("docs"), "")?;
-    for document in documents
-        .into_iter()
-        .chain(["README.md", "ARCHITECTURE.md", "LICENSE"].map(|name| shell::workspace().join(name)))
-    {
-        fs::copy(
-            &document,
-            place(&format!("share/doc/pmcconv/{}", document.strip_prefix(shell::workspace())?.display()))?,
-        )?;
-    }
-    fs::write(place("share/doc/pmcconv/NOTICES")?, notices(target)?)?;
+    let target = if for_freebsd { freebsd::TARGET } else { host.trim() };
+    let binary = if for_freebsd { freebsd::build()? } else { host_binary.clone() };
 
-    let archive = shell::target_dir().join(format!("dist/{name}.tar.gz"));
-    fs::create_dir_all(archive.with_file_name(""))?;
+    let name = format!("pmcconv-{}-{target}", env!("CARGO_PKG_VERSION"));
+    let staging = tempfile::tempdir()?;
+    let top = staging.path().join(&name);
+    fs::copy(binary, with_folders(top.join("bin/pmcconv"))?)?;
+    command!(host_binary, "man", top.join("share/man/man1")).show()?;
+    for Completion { shell, path } in COMPLETIONS {
+        let script = command!(host_binary, "completions", shell).text()?;
+        fs::write(with_folders(top.join(path))?, script)?;
+    }
+    let doc_folder = top.join("share/doc/pmcconv");
+    copy_documents(&doc_folder)?;
+    fs::write(doc_folder.join("NOTICES"), notices(target)?)?;
+
+    let archive = with_folders(shell::target_dir().join(format!("dist/{name}.tar.gz")))?;
     command!("tar", "-czf", archive, "-C", staging.path(), name).show()?;
     println!("{}", archive.display());
     Ok(())
 }
 
+/// Makes the folders above a path, and returns the path.
+fn with_folders(path: PathBuf) -> Result<PathBuf> {
+    fs::create_dir_all(path.with_file_name(""))?;
+    Ok(path)
+}
+
+fn copy_documents(folder: &Path) -> Result<()> {
+    let workspace = shell::workspace();
+    let mut documents = shell::files(&workspace.join("docs"), "")?;
+    documents.extend(["README.md", "ARCHITECTURE.md", "LICENSE"].map(|name| workspace.join(name)));
+    for document in documents {
+        fs::copy(&document, with_folders(folder.join(document.strip_prefix(workspace)?))?)?;
+    }
+    Ok(())
+}
+
 /// The licence texts of the crates in the binary.
 fn notices(target: &str) -> Result<String> {
-    let tree = [
-        "tree",
-        "--locked",
-        "-p",
-        "pmcconv",
-        "-e",
-        "normal,no-proc-macro",
-        "--prefix",
-        "none",
-        "--target",
-        target,
-    ];
-    let linked = shell::cargo().args(tree).text()?;
+    let linked = shell::cargo()
+        .args(["tree", "--locked", "--package=pmcconv", "--edges=normal,no-proc-macro", "--prefix=none"])
+        .args(["--target", target])
+        .text()?;
     let metadata = shell::cargo()
         .args(["metadata", "--locked", "--format-version=1", "--filter-platform", target])
         .text()?;
@@ -72,29 +75,33 @@ fn notices(target: &str) -> Result<String> {
         "pmcconv contains the crates below, unchanged. The source of each, including that of inferno under the\n\
          CDDL, is published as the Rust crate of that name and version.\n",
     );
-    for package in metadata["packages"]
-        .as_array()
-        .context("no packages")?
-        .iter()
-        .filter(|package| !package["source"].is_null())
-    {
+    for package in metadata["packages"].as_array().context("cargo lists no packages")? {
         let field = |key: &str| package[key].as_str().unwrap_or_default();
         let title = format!("{} v{}", field("name"), field("version"));
-        if !linked.lines().any(|line| line.trim_end_matches(" (*)") == title) {
+        let is_ours = package["source"].is_null();
+        let is_linked = linked.lines().any(|line| line.trim_end_matches(" (*)") == title);
+        if is_ours || !is_linked {
             continue;
         }
         writeln!(text, "\n==== {title} ({}) {}", field("license"), field("repository"))?;
-        let mut files: Vec<_> = fs::read_dir(Path::new(field("manifest_path")).with_file_name(""))?
-            .flatten()
-            .map(|e| e.path())
-            .collect();
-        files.sort();
-        for file in files.iter().filter(|file| file.is_file()) {
-            let name = file.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
-            if ["LICENSE", "LICENCE", "COPYING", "NOTICE"].iter().any(|start| name.starts_with(start)) {
-                writeln!(text, "\n{}", String::from_utf8_lossy(&fs::read(file)?))?;
-            }
+        for file in licence_files(&Path::new(field("manifest_path")).with_file_name(""))? {
+            writeln!(text, "\n{}", String::from_utf8_lossy(&fs::read(file)?))?;
         }
     }
     Ok(text)
+}
+
+fn licence_files(crate_folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(crate_folder)? {
+        let path = entry?.path();
+        let name = name_of(&path).to_uppercase();
+        let is_licence =
+            ["LICENSE", "LICENCE", "COPYING", "NOTICE"].iter().any(|start| name.starts_with(start));
+        if is_licence && path.is_file() {
+            files.push(path);
+        }
+    }
+    files.sort();
+    Ok(files)
 }

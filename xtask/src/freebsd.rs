@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const TARGET: &str = "x86_64-unknown-freebsd";
-/// In FreeBSD's base system and asked for by Rust's standard library, but neither needed nor known to zig.
-const UNUSED_LIBRARIES: &str =
+const LOADER: &[u8] = b"/libexec/ld-elf.so.1";
+/// Rust asks the linker for these libraries and flags, which are not needed and which zig does not know.
+const UNUSED_ARGUMENTS: &str =
     "-lkvm|-lmemstat|-lprocstat|-ldevstat|-lgcc_s|-lrt|-lutil|-lexecinfo|-m64|-Wl,--fix-cortex*";
 
 /// Cargo, set to build the standard library too, from this toolchain's sources or from conda-forge's.
@@ -42,7 +43,7 @@ pub fn build() -> Result<PathBuf> {
     command!("python3", "-m", "ziglang", "version").text().context("this needs `pip install ziglang`")?;
     let linker = shell::target_dir().join("zig-freebsd");
     let script = format!(
-        "#!/bin/sh\nfor a do shift; case $a in {UNUSED_LIBRARIES}) ;; *) set -- \"$@\" \"$a\" ;; esac; done\n\
+        "#!/bin/sh\nfor a do shift; case $a in {UNUSED_ARGUMENTS}) ;; *) set -- \"$@\" \"$a\" ;; esac; done\n\
          exec python3 -m ziglang cc -target x86_64-freebsd \"$@\" -lunwind\n"
     );
     std::fs::write(&linker, script)?;
@@ -53,10 +54,7 @@ pub fn build() -> Result<PathBuf> {
         .show()?;
     let binary = shell::target_dir().join(TARGET).join("release/pmcconv");
     let bytes = std::fs::read(&binary)?;
-    ensure!(
-        bytes.windows(20).any(|text| text == b"/libexec/ld-elf.so.1"),
-        "{} is no FreeBSD program",
-        binary.display()
-    );
+    let names_loader = bytes.windows(LOADER.len()).any(|text| text == LOADER);
+    ensure!(names_loader, "{} is no FreeBSD program", binary.display());
     Ok(binary)
 }

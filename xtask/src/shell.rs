@@ -1,8 +1,15 @@
-//! Running other programs.
+//! Running other programs, and finding them and the project's files.
 
-use anyhow::{Context, Result, ensure};
+mod selection;
+
+pub use selection::Selection;
+
+use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+/// A failed program's error quotes this many characters of its output.
+const EXCERPT_LENGTH: usize = 2000;
 
 /// A command from a program and arguments of any mix of string and path types.
 macro_rules! command {
@@ -15,23 +22,21 @@ macro_rules! command {
 pub(crate) use command;
 
 pub trait Run {
-    /// Its standard output. Any exit status but 0 is an error.
+    /// Runs the program and returns its standard output. Any exit status but 0 is an error.
     fn text(&mut self) -> Result<String>;
-    /// Lets it print.
+    /// Runs the program and lets it print. Any exit status but 0 is an error.
     fn show(&mut self) -> Result<()>;
 }
 
 impl Run for Command {
     fn text(&mut self) -> Result<String> {
         let output = self.stdin(Stdio::null()).output().with_context(|| format!("cannot start {self:?}"))?;
-        let [out, errors] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        ensure!(
-            output.status.success(),
-            "{self:?}: {}\n{errors}{}",
-            output.status,
-            out.chars().take(2000).collect::<String>()
-        );
+        let out = String::from_utf8_lossy(&output.stdout).into_owned();
+        if !output.status.success() {
+            let errors = String::from_utf8_lossy(&output.stderr);
+            let excerpt: String = out.chars().take(EXCERPT_LENGTH).collect();
+            bail!("{self:?}: {}\n{errors}{excerpt}", output.status);
+        }
         Ok(out)
     }
 
@@ -44,6 +49,15 @@ impl Run for Command {
 
 pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the workspace")
+}
+
+pub fn corpora() -> PathBuf {
+    workspace().join("corpora")
+}
+
+/// A file in tools/.
+pub fn tool(name: &str) -> PathBuf {
+    workspace().join("tools").join(name)
 }
 
 pub fn target_dir() -> PathBuf {
@@ -62,14 +76,35 @@ pub fn release_binary() -> Result<PathBuf> {
     Ok(target_dir().join("release/pmcconv"))
 }
 
+/// The binary that `--binary` names, or else the release binary.
+pub fn given_or_release_binary(given: Option<&Path>) -> Result<PathBuf> {
+    given.map_or_else(release_binary, existing)
+}
+
+/// The absolute form of a path that must exist. It stays right for a command in another folder.
+pub fn existing(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().with_context(|| path.display().to_string())
+}
+
+/// A version of Sysprof's own library, set to read a capture. `mode` is `folded` or `dump`.
+pub fn sysprof(version: &str, mode: &str, capture: &Path) -> Command {
+    command!("sh", tool("syscap-oracle.sh"), version, mode, capture)
+}
+
+/// The last part of a path.
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into()
+}
+
 /// The files in and below `folder` whose names end in `end`, in order. Finding none is an error.
 pub fn files(folder: &Path, end: &str) -> Result<Vec<PathBuf>> {
-    let entries =
-        walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().collect::<Result<Vec<_>, _>>()?;
-    let wanted = entries
-        .into_iter()
-        .filter(|entry| entry.file_type().is_file() && entry.file_name().to_string_lossy().ends_with(end));
-    let found: Vec<_> = wanted.map(walkdir::DirEntry::into_path).collect();
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let entry = entry?;
+        if entry.file_type().is_file() && name_of(entry.path()).ends_with(end) {
+            found.push(entry.into_path());
+        }
+    }
     ensure!(!found.is_empty(), "no file in {} ends in {end}", folder.display());
     Ok(found)
 }

@@ -1,51 +1,84 @@
 //! hwpmc logs against their right answers and against pmcstat.
 
-use super::{Stacks, Suite, ensure_same, name_of, parse_folded, rows};
-use crate::shell::{Run, command, files};
+use super::case::{Case, DataSet, log_in};
+use super::compare::{Stacks, edit_stacks, ensure_same, printed_stacks, read_folded, report_rows, total};
+use super::suite::Suite;
+use crate::shell::{self, Run, command, files};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+/// The right answers have the names of the symbol tables alone.
+const SYMBOLS_ONLY: [&str; 2] = ["--no-inline", "--no-demangle"];
+/// These systems' roots in corpora/ have no kernel.
+const WITHOUT_KERNEL: [&str; 2] = ["10.4-amd64", "15.1-arm64"];
 
 pub fn recorded_stacks(suite: &Suite) -> Result<String> {
+    let mut whole = 0;
     let cases = suite.each_case(|case| {
+        if case.set == DataSet::Corpora && WITHOUT_KERNEL.contains(&case.system.as_str()) {
+            return check_user_stacks(suite, case);
+        }
         let ours = suite.scratch("ours.folded");
-        suite.on("fold", case).args(["--no-inline", "--no-demangle", "-o"]).arg(&ours).text()?;
-        command!("python3", suite.shared.join("tools/compare-folded"), case.expected, ours).text().map(drop)
+        suite.on("fold", case).args(SYMBOLS_ONLY).arg("-o").arg(&ours).text()?;
+        command!("python3", shell::tool("compare-folded"), case.expected, ours).text()?;
+        whole += 1;
+        Ok(())
     })?;
-    Ok(format!("{cases} events of recorded logs pass compare-folded"))
+    Ok(format!(
+        "{whole} events of recorded logs pass compare-folded; {} whose root has no kernel have the right \
+         total and user stacks",
+        cases - whole
+    ))
 }
 
-/// The first column of a table, with another.
-fn column(table: &Path, name: &str) -> Result<Vec<(String, u64)>> {
+/// Checks what can be checked without a kernel: the total, and the stacks in user mode.
+fn check_user_stacks(suite: &Suite, case: &Case) -> Result<()> {
+    let expected = read_folded(&case.expected)?;
+    let samples = total(&printed_stacks(&mut suite.on("fold", case))?);
+    ensure!(samples == total(&expected), "{samples} samples, not {}", total(&expected));
+    let ours = suite.scratch("ours.folded");
+    suite.on("fold", case).args(SYMBOLS_ONLY).args(["--user-only", "-o"]).arg(&ours).text()?;
+    let user_samples = total(&read_folded(&ours)?);
+    // The script fails because the kernel's stacks are missing, so its last line is read instead.
+    let comparison = command!("python3", shell::tool("compare-folded"), case.expected, ours).output()?;
+    let said = String::from_utf8(comparison.stdout)?;
+    let agreement = format!("{user_samples} of {samples} samples agree, 0 extra");
+    ensure!(user_samples > 0 && said.lines().last() == Some(&agreement), "the user stacks differ: {said}");
+    Ok(())
+}
+
+/// The `samples` column of a counts.tsv, by the first column, which names a log or its folder.
+fn read_counts(table: &Path) -> Result<BTreeMap<String, u64>> {
     let text = fs::read_to_string(table)?;
-    let mut lines = text.lines().map(|line| line.split('\t').collect::<Vec<_>>());
-    let index = lines
-        .next()
-        .and_then(|heading| heading.iter().position(|&word| word == name))
-        .context("no such column")?;
-    lines.map(|fields| Ok((fields[0].to_owned(), fields[index].parse()?))).collect()
+    let mut lines = text.lines();
+    let heading = lines.next().context("the table is empty")?;
+    let column = heading.split('\t').position(|word| word == "samples").context("no column of samples")?;
+    let mut counts = BTreeMap::new();
+    for line in lines {
+        let fields: Vec<_> = line.split('\t').collect();
+        counts.insert(fields[0].into(), fields[column].parse()?);
+    }
+    Ok(counts)
 }
 
 pub fn sample_counts(suite: &Suite) -> Result<String> {
+    let mut tables = files(&shell::corpora(), "counts.tsv")?;
+    tables.extend(suite.larger_files("logs", "counts.tsv")?);
     let mut logs = 0;
-    for table in files(&suite.shared.join("logs"), "counts.tsv")? {
-        for (name, samples) in column(&table, "samples")? {
+    for table in tables {
+        for (name, samples) in read_counts(&table)? {
             let path = table.with_file_name(&name);
-            let log = if path.is_dir() { path.join("log.pmc") } else { path };
-            ensure!(
-                suite.info(&log)?["samples"] == samples,
-                "{}: info does not give {samples}",
-                log.display()
-            );
+            let log = if path.is_dir() { log_in(&path) } else { path };
+            let info = suite.info(&log)?;
+            ensure!(info["samples"] == samples, "{}: info does not give {samples}", log.display());
             if samples > 0 {
-                let svg = suite.pmcconv("flame", &log).args(["-o", "-"]).text()?;
-                ensure!(
-                    svg.contains("<title>all (") && svg.trim_end().ends_with("</svg>"),
-                    "{}: no graph",
-                    log.display()
-                );
+                let svg = suite.pmcconv("flame", &log).arg("-o-").text()?;
+                let is_graph = svg.contains("<title>all (") && svg.trim_end().ends_with("</svg>");
+                ensure!(is_graph, "{}: no graph", log.display());
             }
             logs += 1;
         }
@@ -55,161 +88,94 @@ pub fn sample_counts(suite: &Suite) -> Result<String> {
     ))
 }
 
-fn public_logs(suite: &Suite) -> Result<Vec<PathBuf>> {
-    files(&suite.shared.join("logs/public"), ".pmc.out")
-}
-
-pub fn event_names(suite: &Suite) -> Result<String> {
-    let logs = public_logs(suite)?;
+pub fn event_names(suite: &Suite, larger_set: &Path) -> Result<String> {
+    let logs = files(&larger_set.join("logs/public"), ".pmc.out")?;
     for log in &logs {
-        let (graph, info) = (fs::read_to_string(log.with_extension("graph"))?, suite.info(log)?);
+        let graph = fs::read_to_string(log.with_extension("graph"))?;
+        let info = suite.info(log)?;
         let heading = format!("@ {} [", info["events"][0]["name"].as_str().unwrap_or_default());
         ensure!(graph.starts_with(&heading), "{}: pmcstat does not say {heading}", log.display());
     }
     Ok(format!("{} public logs name their event as pmcstat did", logs.len()))
 }
 
-pub fn dumps(suite: &Suite) -> Result<String> {
-    // pmcstat reads a software event's name at the wrong offset.
-    let without_name =
-        |line: &str| match (line.starts_with("allocatedyn"), line.split_once('"'), line.rsplit_once('"')) {
-            (true, Some((before, _)), Some((_, after))) => format!("{before}{after}"),
-            _ => line.into(),
-        };
-    let (dumps, mut further) = (files(&suite.shared.join("logs/recorded"), "dump.txt.xz")?, 0);
-    for dump in &dumps {
-        let mut theirs = Vec::new();
-        lzma_rust2::XzReader::new(fs::File::open(dump)?, true).read_to_end(&mut theirs)?;
-        let ours = suite.pmcconv("dump", &dump.with_file_name("log.pmc")).text()?;
-        let mut ours = ours.lines();
-        for theirs in String::from_utf8_lossy(&theirs).lines() {
-            let own = ours.next().unwrap_or_default();
-            ensure!(
-                without_name(own) == without_name(theirs),
-                "{}: ours {own:?}, theirs {theirs:?}",
-                dump.display()
-            );
-        }
-        ensure!(
-            ours.next().is_none_or(|next| next == "closelog  "),
-            "{}: pmcstat stopped before CLOSELOG",
-            dump.display()
-        );
-        further += ours.count();
+/// Drops a software event's name from a line of a dump, because pmcstat reads it at the wrong offset.
+fn without_event_name(line: &str) -> String {
+    if line.starts_with("allocatedyn")
+        && let Some((before, _)) = line.split_once('"')
+        && let Some((_, after)) = line.rsplit_once('"')
+    {
+        return format!("{before}{after}");
     }
-    Ok(format!("{} dumps equal pmcstat's up to CLOSELOG, and go on for {further} lines", dumps.len()))
+    line.into()
 }
 
-pub fn filters(suite: &Suite) -> Result<String> {
-    let cases = suite.each_case(|case| {
-        let records = suite.pmcconv("dump", &case.log).arg("--json").text()?;
-        let records = records.lines().map(serde_json::from_str).collect::<Result<Vec<Value>, _>>()?;
-        let samples: Vec<_> =
-            records.iter().filter(|r| r["type"] == "callchain" && r["event"] == *case.event).collect();
-        let middle = samples[samples.len() / 2];
-        let time = middle["time"].as_f64().context("no time")?;
-        let check = |flag: String, keeps: &dyn Fn(&Value) -> bool| {
-            let ours: u64 = parse_folded(&suite.on("fold", case).arg(&flag).text()?)?.values().sum();
-            let counted = samples.iter().filter(|sample| keeps(sample)).count();
-            ensure!(ours == counted as u64, "{flag} keeps {ours}, and the dump has {counted}");
-            Ok(())
-        };
-        for key in ["pid", "tid", "cpu"].into_iter().filter(|&key| !middle[key].is_null()) {
-            check(format!("--{key}={}", middle[key]), &|sample| sample[key] == middle[key])?;
-        }
-        check(format!("--time={time}s.."), &|sample| sample["time"].as_f64() >= Some(time))?;
-        check("--user-only".into(), &|sample| sample["user"] == true)?;
-        check("--kernel-only".into(), &|sample| sample["user"] == false)
-    })?;
-    Ok(format!("pid, tid, cpu, time and mode filters agree with dump --json in {cases} cases"))
+pub fn dumps(suite: &Suite) -> Result<String> {
+    let mut dumps = files(&shell::corpora(), "dump.txt.xz")?;
+    dumps.extend(suite.larger_files("logs/recorded", "dump.txt.xz")?);
+    let mut further_lines = 0;
+    for dump in &dumps {
+        further_lines += check_dump(suite, dump).with_context(|| dump.display().to_string())?;
+    }
+    Ok(format!("{} dumps equal pmcstat's up to CLOSELOG, and go on for {further_lines} lines", dumps.len()))
+}
+
+/// Returns how many lines our dump has after CLOSELOG, where pmcstat stops.
+fn check_dump(suite: &Suite, dump: &Path) -> Result<usize> {
+    let mut theirs = Vec::new();
+    lzma_rust2::XzReader::new(fs::File::open(dump)?, true).read_to_end(&mut theirs)?;
+    let ours = suite.pmcconv("dump", &log_in(&dump.with_file_name(""))).text()?;
+    let mut our_lines = ours.lines();
+    for theirs in String::from_utf8_lossy(&theirs).lines() {
+        let ours = our_lines.next().unwrap_or_default();
+        ensure!(without_event_name(ours) == without_event_name(theirs), "ours {ours:?}, theirs {theirs:?}");
+    }
+    ensure!(our_lines.next().is_none_or(|next| next == "closelog  "), "pmcstat stopped before CLOSELOG");
+    Ok(our_lines.count())
+}
+
+/// An event's right answer by leaf function, as samples times the period.
+struct LeafWeights {
+    event: String,
+    by_function: Stacks,
+}
+
+impl LeafWeights {
+    /// `event` is one of the events that `info --json` lists.
+    fn read(case: &Case, event: &Value) -> Result<Self> {
+        let name = event["name"].as_str().context("an event has no name")?;
+        let period = event["period"].as_u64().context("an event has no period")?;
+        let stacks = read_folded(&case.folder.join(format!("{name}.folded")))?;
+        let mut by_function = edit_stacks(&stacks, |frames| *frames = frames.split_off(frames.len() - 1));
+        by_function.values_mut().for_each(|samples| *samples *= period);
+        Ok(Self { event: name.into(), by_function })
+    }
 }
 
 pub fn ratios(suite: &Suite) -> Result<String> {
-    let case = suite.case("14-amd64/sys-two-events")?;
-    let info = suite.info(&case.log)?;
-    let weights = |index: usize| -> Result<(String, Stacks)> {
-        let (event, mut leaves) = (&info["events"][index], Stacks::new());
-        let (name, period) = event["name"].as_str().zip(event["period"].as_u64()).context("no period")?;
-        for (stack, count) in parse_folded(&fs::read_to_string(case.folder.join(format!("{name}.folded")))?)?
-        {
-            *leaves.entry(stack.rsplit(';').next().unwrap_or_default().into()).or_default() += count * period;
+    let mut functions = 0;
+    for case in suite.cases_in_each_set("14-amd64/sys-two-events")? {
+        let info = suite.info(&case.log)?;
+        let numerator = LeafWeights::read(case, &info["events"][0])?;
+        let denominator = LeafWeights::read(case, &info["events"][1])?;
+        let mut theirs = BTreeMap::new();
+        for (function, &below) in &denominator.by_function {
+            let above = numerator.by_function.get(function).copied().unwrap_or(0);
+            theirs.insert(function.clone(), format!("{:.6}", above as f64 / below as f64));
         }
-        Ok((name.into(), leaves))
-    };
-    let ((a_name, a), (b_name, b)) = (weights(0)?, weights(1)?);
-    let theirs = b.iter().map(|(name, &b)| {
-        (name.clone(), format!("{:.6}", a.get(name).copied().unwrap_or(0) as f64 / b as f64))
-    });
-    let mut report =
-        command!(suite.binary, "report", case.log, "-r", case.root, "--no-inline", "--no-demangle");
-    let rows = rows(report.arg(format!("--ratio={a_name}/{b_name}")))?;
-    let ours = rows
-        .iter()
-        .filter_map(|row| Some((row["function"].as_str()?.into(), format!("{:.6}", row["ratio"].as_f64()?))));
-    ensure_same(&ours.collect(), &theirs.collect())?;
-    Ok(format!("{a_name}/{b_name} agrees with the folded files and periods for {} functions", b.len()))
-}
 
-pub fn batch(suite: &Suite) -> Result<String> {
-    let (logs, inputs, outputs) = (public_logs(suite)?, suite.scratch("inputs"), suite.scratch("outputs"));
-    fs::create_dir(&inputs)?;
-    for log in &logs {
-        fs::write(inputs.join(name_of(log)), fs::read(log)?)?;
+        let ratio = format!("--ratio={}/{}", numerator.event, denominator.event);
+        let mut report = command!(suite.binary, "report", case.log, "-r", case.root, ratio);
+        let mut ours = BTreeMap::new();
+        for row in report_rows(report.args(SYMBOLS_ONLY))? {
+            if let Some(function) = row["function"].as_str()
+                && let Some(ratio) = row["ratio"].as_f64()
+            {
+                ours.insert(function.into(), format!("{ratio:.6}"));
+            }
+        }
+        ensure_same(&ours, &theirs).with_context(|| case.to_string())?;
+        functions += theirs.len();
     }
-    fs::write(inputs.join("empty.pmc"), "")?;
-    fs::write(inputs.join("damaged.pmc"), &fs::read(&logs[0])?[..60])?;
-    let run = suite.pmcconv("flame", &inputs).arg("--out-dir").arg(&outputs).output()?;
-    let errors = String::from_utf8_lossy(&run.stderr);
-    let is_named = |name| errors.lines().any(|line| line.contains("error") && line.contains(name));
-    ensure!(
-        run.status.code() == Some(1) && is_named("empty.pmc") && is_named("damaged.pmc"),
-        "{}: {errors}",
-        run.status
-    );
-    ensure!(files(&outputs, "")?.len() == logs.len(), "the number of outputs is wrong");
-    for log in &logs {
-        let alone = suite.pmcconv("flame", log).args(["-o", "-"]).text()?;
-        ensure!(
-            alone == fs::read_to_string(outputs.join(name_of(&log.with_extension("svg"))))?,
-            "{} differs",
-            log.display()
-        );
-    }
-    Ok(format!(
-        "{} outputs equal those of single runs; the two bad inputs are named, and the exit status is 1",
-        logs.len()
-    ))
-}
-
-pub fn filtered_logs(suite: &Suite) -> Result<String> {
-    let cases = suite.each_case(|case| {
-        let copy = suite.scratch("copy.pmc");
-        suite.on("convert", case).args(["--cpu", "0", "-o"]).arg(&copy).text()?;
-        let folded = command!(
-            suite.binary,
-            "fold",
-            copy,
-            "-r",
-            case.root,
-            "--event",
-            case.event,
-            "--group-by=cpu",
-            "--max-depth=1"
-        )
-        .text()?;
-        let kept: u64 = parse_folded(&suite.on("fold", case).args(["--cpu", "0"]).text()?)?.values().sum();
-        ensure!(
-            parse_folded(&folded)?.values().sum::<u64>() == kept && !folded.contains("cpu 1"),
-            "the samples differ"
-        );
-        let records = suite.pmcconv("dump", &copy).arg("--json").text()?;
-        let records = records.lines().map(serde_json::from_str).collect::<Result<Vec<Value>, _>>()?;
-        ensure!(records[1..].is_sorted_by_key(|record| record["tsc"].as_u64()), "it is not in time order");
-        ensure!(
-            records.iter().position(|record| record["type"] == "closelog") == Some(records.len() - 1),
-            "CLOSELOG is not last"
-        );
-        Ok(())
-    })?;
-    Ok(format!("{cases} filtered logs are in time order, with CLOSELOG last"))
+    Ok(format!("the ratio of two events agrees with the folded files and periods for {functions} functions"))
 }

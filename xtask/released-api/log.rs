@@ -110,7 +110,7 @@ functions! {
     ['a] Entry::stamp(this: &Entry<'a>) -> Stamp;
     ['a] Entry::call_chain(this: &Entry<'a>) -> Option<CallChain<'a>>;
     ['a] Entry::record(this: &Entry<'a>) -> Record<'a>;
-    Initialize::new(generation: Generation) -> Initialize<'_>;
+    ['a] Initialize::new(generation: Generation) -> Initialize<'a>;
     Layout::new(generation: Generation, byte_order: ByteOrder, word_size: WordSize) -> Layout;
     Parser::new() -> Parser;
     Parser::feed(this: &mut Parser, bytes: &[u8]);

@@ -3,7 +3,7 @@
 //! `cargo xtask check-api` compiles this, and nothing runs it. The lists were taken from rustdoc's JSON
 //! for the release. They are a promise to users: when one does not compile, mend the library.
 
-#![allow(dead_code, deprecated)]
+#![allow(dead_code, deprecated, unused_assignments)]
 
 /// Stands for a value of any type.
 fn any<T>() -> T {

@@ -8,6 +8,7 @@ use crate::shell::{Run, cargo, command, target_dir, workspace};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 const RELEASE: &str = "499306a";
@@ -61,17 +62,22 @@ fn unpack_release(release: &Path) -> Result<()> {
 
 /// The released binary's package depends on all five libraries, so it can hold any test of them.
 fn add_tests(release: &Path) -> Result<()> {
-    let tests = release.join("crates/pmcconv/tests");
-    fs::create_dir(&tests)?;
-    std::os::unix::fs::symlink(workspace().join("xtask/released-api"), tests.join("released_api"))?;
-    // The error of a `Pattern` is regex's, so that crate is part of the API.
     let manifest = release.join("crates/pmcconv/Cargo.toml");
+    // The error of a `Pattern` is regex's, so that crate is part of the API.
     replace_in(&manifest, "[dev-dependencies]", "[dev-dependencies]\nregex.workspace = true")?;
+    add_test(&manifest, "released_api", &workspace().join("xtask/released-api/main.rs"))?;
     for library in TESTED_LIBRARIES {
-        let test = release.join("crates").join(library).join("tests/properties.rs");
-        fs::rename(test, tests.join(format!("{library}.rs")))?;
+        let test = release.join(format!("tests/{library}.rs"));
+        fs::rename(release.join("crates").join(library).join("tests/properties.rs"), &test)?;
+        add_test(&manifest, library, &test)?;
     }
     Ok(())
+}
+
+/// A test that the manifest names cannot be passed over, as one that Cargo has to find can.
+fn add_test(manifest: &Path, name: &str, source: &Path) -> Result<()> {
+    let mut manifest = fs::File::options().append(true).open(manifest)?;
+    Ok(writeln!(manifest, "\n[[test]]\nname = '{name}'\npath = '{}'", source.display())?)
 }
 
 fn join_programs_in_one_workspace(release: &Path) -> Result<()> {

@@ -31,6 +31,9 @@ mod sink;
 mod units;
 
 pub use advice::Advice;
+pub use builder::name_table::{FileIndex, NewFrame};
+pub use builder::new_sample::NewSample;
+pub use builder::profile_builder::ProfileBuilder;
 pub use cpu_list::parse_cpu_list;
 pub use formats::dump::line::DumpStyle;
 pub use formats::dump::{dump, dump_filtered, extract};
@@ -42,6 +45,7 @@ pub use formats::input_format::import;
 pub use formats::job::ExportOptions;
 pub use formats::registry::options::*;
 pub use input::Input;
+pub use input::lines::text_lines;
 pub use limits::Oversize;
 pub use pmclog::{ByteOrder, WordSize};
 pub use report::info::Info;

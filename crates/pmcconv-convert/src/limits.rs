@@ -101,6 +101,9 @@ pub(crate) const MARKS: Limit = Limit { what: "marks and log lines", most: 2_000
 pub(crate) const RECORDINGS: Limit = Limit { what: "recordings joined in one file", most: 10_000 };
 pub(crate) const EMBEDDED_FILES: Limit = Limit { what: "embedded files", most: 200_000 };
 
+/// Times are at most this many nanoseconds, or 73 years, so that a few can be added without overflow.
+pub(crate) const LATEST_TIME: i64 = i64::MAX / 4;
+
 /// Compressed input may unpack to this many bytes, plus [`UNPACKED_RATIO`] times its own size.
 pub(crate) const UNPACKED_ALLOWANCE: u64 = 256 << 20;
 pub(crate) const UNPACKED_RATIO: u64 = 200;

@@ -1,5 +1,6 @@
-//! The one way for an importer to make a profile.
+//! Making a profile from an input that brings its own names.
 
-pub(crate) mod counted;
 pub(crate) mod event_names;
 pub(crate) mod name_table;
+pub(crate) mod new_sample;
+pub(crate) mod profile_builder;

@@ -6,6 +6,7 @@ use super::imported::Imported;
 use super::registry::READABLE;
 use crate::builder::event_names::make_names_unique;
 use crate::input::Input;
+use crate::input::text_head::TextHead;
 use pmcconv_model::{Diagnostic, Error, NameOrigin, Profile};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -118,7 +119,7 @@ fn why_not_a_profile(head: &[u8]) -> String {
     if head.is_empty() {
         return "the file is empty".into();
     }
-    if head.starts_with(b"initlog ") {
+    if TextHead::new(head).text.starts_with(b"initlog ") {
         return "this is the text of `pmcstat -R`; give the log itself".into();
     }
     let mut nouns: Vec<_> = detections().map(|detection| detection.noun).collect();

@@ -1,35 +1,39 @@
 //! Which records of an input hold the samples that a view keeps.
 
-use crate::Imported;
+use super::imported::Imported;
+use fixedbitset::FixedBitSet;
 use pmcconv_model::{Account, Detail, Error, NamedBatch, View, stream};
 
-/// No record with a sample is shorter.
-const GRAIN: u64 = 16;
+/// No record with a sample is shorter than this, so no two such records share a bit.
+const BYTES_PER_BIT: u64 = 16;
 
-/// One bit for each [`GRAIN`] bytes of the input.
+/// The offsets of the records to keep.
 #[derive(Default)]
-pub(crate) struct RecordFilter(Vec<u64>);
+pub(crate) struct RecordFilter(FixedBitSet);
 
 impl RecordFilter {
+    /// Reads all the samples, and marks those that `view` keeps.
     pub fn find(imported: &Imported, view: &View) -> Result<(Self, Account), Error> {
-        let positions = |batch: NamedBatch<'_>| {
-            let mut positions = Vec::new();
-            batch.for_each(|named| positions.push(named.sample.position / GRAIN));
-            positions
+        let bits_of_batch = |batch: NamedBatch<'_>| {
+            let mut bits = Vec::new();
+            batch.for_each(|named| bits.push(bit_of(named.sample.position)));
+            bits
         };
-        let mut words = Vec::new();
-        let (_, account) = stream(&imported.profile, view, Detail::Label, positions, |positions, _| {
-            for bit in positions {
-                words.resize(words.len().max((bit / 64) as usize + 1), 0);
-                words[(bit / 64) as usize] |= 1 << (bit % 64);
-            }
+        let mut kept = FixedBitSet::new();
+        let (_, account) = stream(&imported.profile, view, Detail::Label, bits_of_batch, |bits, _| {
+            kept.grow(bits.iter().max().map_or(0, |last| last + 1));
+            kept.extend(bits);
             Ok(())
         })?;
-        Ok((Self(words), account))
+        Ok((Self(kept), account))
     }
 
+    /// Whether the sample record at `offset` is kept.
     pub fn contains(&self, offset: u64) -> bool {
-        let bit = offset / GRAIN;
-        self.0.get((bit / 64) as usize).is_some_and(|word| word >> (bit % 64) & 1 == 1)
+        self.0.contains(bit_of(offset))
     }
+}
+
+fn bit_of(offset: u64) -> usize {
+    (offset / BYTES_PER_BIT) as usize
 }

@@ -103,17 +103,17 @@ const CALLGRAPH: Format = Format {
 };
 
 const NUMATOP: Format = Format {
-    name: numatop::NAME,
+    name: numatop::read::NAME,
     description: "The tables that numatop -d saves",
     importer: Some(Importer {
         detection: Some(Detection {
-            recognises: numatop::recognises,
+            recognises: numatop::read::recognises,
             noun: "numatop dump",
             is_taken_by_search: ALWAYS,
             may_be_an_output: ALWAYS,
             usual_extensions: &[],
         }),
-        read: numatop::read,
+        read: numatop::read::read,
         dump: None,
         takes: &[],
     }),

@@ -1,46 +1,69 @@
-//! Reporting unreadable stretches without flooding the user.
+//! Reporting the unreadable places of an input without flooding the user.
 
 use pmcconv_model::Diagnostic;
 use std::fmt::Display;
 
-/// How many stretches are told one by one.
-const TOLD: usize = 5;
+/// This many places get a warning each. The rest share one.
+const MAX_LISTED: usize = 5;
 
+/// The damaged places of an input, in order.
 #[derive(Default)]
 pub(crate) struct Damage {
-    told: Vec<(String, u64)>,
-    untold: u64,
-    untold_bytes: u64,
+    listed: Vec<DamagedPlace>,
+    unlisted_places: u64,
+    unlisted_bytes: u64,
+}
+
+struct DamagedPlace {
+    fault: String,
+    skipped_bytes: u64,
 }
 
 impl Damage {
-    /// `fault` says where and what. `skipped` is 0 if bytes are not the measure.
-    pub fn add(&mut self, fault: impl Display, skipped: u64) {
-        if self.told.len() < TOLD {
-            self.told.push((fault.to_string(), skipped));
+    /// Adds a place. `fault` says where and what, and `skipped_bytes` is 0 if bytes are not the measure.
+    pub fn add(&mut self, fault: impl Display, skipped_bytes: u64) {
+        if self.listed.len() < MAX_LISTED {
+            self.listed.push(DamagedPlace { fault: fault.to_string(), skipped_bytes });
         } else {
-            self.untold += 1;
-            self.untold_bytes += skipped;
+            self.unlisted_places += 1;
+            self.unlisted_bytes += skipped_bytes;
         }
     }
 
-    pub fn append(&mut self, later: Self) {
-        later.told.into_iter().for_each(|(fault, skipped)| self.add(fault, skipped));
-        self.untold += later.untold;
-        self.untold_bytes += later.untold_bytes;
+    /// Adds a line of text that is left out. `fault` goes on from "line 7".
+    pub fn add_line(&mut self, number: u64, fault: &str) {
+        self.add(format_args!("line {number} {fault}, and is left out"), 0);
     }
 
+    /// Adds the damage of a later part of the input.
+    pub fn append(&mut self, later: Self) {
+        for place in later.listed {
+            self.add(place.fault, place.skipped_bytes);
+        }
+        self.unlisted_places += later.unlisted_places;
+        self.unlisted_bytes += later.unlisted_bytes;
+    }
+
+    /// Returns the first fault.
     pub fn first(&self) -> Option<&str> {
-        self.told.first().map(|(fault, _)| fault.as_str())
+        self.listed.first().map(|place| place.fault.as_str())
     }
 
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {
-        let rest = (self.untold > 0)
-            .then(|| (format!("{} more places are damaged", self.untold), self.untold_bytes));
-        let describe = |(fault, skipped)| match skipped {
-            0 => Diagnostic::damage(fault),
-            _ => Diagnostic::damage(format!("{fault}; {skipped} bytes skipped")),
-        };
-        self.told.into_iter().chain(rest).map(describe).collect()
+        let mut places = self.listed;
+        if self.unlisted_places > 0 {
+            let fault = format!("{} more places are damaged", self.unlisted_places);
+            places.push(DamagedPlace { fault, skipped_bytes: self.unlisted_bytes });
+        }
+        places.into_iter().map(DamagedPlace::into_diagnostic).collect()
+    }
+}
+
+impl DamagedPlace {
+    fn into_diagnostic(self) -> Diagnostic {
+        match self.skipped_bytes {
+            0 => Diagnostic::damage(self.fault),
+            bytes => Diagnostic::damage(format!("{}; {bytes} bytes skipped", self.fault)),
+        }
     }
 }

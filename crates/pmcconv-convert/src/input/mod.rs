@@ -1,4 +1,4 @@
-//! An input as it comes: a file or a pipe, compressed or not.
+//! An input as it comes: a file or a pipe, compressed or not. Nothing here knows a profile format.
 
 pub(crate) mod blocks;
 pub(crate) mod damage;
@@ -6,20 +6,22 @@ pub(crate) mod decompress;
 pub(crate) mod lines;
 pub(crate) mod store;
 pub(crate) mod strings;
+pub(crate) mod text_head;
 
-use crate::input::decompress::{Metered, Packing, Stream};
-use crate::input::store::Store;
+use decompress::{Compression, Metered, Stream};
 use pmcconv_model::{Diagnostic, Error};
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use store::Store;
 
-/// Enough to tell any format.
-const HEAD_LEN: u64 = 1 << 16;
-/// Text in UTF-16, in a compressed file that was compressed again.
-const MAX_LAYERS: usize = 3;
+/// The head of an input is its first bytes. This many are enough to tell any format.
+const HEAD_LEN: usize = 64 << 10;
+/// A compressed file may have been compressed again, but one that unpacks to itself must not hang us.
+const MAX_COMPRESSION_LAYERS: usize = 3;
 
 /// An opened input of which only the first bytes have been read.
 pub struct Input {
@@ -28,75 +30,58 @@ pub struct Input {
     progress: Arc<AtomicU64>,
 }
 
-impl std::fmt::Debug for Input {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Input").finish_non_exhaustive()
-    }
-}
-
+/// What follows the head.
 enum Rest {
-    /// A plain file and its length, which can be read in place.
-    File(File, u64),
+    /// A plain file, which can be read in place.
+    File {
+        file: File,
+        len: u64,
+    },
     Stream(Stream),
 }
 
-/// Gives an error that was met while looking ahead, once its place is reached.
-struct Failure(Option<io::Error>);
-
-impl Read for Failure {
-    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        self.0.take().map_or(Ok(0), Err)
-    }
-}
-
-fn at_start(cause: io::Error) -> Error {
-    Error::Read { offset: 0, cause }
-}
-
-/// Splits off the head. An error inside it is put off, unless nothing came before it.
-fn look_ahead(mut stream: Stream) -> Result<(Vec<u8>, Stream), Error> {
-    let mut head = Vec::new();
-    match stream.by_ref().take(HEAD_LEN).read_to_end(&mut head) {
-        Ok(_) => Ok((head, stream)),
-        Err(cause) if head.is_empty() => Err(at_start(cause)),
-        Err(cause) => Ok((head, Box::new(Failure(Some(cause))))),
-    }
-}
-
 impl Input {
-    /// Opens a file, a named pipe or a device.
+    /// Opens a file, a named pipe or a device. If it is compressed, it is unpacked.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let file = File::open(path).map_err(|cause| Error::Invalid(cause.to_string()))?;
-        let metadata = file.metadata().map_err(at_start)?;
+        let file = open_file(path)?;
+        let metadata = file.metadata().map_err(error_at_start)?;
         if !metadata.is_file() {
             return Self::from_reader(file);
         }
         let mut head = Vec::new();
-        (&file).take(HEAD_LEN).read_to_end(&mut head).map_err(at_start)?;
-        if Packing::of(&head).is_some() {
+        (&file).take(HEAD_LEN as u64).read_to_end(&mut head).map_err(error_at_start)?;
+        if Compression::of(&head).is_some() {
             return Self::from_reader(Cursor::new(head).chain(file));
         }
-        Ok(Self { head, rest: Rest::File(file, metadata.len()), progress: Arc::default() })
+        Ok(Self { head, rest: Rest::File { file, len: metadata.len() }, progress: Arc::default() })
     }
 
-    /// Takes a stream, such as standard input.
+    /// Takes a stream, such as standard input. If it is compressed, it is unpacked.
     pub fn from_reader(reader: impl Read + Send + 'static) -> Result<Self, Error> {
         let packed = Metered::new(reader, None);
         let packed_len = packed.count.clone();
-        let (mut head, mut rest) = look_ahead(Box::new(packed))?;
-        for _ in 0..MAX_LAYERS {
-            if let Some(packing) = Packing::of(&head) {
-                let unpacked = packing.unpack(Box::new(Cursor::new(head).chain(rest)));
-                (head, rest) = look_ahead(Box::new(Metered::new(unpacked, Some(packed_len.clone()))))?;
-            }
+        let mut input = Self::from_plain_stream(Box::new(packed))?;
+        for _ in 0..MAX_COMPRESSION_LAYERS {
+            let Some(compression) = Compression::of(&input.head) else { break };
+            let unpacked = Metered::new(compression.unpack(input.into_stream()), Some(packed_len.clone()));
+            input = Self::from_plain_stream(Box::new(unpacked))?;
         }
-        Ok(Self { head, rest: Rest::Stream(rest), progress: Arc::default() })
+        Ok(input)
     }
 
     /// Takes a file as it is, even if it begins like a compressed one, as raw addresses can.
     pub fn open_plain(path: &Path) -> Result<Self, Error> {
-        let file = File::open(path).map_err(|cause| Error::Invalid(cause.to_string()))?;
-        let (head, rest) = look_ahead(Box::new(file))?;
+        Self::from_plain_stream(Box::new(open_file(path)?))
+    }
+
+    /// Reads the head. An error inside it is put off, so that what came before the error is kept.
+    fn from_plain_stream(mut stream: Stream) -> Result<Self, Error> {
+        let mut head = Vec::new();
+        let rest = match stream.by_ref().take(HEAD_LEN as u64).read_to_end(&mut head) {
+            Ok(_) => stream,
+            Err(cause) if head.is_empty() => return Err(error_at_start(cause)),
+            Err(cause) => Box::new(DeferredError(Some(cause))),
+        };
         Ok(Self { head, rest: Rest::Stream(rest), progress: Arc::default() })
     }
 
@@ -109,17 +94,18 @@ impl Input {
         &self.head
     }
 
+    /// Returns all the bytes, to be read once.
     pub(crate) fn into_stream(self) -> Stream {
         let rest = match self.rest {
-            Rest::File(file, _) => Box::new(file),
+            Rest::File { file, .. } => Box::new(file),
             Rest::Stream(stream) => stream,
         };
         Box::new(Cursor::new(self.head).chain(rest))
     }
 
-    /// All the bytes, and a warning if a stream broke off.
+    /// Returns all the bytes, to be read at will, and a warning if a stream broke off.
     pub(crate) fn into_store(self) -> Result<(Store, Option<Diagnostic>), Error> {
-        if let Rest::File(file, len) = self.rest {
+        if let Rest::File { file, len } = self.rest {
             return Ok((Store::of_file(file, len, self.progress), None));
         }
         let progress = self.progress.clone();
@@ -129,10 +115,48 @@ impl Input {
     }
 }
 
-/// What came before a fault in a stream is kept, unless the fault is a limit.
+impl fmt::Debug for Input {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Input").finish_non_exhaustive()
+    }
+}
+
+/// A stream that gives one error and then ends.
+struct DeferredError(Option<io::Error>);
+
+impl Read for DeferredError {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
+}
+
+fn open_file(path: &Path) -> Result<File, Error> {
+    File::open(path).map_err(|cause| Error::Invalid(cause.to_string()))
+}
+
+fn error_at_start(cause: io::Error) -> Error {
+    Error::Read { offset: 0, cause }
+}
+
+/// Turns a fault in a stream into a warning, so that what came before it is kept. Going past the limit
+/// on unpacked input stays an error.
 pub(crate) fn broken_stream(offset: u64, cause: io::Error) -> Result<Diagnostic, Error> {
     match cause.kind() {
         io::ErrorKind::FileTooLarge => Err(Error::Invalid(cause.to_string())),
         _ => Ok(Diagnostic::damage(format!("the stream breaks off after {offset} bytes: {cause}"))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn binary_input_that_begins_like_utf16_is_left_alone() {
+        for bytes in [b"\xFF\xFE\x40\x00\x01\xD8\x40\x00", b"\xFE\xFF\x40\x00\x01\xD8\x40\x00"] {
+            let mut read = Vec::new();
+            Input::from_reader(&bytes[..]).unwrap().into_stream().read_to_end(&mut read).unwrap();
+            assert_eq!(read, bytes);
+        }
     }
 }

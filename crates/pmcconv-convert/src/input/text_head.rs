@@ -1,0 +1,42 @@
+//! The first bytes of an input read as text, by which the text formats are told apart.
+
+use super::HEAD_LEN;
+use super::lines::{decode, for_each_line};
+use std::io::Read;
+
+/// An input is binary if it has a NUL among this many bytes.
+const BINARY_TEST_LEN: usize = 1024;
+/// This many lines show any format.
+const LINE_COUNT: usize = 40;
+
+pub(crate) struct TextHead {
+    pub text: Vec<u8>,
+    /// Whether the input may go on after `text`.
+    pub is_partial: bool,
+}
+
+impl TextHead {
+    pub fn new(head: &[u8]) -> Self {
+        let mut text = Vec::new();
+        // Reading from memory cannot fail.
+        let _ = decode(head).read_to_end(&mut text);
+        Self { text, is_partial: head.len() >= HEAD_LEN }
+    }
+
+    /// Returns the first whole lines that are neither blank nor comments. A binary input has none.
+    pub fn lines(&self) -> Vec<Vec<u8>> {
+        let mut lines = Vec::new();
+        if self.text.iter().take(BINARY_TEST_LEN).any(|&byte| byte == 0) {
+            return lines;
+        }
+        // This cannot fail either, since the head is shorter than the limit on a line.
+        let _ = for_each_line(&self.text[..], |line| {
+            let is_whole = line.is_ended || !self.is_partial;
+            if is_whole && !line.is_comment() && lines.len() < LINE_COUNT {
+                lines.push(line.text.to_vec());
+            }
+            Ok(())
+        });
+        lines
+    }
+}

@@ -1,12 +1,10 @@
 //! Samples: call chains, and the register parts that can come before them.
 
-use crate::{ByteOrder, CounterId, WordSize};
-use zerocopy::IntoBytes;
-
-pub(crate) const USER_MODE: u32 = 1;
-pub(crate) const MULTIPART: u32 = 2;
-/// Four pairs of type and length in words.
-pub(crate) const PART_TABLE_LEN: usize = 8;
+use crate::counter::CounterId;
+use crate::field::{ByteOrder, Split64, U32, U64, read_or_zero};
+use crate::layout::WordSize;
+use crate::raw::{PartSlot, PartTable};
+use zerocopy::{FromBytes, IntoBytes};
 
 /// A sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,9 +14,9 @@ pub struct CallChain<'a> {
     pub counter: CounterId,
     /// The process that was running, even in the kernel.
     pub pid: i32,
-    /// Absent in generation A.
+    /// The thread that was running. Generation A does not record it.
     pub tid: Option<u32>,
-    /// Where it was running.
+    /// The CPU that it was running on.
     pub cpu: u16,
     /// Whether the first address is a user address.
     pub user_mode: bool,
@@ -47,7 +45,8 @@ impl Part<'_> {
 impl<'a> CallChain<'a> {
     /// A kernel-mode sample on CPU 0, to be adjusted and written.
     pub fn new(counter: CounterId, pid: i32, addresses: &'a [u64]) -> Self {
-        let (addresses, parts) = (addresses.into(), Addresses::from(&[][..]));
+        let addresses = Addresses::from(addresses);
+        let parts = Addresses::from(&[][..]);
         Self { counter, pid, tid: None, cpu: 0, user_mode: false, addresses, parts }
     }
 
@@ -59,20 +58,20 @@ impl<'a> CallChain<'a> {
 
     /// The register parts of a multipart sample. They are never among the addresses.
     pub fn parts(&self) -> impl Iterator<Item = Part<'a>> + use<'a> {
-        let area = self.parts;
-        let mut rest = area.split_at(PART_TABLE_LEN / area.word_size.bytes()).1;
-        part_table(area.bytes).map(move |(kind, len)| {
-            let (words, after) = rest.split_at(len);
+        let (_table, mut rest) = self.parts.split_at(self.parts.part_table_words());
+        used_slots(self.parts.bytes).map(move |slot| {
+            let (words, after) = rest.split_at(slot.words.into());
             rest = after;
-            Part { kind, words }
+            Part { kind: slot.kind, words }
         })
     }
 }
 
-/// Types 0 (none) and 1 (the chain itself) end the table.
-fn part_table(area: &[u8]) -> impl Iterator<Item = (u8, usize)> {
-    let pairs = area.chunks_exact(2).take(PART_TABLE_LEN / 2);
-    pairs.map(|pair| (pair[0], usize::from(pair[1]))).take_while(|&(kind, _)| kind > 1)
+/// The places in use of the part table that `area` starts with. The record may end inside the table.
+fn used_slots(area: &[u8]) -> impl Iterator<Item = &PartSlot> {
+    let table = &area[..area.len().min(size_of::<PartTable>())];
+    let slots = <[PartSlot]>::ref_from_bytes(table).unwrap_or_default();
+    slots.iter().take_while(|slot| slot.kind > PartSlot::CALL_CHAIN)
 }
 
 /// Machine words, borrowed from the input.
@@ -81,22 +80,22 @@ pub struct Addresses<'a> {
     pub(crate) bytes: &'a [u8],
     word_size: WordSize,
     order: ByteOrder,
-    /// False only for a caller's own `u64`s.
-    split: bool,
+    /// Whether 64-bit words are [`Split64`]s, as in a log. A caller's own `u64`s are not.
+    is_split: bool,
 }
 
 impl<'a> Addresses<'a> {
     #[inline]
     pub(crate) fn new(bytes: &'a [u8], word_size: WordSize, order: ByteOrder) -> Self {
-        Self { bytes, word_size, order, split: true }
+        Self { bytes, word_size, order, is_split: true }
     }
 
     /// How many there are.
     #[inline]
     pub fn len(&self) -> usize {
         match self.word_size {
-            WordSize::Four => self.bytes.len() / 4,
-            WordSize::Eight => self.bytes.len() / 8,
+            WordSize::Four => self.bytes.len() / size_of::<u32>(),
+            WordSize::Eight => self.bytes.len() / size_of::<u64>(),
         }
     }
 
@@ -114,10 +113,16 @@ impl<'a> Addresses<'a> {
     #[inline]
     fn word(&self, index: usize) -> u64 {
         match self.word_size {
-            WordSize::Four => self.order.u32(self.bytes, index * 4).into(),
-            WordSize::Eight if self.split => self.order.split_u64(self.bytes, index * 8),
-            WordSize::Eight => self.order.u64(self.bytes, index * 8),
+            WordSize::Four => self.stored::<U32>(index).get(self.order).into(),
+            WordSize::Eight if self.is_split => self.stored::<Split64>(index).get(self.order),
+            WordSize::Eight => self.stored::<U64>(index).get(self.order),
         }
+    }
+
+    #[inline(always)]
+    fn stored<T: FromBytes>(&self, index: usize) -> T {
+        let start = index * size_of::<T>();
+        read_or_zero(self.bytes.get(start..start + size_of::<T>()).unwrap_or_default())
     }
 
     /// All of them, in order.
@@ -135,15 +140,23 @@ impl<'a> Addresses<'a> {
 
     /// The words that a multipart sample's table and parts take, which may exceed the record.
     pub(crate) fn parts_len(&self) -> usize {
-        let parts: usize = part_table(self.bytes).map(|(_, len)| len).sum();
-        PART_TABLE_LEN / self.word_size.bytes() + parts
+        let parts: usize = used_slots(self.bytes).map(|slot| usize::from(slot.words)).sum();
+        self.part_table_words() + parts
+    }
+
+    fn part_table_words(&self) -> usize {
+        size_of::<PartTable>() / self.word_size.bytes()
     }
 }
 
 impl<'a> From<&'a [u64]> for Addresses<'a> {
     fn from(words: &'a [u64]) -> Self {
-        let order = if cfg!(target_endian = "big") { ByteOrder::Big } else { ByteOrder::Little };
-        Self { bytes: words.as_bytes(), word_size: WordSize::Eight, order, split: false }
+        Self {
+            bytes: words.as_bytes(),
+            word_size: WordSize::Eight,
+            order: ByteOrder::NATIVE,
+            is_split: false,
+        }
     }
 }
 

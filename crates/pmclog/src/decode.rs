@@ -1,14 +1,15 @@
 //! One decoder for every layout: a framed record to its fields.
 
-use crate::chain::{MULTIPART, USER_MODE};
-use crate::layout::Kind;
-use crate::{
-    Addresses, Allocate, CallChain, CounterId, ExecAddress, Generation, Initialize, Layout, Loss, Prefix,
-    Record, Stamp, Version, WordSize,
-};
+use crate::chain::{Addresses, CallChain};
+use crate::counter::CounterId;
+use crate::field::{Split64, U32, Word, read_or_zero, until_nul};
+use crate::layout::{Generation, Kind, Layout, Version, WordSize};
+use crate::prefix::Prefix;
+use crate::raw::{self, HeaderWord, a, b, cpuflags};
+use crate::record::{Allocate, ExecAddress, Initialize, Loss, Record, Stamp};
+use zerocopy::{FromBytes, IntoBytes};
 
-/// The INITIALIZE of i386, the only one whose `time_t` has 32 bits.
-pub(crate) const I386_INITIALIZE_LEN: usize = 104;
+const NANOSECONDS_PER_SECOND: u32 = 1_000_000_000;
 
 /// A record's place in the log and its bytes, decoded on demand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,82 +23,26 @@ pub struct Entry<'a> {
     pub layout: Layout,
     /// The whole record.
     pub bytes: &'a [u8],
-    /// `None` for a prefix.
+    /// A prefix has no kind.
     pub(crate) kind: Option<Kind>,
-}
-
-pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
-    memchr::memchr(0, bytes).map_or(bytes, |nul| &bytes[..nul])
-}
-
-/// Reads a record's fields in order.
-struct Fields<'a> {
-    layout: Layout,
-    bytes: &'a [u8],
-    at: usize,
-}
-
-impl<'a> Fields<'a> {
-    #[inline]
-    fn u32(&mut self) -> u32 {
-        self.at += 4;
-        self.layout.byte_order.u32(self.bytes, self.at - 4)
-    }
-
-    #[inline]
-    fn u32_in_b(&mut self) -> Option<u32> {
-        (!self.layout.is_a()).then(|| self.u32())
-    }
-
-    #[inline]
-    fn pid(&mut self) -> i32 {
-        self.u32() as i32
-    }
-
-    #[inline]
-    fn counter(&mut self) -> CounterId {
-        CounterId(self.u32())
-    }
-
-    fn u64(&mut self) -> u64 {
-        self.at += 8;
-        self.layout.byte_order.split_u64(self.bytes, self.at - 8)
-    }
-
-    fn address(&mut self) -> u64 {
-        match self.layout.word_size {
-            WordSize::Four => self.u32().into(),
-            WordSize::Eight => self.u64(),
-        }
-    }
-
-    #[inline]
-    fn rest(&self) -> &'a [u8] {
-        self.bytes.get(self.at..).unwrap_or_default()
-    }
-
-    fn text(&self) -> &'a [u8] {
-        until_nul(self.rest())
-    }
 }
 
 impl<'a> Entry<'a> {
     /// When the record was made.
     #[inline]
     pub fn stamp(&self) -> Stamp {
-        let (order, bytes) = (self.layout.byte_order, self.bytes);
+        let order = self.layout.byte_order;
         match self.kind {
             None => Stamp::Ticks(0),
             Some(_) if self.layout.is_a() => {
-                Stamp::WallClock { seconds: order.u32(bytes, 4), nanoseconds: order.u32(bytes, 8) }
+                let header: a::Header = read_or_zero(self.bytes);
+                Stamp::WallClock {
+                    seconds: header.seconds.get(order),
+                    nanoseconds: header.nanoseconds.get(order),
+                }
             }
-            Some(_) => Stamp::Ticks(order.u64(bytes, 8)),
+            Some(_) => Stamp::Ticks(read_or_zero::<b::Header>(self.bytes).tsc.get(order)),
         }
-    }
-
-    #[inline]
-    fn fields(&self) -> Fields<'a> {
-        Fields { layout: self.layout, bytes: self.bytes, at: self.layout.fixed_len(Kind::Unknown) }
     }
 
     /// The record if it is a [`Record::CallChain`]. Nearly all are, so this is kept small and fast.
@@ -106,13 +51,21 @@ impl<'a> Entry<'a> {
         if self.kind != Some(Kind::CallChain) {
             return None;
         }
-        let mut f = self.fields();
-        let (pid, tid, counter, flags) = (f.pid(), f.u32_in_b(), f.counter(), f.u32());
-        let area = Addresses::new(f.rest(), self.layout.word_size, self.layout.byte_order);
-        let multipart = flags & MULTIPART != 0 && self.layout.generation == Generation::B10;
-        let (parts, addresses) = area.split_at(if multipart { area.parts_len() } else { 0 });
-        let (cpu, user_mode) = ((flags >> 16) as u16, flags & USER_MODE != 0);
-        Some(CallChain { counter, pid, tid, cpu, user_mode, addresses, parts })
+        let order = self.layout.byte_order;
+        let (fields, area) = call_chain_fields(self.layout, self.body())?;
+        let flags = fields.cpuflags.get(order);
+        let area = Addresses::new(area, self.layout.word_size, order);
+        let is_multipart = flags & cpuflags::MULTIPART != 0 && self.layout.generation == Generation::B10;
+        let (parts, addresses) = area.split_at(if is_multipart { area.parts_len() } else { 0 });
+        Some(CallChain {
+            counter: self.counter(fields.pmcid),
+            pid: fields.pid.get(order),
+            tid: if self.layout.is_a() { None } else { Some(fields.tid.get(order)) },
+            cpu: (flags >> cpuflags::CPU_SHIFT) as u16,
+            user_mode: flags & cpuflags::USER_MODE != 0,
+            addresses,
+            parts,
+        })
     }
 
     /// The record's fields.
@@ -123,113 +76,285 @@ impl<'a> Entry<'a> {
         let Some(kind) = self.kind else {
             return Record::Prefix(Prefix::decode(self.layout.byte_order, self.bytes));
         };
-        let (mut f, generation) = (self.fields(), self.layout.generation);
-        let old = generation == Generation::A;
-        // Struct fields are evaluated as written, which here is their order in the record.
+        match self.layout.word_size {
+            WordSize::Four => self.decode::<U32>(kind),
+            WordSize::Eight => self.decode::<Split64>(kind),
+        }
+    }
+
+    /// The bytes after the header.
+    #[inline(always)]
+    fn body(&self) -> &'a [u8] {
+        self.bytes.get(self.layout.header_len()..).unwrap_or_default()
+    }
+
+    /// The fields after the header.
+    ///
+    /// While the word size is open, the framer lets a record pass that only has room for 32-bit words.
+    /// The 64-bit words that such a record does not hold whole read as zero.
+    fn fields<T: FromBytes + IntoBytes>(&self) -> T {
+        if let Ok((fields, _)) = T::read_from_prefix(self.body()) {
+            return fields;
+        }
+        let whole_words_len = self.bytes.len() - self.bytes.len() % size_of::<u64>();
+        let present = self.bytes.get(self.layout.header_len()..whole_words_len).unwrap_or_default();
+        let mut fields = T::new_zeroed();
+        fields.as_mut_bytes()[..present.len()].copy_from_slice(present);
+        fields
+    }
+
+    /// The path or name that follows `fields`.
+    fn text_after<T>(&self, fields: &T) -> &'a [u8] {
+        until_nul(self.body().get(size_of_val(fields)..).unwrap_or_default())
+    }
+
+    #[inline(always)]
+    fn counter(&self, pmcid: U32) -> CounterId {
+        CounterId(pmcid.get(self.layout.byte_order))
+    }
+
+    fn decode<W: Word>(&self, kind: Kind) -> Record<'a> {
+        let order = self.layout.byte_order;
+        let is_a = self.layout.is_a();
         match kind {
             Kind::CloseLog => Record::CloseLog,
-            Kind::DropNotify => Record::DropNotify((f.rest().len() >= 16).then(|| Loss {
-                counter: f.counter(),
-                cpu: f.u32(),
-                reasons: f.u32(),
-                samples: f.u32(),
-            })),
-            Kind::Initialize => Record::Initialize(initialize(f)),
-            Kind::PcSample => Record::PcSample {
-                pid: f.pid(),
-                address: f.address(),
-                counter: f.counter(),
-                user_mode: f.u32() != 0,
-            },
-            // The name follows the rate, whatever pmclog.h says: this is what the kernel writes.
-            Kind::Allocate | Kind::AllocateNamed => Record::Allocate(Allocate {
-                counter: f.counter(),
-                event: f.u32(),
-                flags: f.u32(),
-                rate: f.u32_in_b().map_or(0, |_padding| f.u64()),
-                name: (kind == Kind::AllocateNamed).then(|| f.text()),
-            }),
-            Kind::Attach => Record::Attach { counter: f.counter(), pid: f.pid(), path: f.text() },
-            Kind::Detach => Record::Detach { counter: f.counter(), pid: f.pid() },
-            Kind::ContextSwitch if old => {
-                Record::ContextSwitch { counter: f.counter(), value: f.u64(), pid: f.pid(), tid: None }
+            Kind::DropNotify => Record::DropNotify(self.loss()),
+            Kind::Initialize => Record::Initialize(self.initialize()),
+            Kind::PcSample => {
+                let fields: a::PcSample<W> = self.fields();
+                Record::PcSample {
+                    counter: self.counter(fields.pmcid),
+                    pid: fields.pid.get(order),
+                    address: fields.pc.address(order),
+                    user_mode: fields.usermode.get(order) != 0,
+                }
             }
-            Kind::ContextSwitch => Record::ContextSwitch {
-                value: f.u64(),
-                counter: f.counter(),
-                pid: f.pid(),
-                tid: Some(f.u32()),
-            },
-            Kind::Exec if old => Record::Exec {
-                pid: f.pid(),
-                address: ExecAddress::Entry(f.address()),
-                counter: f.counter(),
-                path: f.text(),
-            },
-            Kind::Exec => Record::Exec {
-                pid: f.pid(),
-                counter: f.counter(),
-                address: match generation {
-                    Generation::B9 => ExecAddress::Entry(f.address()),
-                    _ => ExecAddress::Bases { interpreter: f.address(), program: f.address() },
-                },
-                path: f.text(),
-            },
-            Kind::ProcessTotal if old => {
-                Record::ProcessTotal { counter: f.counter(), value: f.u64(), pid: f.pid() }
+            Kind::Allocate => Record::Allocate(Allocate { name: None, ..self.named_allocate() }),
+            Kind::AllocateNamed => Record::Allocate(self.named_allocate()),
+            Kind::Attach => {
+                let fields: raw::PmcAttach = self.fields();
+                let path = self.text_after(&fields);
+                Record::Attach { counter: self.counter(fields.pmcid), pid: fields.pid.get(order), path }
             }
-            Kind::ProcessTotal => Record::ProcessTotal { counter: f.counter(), pid: f.pid(), value: f.u64() },
-            Kind::Fork => Record::Fork { parent: f.pid(), child: f.pid() },
-            Kind::Exit => Record::Exit { pid: f.pid() },
-            Kind::UserData => Record::UserData(f.u32()),
-            Kind::MapIn => Record::MapIn {
-                pid: f.pid(),
-                page_shift: f.u32_in_b().unwrap_or(0),
-                start: f.address(),
-                path: f.text(),
-            },
-            Kind::MapOut => {
-                let (pid, _padding) = (f.pid(), f.u32_in_b());
-                Record::MapOut { pid, start: f.address(), end: f.address() }
+            Kind::Detach => {
+                let fields: raw::PmcAttach = self.fields();
+                Record::Detach { counter: self.counter(fields.pmcid), pid: fields.pid.get(order) }
             }
+            Kind::ContextSwitch => self.context_switch(),
+            Kind::ProcessTotal => self.process_total(),
+            Kind::Exec => self.exec::<W>(),
+            Kind::Fork => {
+                let fields: raw::ProcFork = self.fields();
+                Record::Fork { parent: fields.parent.get(order), child: fields.child.get(order) }
+            }
+            Kind::Exit if is_a => Record::Exit { pid: self.fields::<a::SysExit>().pid.get(order) },
+            Kind::Exit => Record::Exit { pid: self.fields::<b::SysExit>().pid.get(order) },
+            Kind::UserData if is_a => Record::UserData(self.fields::<a::UserData>().value.get(order)),
+            Kind::UserData => Record::UserData(self.fields::<b::UserData>().value.get(order)),
+            Kind::MapIn => self.map_in::<W>(),
+            Kind::MapOut => self.map_out::<W>(),
             Kind::ThreadCreate => {
-                let (tid, pid, flags, _padding) = (f.u32(), f.pid(), f.u32(), f.u32());
-                Record::ThreadCreate { tid, pid, flags, name: f.text() }
+                let fields: b::ThrCreate = self.fields();
+                Record::ThreadCreate {
+                    tid: fields.tid.get(order),
+                    pid: fields.pid.get(order),
+                    flags: fields.flags.get(order),
+                    name: self.text_after(&fields),
+                }
             }
-            Kind::ThreadExit => Record::ThreadExit { tid: f.u32() },
-            Kind::ProcessCreate => Record::ProcessCreate { pid: f.pid(), flags: f.u32(), name: f.text() },
+            Kind::ThreadExit => Record::ThreadExit { tid: self.fields::<b::ThrExit>().tid.get(order) },
+            Kind::ProcessCreate => {
+                let fields: b::ProcCreate = self.fields();
+                let name = self.text_after(&fields);
+                Record::ProcessCreate { pid: fields.pid.get(order), flags: fields.flags.get(order), name }
+            }
             Kind::CallChain | Kind::Unknown => {
-                let number = (self.layout.byte_order.u32(self.bytes, 0) >> 16) as u8;
-                Record::Unknown { number, body: f.rest() }
+                let word: HeaderWord = read_or_zero(self.bytes);
+                Record::Unknown { number: word.number(order), body: self.body() }
             }
+        }
+    }
+
+    fn loss(&self) -> Option<Loss> {
+        let order = self.layout.byte_order;
+        let (fields, _) = raw::DropNotify::read_from_prefix(self.body()).ok()?;
+        Some(Loss {
+            counter: self.counter(fields.pmcid),
+            cpu: fields.cpu.get(order),
+            reasons: fields.reasons.get(order),
+            samples: fields.samples.get(order),
+        })
+    }
+
+    fn initialize(&self) -> Initialize<'a> {
+        let order = self.layout.byte_order;
+        let start: raw::Initialize = self.fields();
+        let mut record = Initialize::new(self.layout.generation);
+        record.version = Version(start.version.get(order));
+        record.cpu_type = start.cputype.get(order);
+        if self.layout.is_a() {
+            return record;
+        }
+        if self.bytes.len() == b::I386_INITIALIZE_LEN {
+            let fields: b::Initialize<b::TimespecI386> = self.fields();
+            record.tick_hz = fields.tsc_freq.get(order);
+            record.seconds = fields.timespec.seconds.get(order).into();
+            record.nanoseconds = fields.timespec.nanoseconds.get(order);
+            record.cpu_id = self.text_after(&fields);
+            return record;
+        }
+        let fields: b::Initialize<b::Timespec32> = self.fields();
+        record.tick_hz = fields.tsc_freq.get(order);
+        record.seconds = fields.timespec.seconds.get(order);
+        record.nanoseconds = fields.timespec.nanoseconds.get(order);
+        record.cpu_id = self.text_after(&fields);
+        // The word size may still be open, so the 32-bit reading stands unless it is zero, as the
+        // first half of a big-endian 64-bit field is.
+        if self.layout.word_size == WordSize::Eight && record.nanoseconds == 0 {
+            let wide: b::Initialize<b::Timespec64> = self.fields();
+            record.nanoseconds = wide.timespec.nanoseconds.get(order) as u32;
+        }
+        if record.nanoseconds >= NANOSECONDS_PER_SECOND {
+            record.nanoseconds = 0;
+        }
+        record
+    }
+
+    fn named_allocate(&self) -> Allocate<'a> {
+        let order = self.layout.byte_order;
+        if self.layout.is_a() {
+            let fields: a::PmcAllocate = self.fields();
+            return Allocate {
+                counter: self.counter(fields.pmcid),
+                event: fields.event.get(order),
+                flags: fields.flags.get(order),
+                rate: 0,
+                name: Some(self.text_after(&fields)),
+            };
+        }
+        let fields: b::PmcAllocate = self.fields();
+        Allocate {
+            counter: self.counter(fields.pmcid),
+            event: fields.event.get(order),
+            flags: fields.flags.get(order),
+            rate: fields.rate.get(order),
+            name: Some(self.text_after(&fields)),
+        }
+    }
+
+    fn context_switch(&self) -> Record<'a> {
+        let order = self.layout.byte_order;
+        if self.layout.is_a() {
+            let fields: a::ProcValue = self.fields();
+            return Record::ContextSwitch {
+                counter: self.counter(fields.pmcid),
+                pid: fields.pid.get(order),
+                tid: None,
+                value: fields.value.get(order),
+            };
+        }
+        let fields: b::ProcCsw = self.fields();
+        Record::ContextSwitch {
+            counter: self.counter(fields.pmcid),
+            pid: fields.pid.get(order),
+            tid: Some(fields.tid.get(order)),
+            value: fields.value.get(order),
+        }
+    }
+
+    fn process_total(&self) -> Record<'a> {
+        let order = self.layout.byte_order;
+        let fields = if self.layout.is_a() {
+            let a::ProcValue { pmcid, value, pid } = self.fields();
+            b::ProcExit { pmcid, pid, value }
+        } else {
+            self.fields()
+        };
+        Record::ProcessTotal {
+            counter: self.counter(fields.pmcid),
+            pid: fields.pid.get(order),
+            value: fields.value.get(order),
+        }
+    }
+
+    fn exec<W: Word>(&self) -> Record<'a> {
+        let order = self.layout.byte_order;
+        match self.layout.generation {
+            Generation::A => {
+                let fields: a::ProcExec<W> = self.fields();
+                Record::Exec {
+                    counter: self.counter(fields.pmcid),
+                    pid: fields.pid.get(order),
+                    address: ExecAddress::Entry(fields.entry.address(order)),
+                    path: self.text_after(&fields),
+                }
+            }
+            Generation::B9 => {
+                let fields: b::ProcExec9<W> = self.fields();
+                Record::Exec {
+                    counter: self.counter(fields.pmcid),
+                    pid: fields.pid.get(order),
+                    address: ExecAddress::Entry(fields.entry.address(order)),
+                    path: self.text_after(&fields),
+                }
+            }
+            Generation::B10 => {
+                let fields: b::ProcExec10<W> = self.fields();
+                Record::Exec {
+                    counter: self.counter(fields.pmcid),
+                    pid: fields.pid.get(order),
+                    address: ExecAddress::Bases {
+                        interpreter: fields.base.address(order),
+                        program: fields.dyn_.address(order),
+                    },
+                    path: self.text_after(&fields),
+                }
+            }
+        }
+    }
+
+    fn map_in<W: Word>(&self) -> Record<'a> {
+        let order = self.layout.byte_order;
+        if self.layout.is_a() {
+            let fields: a::MapIn<W> = self.fields();
+            return Record::MapIn {
+                pid: fields.pid.get(order),
+                start: fields.start.address(order),
+                page_shift: 0,
+                path: self.text_after(&fields),
+            };
+        }
+        let fields: b::MapIn<W> = self.fields();
+        Record::MapIn {
+            pid: fields.pid.get(order),
+            start: fields.start.address(order),
+            page_shift: fields.pageshift.get(order),
+            path: self.text_after(&fields),
+        }
+    }
+
+    fn map_out<W: Word>(&self) -> Record<'a> {
+        let order = self.layout.byte_order;
+        let fields: b::MapOut<W> = if self.layout.is_a() {
+            let a::MapOut { pid, start, end } = self.fields();
+            b::MapOut { pid, zero: U32::default(), start, end }
+        } else {
+            self.fields()
+        };
+        Record::MapOut {
+            pid: fields.pid.get(order),
+            start: fields.start.address(order),
+            end: fields.end.address(order),
         }
     }
 }
 
-fn initialize(mut f: Fields<'_>) -> Initialize<'_> {
-    let (version, cpu_type) = (Version(f.u32()), f.u32());
-    let mut record = Initialize { version, cpu_type, ..Initialize::new(f.layout.generation) };
-    if f.layout.is_a() {
-        return record;
+/// Splits a call chain's body into its fields and its address area. Generation A's fields get thread 0.
+#[inline(always)]
+pub(crate) fn call_chain_fields(layout: Layout, body: &[u8]) -> Option<(b::CallChain, &[u8])> {
+    if !layout.is_a() {
+        return b::CallChain::read_from_prefix(body).ok();
     }
-    record.tick_hz = f.u64();
-    // The timespec is copied as it lies in memory, not split like other 64-bit values.
-    let (order, bytes) = (f.layout.byte_order, f.bytes);
-    if bytes.len() == I386_INITIALIZE_LEN {
-        record.seconds = (order.u32(bytes, 32) as i32).into();
-        record.nanoseconds = order.u32(bytes, 36);
-        f.at = 40;
-    } else {
-        record.seconds = order.u64(bytes, 32) as i64;
-        // The word size may still be open. A big-endian 64-bit field starts with a zero word.
-        let first = order.u32(bytes, 40);
-        let wide = f.layout.word_size == WordSize::Eight && first == 0;
-        record.nanoseconds = if wide { order.u64(bytes, 40) as u32 } else { first };
-        if record.nanoseconds >= 1_000_000_000 {
-            record.nanoseconds = 0;
-        }
-        f.at = 48;
-    }
-    record.cpu_id = f.text();
-    record
+    let (a::CallChain { pid, pmcid, cpuflags }, area) = a::CallChain::read_from_prefix(body).ok()?;
+    Some((b::CallChain { pid, tid: U32::default(), pmcid, cpuflags }, area))
 }

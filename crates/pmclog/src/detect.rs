@@ -1,56 +1,110 @@
 //! Finding a recording's layout from its bytes.
 
-use crate::decode::I386_INITIALIZE_LEN;
-use crate::layout::{Header, Kind};
-use crate::{ByteOrder, Generation, Layout, Version, WordSize, prefix};
+use crate::field::{ByteOrder, U32, read_or_zero};
+use crate::layout::{Generation, Kind, Layout, Version, WordSize, header_word};
+use crate::raw::{self, a, b};
+use crate::{cpu_type, prefix};
 
-/// Enough of an INITIALIZE record to tell its layout.
-const OPENING_LEN: usize = 24;
+/// The type number of `INITIALIZE` in generation A. In B, this number is `DROPNOTIFY`.
+const INITIALIZE_IN_A: u8 = 2;
+/// The type number of `INITIALIZE` in generation B, and in the unsupported layouts of 2018.
+const INITIALIZE_IN_B: u8 = 3;
+/// The length of generation A's `INITIALIZE`. No `DROPNOTIFY` has it.
+const MIN_INITIALIZE_LEN: usize = size_of::<a::Header>() + size_of::<raw::Initialize>();
+/// This leaves room for a later version to add fields.
+const MAX_INITIALIZE_LEN: usize = 1024;
+/// This much of an `INITIALIZE` record tells its layout.
+const OPENING_LEN: usize = size_of::<b::Header>() + size_of::<raw::Initialize>();
 
 /// Whether `bytes`, the first four or more of a file, start an hwpmc log of any version.
 pub fn is_log(bytes: &[u8]) -> bool {
-    prefix::byte_order(bytes).is_some() || initialize_header(bytes).is_some()
+    prefix::byte_order(bytes).is_some() || InitializeHeader::read(bytes).is_some()
 }
 
-/// The header of what may be an INITIALIZE record, which is type 2 in A and 3 in B.
-fn initialize_header(bytes: &[u8]) -> Option<(ByteOrder, Header)> {
-    [ByteOrder::Little, ByteOrder::Big].into_iter().find_map(|order| {
-        let header = Header::read(order, bytes)?;
-        // Type 2 with 16 or 32 bytes is B's DROPNOTIFY.
-        matches!((header.number, header.len), (2, 20) | (3, 20..=1024)).then_some((order, header))
-    })
+/// The first word of what may be an `INITIALIZE` record.
+#[derive(Clone, Copy)]
+struct InitializeHeader {
+    order: ByteOrder,
+    number: u8,
+    len: usize,
 }
 
+impl InitializeHeader {
+    fn read(bytes: &[u8]) -> Option<Self> {
+        ByteOrder::BOTH.into_iter().find_map(|order| {
+            let word = header_word(order, bytes)?;
+            let number = word.number(order);
+            let len = word.record_len(order);
+            let fits = match number {
+                INITIALIZE_IN_A => len == MIN_INITIALIZE_LEN,
+                INITIALIZE_IN_B => (MIN_INITIALIZE_LEN..=MAX_INITIALIZE_LEN).contains(&len),
+                _ => false,
+            };
+            fits.then_some(Self { order, number, len })
+        })
+    }
+
+    fn suits_a(self) -> bool {
+        self.number == INITIALIZE_IN_A
+    }
+
+    fn suits_b(self) -> bool {
+        self.number == INITIALIZE_IN_B && self.len >= b::I386_INITIALIZE_LEN
+    }
+
+    /// The bytes after the record's header, which start with the version.
+    fn body(self, bytes: &[u8]) -> &[u8] {
+        let as_a = bytes.get(size_of::<a::Header>()..).unwrap_or_default();
+        let as_b = bytes.get(size_of::<b::Header>()..).unwrap_or_default();
+        if self.suits_a() {
+            return as_a;
+        }
+        // The layouts of 2018 had either header, and only the place of the version tells which.
+        if self.suits_b() || self.version(as_b).is_plausible() { as_b } else { as_a }
+    }
+
+    fn version(self, body: &[u8]) -> Version {
+        Version(read_or_zero::<U32>(body).get(self.order))
+    }
+
+    /// The kernel's word size, unless its CPU can run both kinds of kernel.
+    fn word_size(self, body: &[u8]) -> Option<WordSize> {
+        let cpu = read_or_zero::<raw::Initialize>(body).cputype.get(self.order);
+        if self.len == b::I386_INITIALIZE_LEN || cpu_type::is_always_32_bit(cpu) {
+            return Some(WordSize::Four);
+        }
+        // In generation B, an x86 whose record lacks i386's length ran amd64.
+        let is_amd64 = self.suits_b() && cpu_type::can_run_amd64(cpu);
+        (is_amd64 || cpu_type::is_always_64_bit(cpu)).then_some(WordSize::Eight)
+    }
+}
+
+/// What the `INITIALIZE` record at the start of a recording says.
 pub(crate) enum Opening {
+    /// The recording can be read, and its first record has `len` bytes.
     Supported { layout: Layout, word_size_known: bool, len: usize },
+    /// The layout of this version is unknown.
     Unsupported(Version),
+    /// Too little of the record has arrived to tell.
     Partial,
 }
 
 /// The start of a recording, if `bytes` begin with one.
 pub(crate) fn opening(bytes: &[u8]) -> Option<Opening> {
-    let (order, Header { number, len }) = initialize_header(bytes)?;
-    if bytes.len() < len.min(OPENING_LEN) {
+    let header = InitializeHeader::read(bytes)?;
+    if bytes.len() < header.len.min(OPENING_LEN) {
         return Some(Opening::Partial);
     }
-    let long_header = number == 3 && len >= I386_INITIALIZE_LEN;
-    // The layouts of 2018 had either header. A version's low half is zero and its top byte is not.
-    let at_16 = order.u32(bytes, 16);
-    let at = if long_header || (number == 3 && at_16 & 0xFFFF == 0 && at_16 >> 24 != 0) { 16 } else { 12 };
-    let version = Version(order.u32(bytes, at));
-    let fits = |generation| if generation == Generation::A { number == 2 } else { long_header };
-    let Some(generation) = version.generation().filter(|&generation| fits(generation)) else {
-        return Some(Opening::Unsupported(version));
+    let body = header.body(bytes);
+    let version = header.version(body);
+    let generation = match version.generation() {
+        Some(Generation::A) if header.suits_a() => Generation::A,
+        Some(generation @ (Generation::B9 | Generation::B10)) if header.suits_b() => generation,
+        _ => return Some(Opening::Unsupported(version)),
     };
-    let word_size = match order.u32(bytes, at + 4) {
-        _ if len == I386_INITIALIZE_LEN => Some(WordSize::Four),
-        0x00 | 0x80..=0x85 | 0x100 | 0x300 | 0x500..=0x5FF => Some(WordSize::Four),
-        0x390 | 0x600..=0x6FF => Some(WordSize::Eight),
-        0x01 | 0x86..=0xFF if long_header => Some(WordSize::Eight),
-        _ => None,
-    };
-    let layout = Layout::new(generation, order, word_size.unwrap_or(WordSize::Eight));
-    Some(Opening::Supported { layout, word_size_known: word_size.is_some(), len })
+    let word_size = header.word_size(body);
+    let layout = Layout::new(generation, header.order, word_size.unwrap_or(WordSize::Eight));
+    Some(Opening::Supported { layout, word_size_known: word_size.is_some(), len: header.len })
 }
 
 /// The word size that `record` proves, if it proves one.
@@ -69,7 +123,7 @@ pub(crate) fn word_size_shown(layout: Layout, kind: Kind, record: &[u8]) -> Opti
         }
         Kind::MapOut | Kind::PcSample if after_narrow.is_empty() => Some(WordSize::Four),
         Kind::MapOut | Kind::PcSample => Some(WordSize::Eight),
-        Kind::CallChain => (after_narrow.len() % 8 != 0).then_some(WordSize::Four),
+        Kind::CallChain => (after_narrow.len() % WordSize::Eight.bytes() != 0).then_some(WordSize::Four),
         _ => None,
     }
 }

@@ -1,4 +1,6 @@
-use crate::Version;
+//! Why a stretch of a log gave no record.
+
+use crate::layout::Version;
 
 /// A stretch of the input that gave no record.
 #[derive(Debug, thiserror::Error)]

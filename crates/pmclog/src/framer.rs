@@ -1,10 +1,17 @@
 //! Cutting bytes into records. Every decision depends on the bytes alone, never on how many have
 //! arrived, so all three readers agree.
 
+use crate::decode::Entry;
 use crate::detect::{self, Opening};
-use crate::layout::{Header, Kind};
+use crate::error::{Error, Fault};
+use crate::layout::{Generation, Header, Kind, Layout, WordSize, header_word};
+use crate::plain::PlainSample;
 use crate::prefix::{self, Extent};
-use crate::{ByteOrder, Entry, Error, Fault, Generation, Layout, PlainSample, WordSize, resync};
+use crate::raw::HeaderWord;
+use crate::resync;
+
+/// A hole in a file has this where a record should start.
+const ZERO_WORD: [u8; HeaderWord::LEN] = [0; HeaderWord::LEN];
 
 /// What is known of the recording being read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,14 +29,25 @@ pub(crate) struct Frame {
     layout: Layout,
 }
 
+/// What the framer makes of the next bytes.
 pub(crate) enum Step {
     /// The next bytes are a record.
     Record(Frame),
     /// This many bytes are damage. It is reported once its end is known.
     Skip(usize),
+    /// A damaged stretch has ended, or the input is no log.
     Error(Error),
+    /// Nothing can be decided until more bytes arrive.
     NeedMore,
+    /// No more records will come.
     End,
+}
+
+/// A damaged stretch whose end has not been found yet.
+#[derive(Debug)]
+struct Damage {
+    start: u64,
+    fault: Fault,
 }
 
 #[derive(Debug, Default)]
@@ -37,8 +55,8 @@ pub(crate) struct Framer {
     pub state: State,
     pub offset: u64,
     ordinal: u64,
-    /// Where the damage being crossed began.
-    damage: Option<(u64, Fault)>,
+    damage: Option<Damage>,
+    /// Whether an error has ended the reading for good.
     pub stopped: bool,
 }
 
@@ -50,7 +68,9 @@ impl Framer {
     /// Hands out the record that [`Self::step`] found at the start of `bytes`.
     #[inline(always)]
     pub fn take<'a>(&mut self, frame: Frame, bytes: &'a [u8]) -> Entry<'a> {
-        let (Frame { len, kind, layout }, offset, ordinal) = (frame, self.offset, self.ordinal);
+        let Frame { len, kind, layout } = frame;
+        let offset = self.offset;
+        let ordinal = self.ordinal;
         self.offset += len as u64;
         self.ordinal += 1;
         Entry { offset, ordinal, layout, kind, bytes: &bytes[..len] }
@@ -64,36 +84,43 @@ impl Framer {
         limit: u64,
         mut visit: impl FnMut(PlainSample<'_>),
     ) -> usize {
-        let fits = |layout: Layout| {
-            !layout.is_a() && (layout.byte_order, layout.word_size) == (ByteOrder::Little, WordSize::Eight)
-        };
-        if !self.state.layout.is_some_and(fits)
-            || !self.state.word_size_known
-            || self.damage.is_some()
-            || self.stopped
-        {
+        if !self.state.layout.is_some_and(PlainSample::occurs_in) || !self.is_settled() {
             return 0;
         }
-        let (mut rest, mut offset, mut ordinal) = (bytes, self.offset, self.ordinal);
-        while let Some(sample) = PlainSample::parse(rest, offset).filter(|_| offset < limit) {
-            (rest, offset, ordinal) = (&rest[sample.len..], offset + sample.len as u64, ordinal + 1);
+        // The loop works on copies, which can stay in registers across `visit`.
+        let mut rest = bytes;
+        let mut offset = self.offset;
+        let mut ordinal = self.ordinal;
+        while let Some(sample) = PlainSample::parse(rest, offset)
+            && offset < limit
+        {
+            rest = &rest[sample.len..];
+            offset += sample.len as u64;
+            ordinal += 1;
             visit(sample);
         }
-        (self.offset, self.ordinal) = (offset, ordinal);
+        self.offset = offset;
+        self.ordinal = ordinal;
         bytes.len() - rest.len()
     }
 
-    /// The usual case in any layout: a sample with another record after it.
+    /// Whether the word size is known and nothing is amiss, so that the fast paths may be taken.
+    #[inline(always)]
+    fn is_settled(&self) -> bool {
+        self.state.word_size_known && self.damage.is_none() && !self.stopped
+    }
+
+    /// Frames the usual case in any layout: a sample with another record after it.
     #[inline(always)]
     pub fn followed_sample(&self, bytes: &[u8]) -> Option<Frame> {
         let layout = self.state.layout?;
-        let Header { number, len } = Header::read(layout.byte_order, bytes)?;
-        let is_usual = layout.kind(number) == Kind::CallChain
+        let order = layout.byte_order;
+        let word = header_word(order, bytes)?;
+        let len = word.record_len(order);
+        let is_usual = layout.kind(word.number(order)) == Kind::CallChain
             && len >= layout.fixed_len(Kind::CallChain)
-            && self.state.word_size_known
-            && self.damage.is_none()
-            && !self.stopped
-            && Header::read(layout.byte_order, bytes.get(len..)?).is_some();
+            && self.is_settled()
+            && header_word(order, bytes.get(len..)?).is_some();
         is_usual.then_some(Frame { len, kind: Some(Kind::CallChain), layout })
     }
 
@@ -105,12 +132,15 @@ impl Framer {
         if self.damage.is_some() {
             return self.cross_damage(bytes, at_end);
         }
-        if bytes.len() < 4 {
-            return match (at_end, self.offset, bytes) {
-                (false, ..) => Step::NeedMore,
-                (true, 0, _) => self.refuse(),
-                (true, _, []) => Step::End,
-                _ => self.cut_short(bytes, true),
+        if bytes.len() < HeaderWord::LEN {
+            return if !at_end {
+                Step::NeedMore
+            } else if self.offset == 0 {
+                self.refuse()
+            } else if bytes.is_empty() {
+                Step::End
+            } else {
+                self.skip(Fault::Truncated, bytes.len())
             };
         }
         if let Some(order) = prefix::byte_order(bytes) {
@@ -121,37 +151,41 @@ impl Framer {
                 Extent::Endless => self.skip(Fault::Corrupt, 1),
             };
         }
-        match (detect::opening(bytes), self.state.layout) {
-            (Some(Opening::Supported { layout, word_size_known, len }), _) if len <= bytes.len() => {
+        match detect::opening(bytes) {
+            Some(Opening::Supported { layout, word_size_known, len }) if len <= bytes.len() => {
                 let forced = self.state.forced_word_size;
                 let layout = Layout { word_size: forced.unwrap_or(layout.word_size), ..layout };
                 self.state.layout = Some(layout);
                 self.state.word_size_known = word_size_known || forced.is_some();
                 Step::Record(Frame { len, kind: Some(Kind::Initialize), layout })
             }
-            (Some(Opening::Unsupported(version)), _) => {
+            Some(Opening::Supported { .. } | Opening::Partial) => self.cut_short(bytes, at_end),
+            Some(Opening::Unsupported(version)) => {
                 self.state.layout = None;
                 self.skip(Fault::UnsupportedVersion(version), 1)
             }
-            (Some(_), _) => self.cut_short(bytes, at_end),
-            (None, Some(layout)) => self.record(layout, bytes, at_end),
-            (None, None) if self.offset == 0 => self.refuse(),
-            (None, None) => self.skip(Fault::Corrupt, 1),
+            None => match self.state.layout {
+                Some(layout) => self.record(layout, bytes, at_end),
+                None if self.offset == 0 => self.refuse(),
+                None => self.skip(Fault::Corrupt, 1),
+            },
         }
     }
 
+    /// Frames a record that does not start a recording.
     fn record(&mut self, mut layout: Layout, bytes: &[u8], at_end: bool) -> Step {
         // While the word size is open, a record need only be long enough for narrow words.
         let lenient = if self.state.word_size_known { layout.word_size } else { WordSize::Four };
         let header = Layout { word_size: lenient, ..layout }.header(bytes);
-        let Some((kind, len)) = header.filter(|&(kind, _)| kind != Kind::Initialize) else {
-            return self.skip(if bytes[..4] == [0; 4] { Fault::Zeros } else { Fault::Corrupt }, 1);
+        let Some(Header { kind, len }) = header.filter(|header| header.kind != Kind::Initialize) else {
+            let fault = if bytes.starts_with(&ZERO_WORD) { Fault::Zeros } else { Fault::Corrupt };
+            return self.skip(fault, 1);
         };
-        if bytes.len() < len + 4 && !at_end {
+        if bytes.len() < len + HeaderWord::LEN && !at_end {
             return Step::NeedMore;
         }
         let next = bytes.get(len..);
-        if !next.is_some_and(|next| next.is_empty() || Header::read(layout.byte_order, next).is_some()) {
+        if !next.is_some_and(|next| next.is_empty() || header_word(layout.byte_order, next).is_some()) {
             // Damage follows, and may have begun inside this record.
             if bytes.len() < len + resync::LOOKAHEAD && !at_end {
                 return Step::NeedMore;
@@ -160,9 +194,9 @@ impl Framer {
                 return self.skip(Fault::Corrupt, inner);
             }
             let Some(next) = next else {
-                return self.cut_short(bytes, true);
+                return self.skip(Fault::Truncated, bytes.len());
             };
-            if next.starts_with(&[0; 4]) && is_torn(layout, kind, &bytes[..len]) {
+            if next.starts_with(&ZERO_WORD) && is_torn(layout, kind, &bytes[..len]) {
                 return self.skip(Fault::Zeros, len);
             }
         }
@@ -176,6 +210,7 @@ impl Framer {
         Step::Record(Frame { len, kind: Some(kind), layout })
     }
 
+    /// Skips to the next run of records, and reports the damage once it is there.
     fn cross_damage(&mut self, bytes: &[u8], at_end: bool) -> Step {
         let judged = if at_end { bytes.len() } else { bytes.len().saturating_sub(resync::LOOKAHEAD) };
         let len = resync::find(self.state.layout, bytes, 0..judged).unwrap_or(judged);
@@ -183,10 +218,12 @@ impl Framer {
             self.offset += len as u64;
             return Step::Skip(len);
         }
-        match self.damage.take_if(|_| at_end || judged > 0) {
-            Some((offset, fault)) => Step::Error(Error { offset, skipped: self.offset - offset, fault }),
-            None => Step::NeedMore,
+        if (at_end || judged > 0)
+            && let Some(Damage { start, fault }) = self.damage.take()
+        {
+            return Step::Error(Error { offset: start, skipped: self.offset - start, fault });
         }
+        Step::NeedMore
     }
 
     fn cut_short(&mut self, bytes: &[u8], at_end: bool) -> Step {
@@ -194,7 +231,7 @@ impl Framer {
     }
 
     fn skip(&mut self, fault: Fault, len: usize) -> Step {
-        self.damage = Some((self.offset, fault));
+        self.damage = Some(Damage { start: self.offset, fault });
         self.offset += len as u64;
         Step::Skip(len)
     }
@@ -211,8 +248,8 @@ fn is_torn(layout: Layout, kind: Kind, record: &[u8]) -> bool {
     match kind {
         Kind::CallChain | Kind::MapOut => zeros >= layout.word_size.bytes(),
         Kind::Attach | Kind::Exec | Kind::MapIn => !layout.path_fits(kind, record),
-        Kind::Fork => zeros >= 4,
+        Kind::Fork => zeros >= size_of::<i32>(),
         Kind::CloseLog | Kind::DropNotify | Kind::Unknown => false,
-        _ => zeros >= record.len() - layout.fixed_len(Kind::Unknown),
+        _ => zeros >= record.len() - layout.header_len(),
     }
 }

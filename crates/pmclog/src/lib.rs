@@ -27,25 +27,32 @@
 //! ```
 
 mod chain;
+mod counter;
+mod cpu_type;
 mod decode;
 mod detect;
+mod encode;
 mod error;
+mod field;
 mod framer;
 mod layout;
 mod plain;
 mod prefix;
+mod raw;
 mod read;
 mod record;
 mod resync;
 mod write;
 
 pub use chain::{Addresses, CallChain, Part};
+pub use counter::CounterId;
 pub use decode::Entry;
 pub use detect::is_log;
 pub use error::{Error, Fault};
-pub use layout::{ByteOrder, Generation, Layout, Version, WordSize};
+pub use field::ByteOrder;
+pub use layout::{Generation, Layout, Version, WordSize};
 pub use plain::PlainSample;
 pub use prefix::Prefix;
 pub use read::{Checkpoint, Parser, Reader, Records};
-pub use record::{Allocate, CounterId, ExecAddress, Initialize, Loss, Record, Stamp};
+pub use record::{Allocate, ExecAddress, Initialize, Loss, Record, Stamp};
 pub use write::Writer;

@@ -1,23 +1,21 @@
 //! The one kind of record that large logs consist of, decoded with no test of the layout.
 
-use crate::CounterId;
-use crate::chain::{MULTIPART, USER_MODE};
-use crate::layout::MAGIC;
-use zerocopy::little_endian::{I32, U32, U64};
+use crate::counter::CounterId;
+use crate::field::ByteOrder;
+use crate::layout::{Layout, WordSize};
+use crate::raw::{HeaderWord, b, cpuflags};
 use zerocopy::{FromBytes, Immutable, KnownLayout, Unaligned};
 
-const CALL_CHAIN: u32 = 16;
+const ORDER: ByteOrder = ByteOrder::Little;
+/// The type number of `CALLCHAIN`.
+const CALL_CHAIN: u8 = 16;
 
+/// All of a plain sample but its addresses, so that one test of the length covers it.
 #[derive(FromBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
 struct Head {
-    header: U32,
-    spare: U32,
-    ticks: U64,
-    pid: I32,
-    tid: U32,
-    counter: U32,
-    flags: U32,
+    header: b::Header,
+    chain: b::CallChain,
 }
 
 /// A [`crate::CallChain`] from a little-endian 64-bit kernel of generation B, with no register parts.
@@ -34,30 +32,37 @@ pub struct PlainSample<'a> {
     pub counter: CounterId,
     pub cpu: u16,
     pub user_mode: bool,
-    /// Each in little-endian order.
+    /// Each address is in little-endian order.
     pub addresses: &'a [[u8; 8]],
 }
 
 impl<'a> PlainSample<'a> {
-    /// `None` unless `bytes` start with one, and a record's header follows it.
+    /// Whether the samples of `layout` can be plain.
+    #[inline(always)]
+    pub(crate) fn occurs_in(layout: Layout) -> bool {
+        !layout.is_a() && layout.byte_order == ORDER && layout.word_size == WordSize::Eight
+    }
+
+    /// The plain sample that `bytes` start with, if another record's header follows it.
     #[inline(always)]
     pub(crate) fn parse(bytes: &'a [u8], offset: u64) -> Option<Self> {
-        let (head, rest) = Head::ref_from_prefix(bytes).ok()?;
-        let (header, flags) = (head.header.get(), head.flags.get());
-        let len = (header & 0xFFFF) as usize;
+        let (Head { header, chain }, rest) = Head::ref_from_prefix(bytes).ok()?;
+        let len = header.word.record_len(ORDER);
+        let flags = chain.cpuflags.get(ORDER);
+        // A length below the head's wraps around, and so fails the same test as one that is too long.
         let (addresses, next) = rest.split_at_checked(len.wrapping_sub(size_of::<Head>()))?;
-        let is_plain = header & 0xFFFF_0007 == u32::from(MAGIC) << 24 | CALL_CHAIN << 16
-            && flags & MULTIPART == 0
-            && u32::from_le_bytes(*next.first_chunk()?) & 0xFF00_0003 == u32::from(MAGIC) << 24;
+        let is_plain = header.word.is_aligned_type(ORDER, CALL_CHAIN, size_of::<u64>())
+            && flags & cpuflags::MULTIPART == 0
+            && HeaderWord::ref_from_prefix(next).is_ok_and(|(word, _)| word.is_valid(ORDER));
         is_plain.then_some(Self {
             offset,
             len,
-            ticks: head.ticks.get(),
-            pid: head.pid.get(),
-            tid: head.tid.get(),
-            counter: CounterId(head.counter.get()),
-            cpu: (flags >> 16) as u16,
-            user_mode: flags & USER_MODE != 0,
+            ticks: header.tsc.get(ORDER),
+            pid: chain.pid.get(ORDER),
+            tid: chain.tid.get(ORDER),
+            counter: CounterId(chain.pmcid.get(ORDER)),
+            cpu: (flags >> cpuflags::CPU_SHIFT) as u16,
+            user_mode: flags & cpuflags::USER_MODE != 0,
             addresses: addresses.as_chunks().0,
         })
     }

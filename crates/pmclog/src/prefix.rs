@@ -1,12 +1,10 @@
 //! The container that `pmc record` puts before an ordinary log.
 
-use crate::ByteOrder;
-use crate::decode::until_nul;
+use crate::field::{ByteOrder, U16, U32, fixed_text, read_or_zero, until_nul};
+use crate::raw::prefix::{BlockHeader, END, Header, MAGIC, SYSTEM, SYSTEM_TEXT_LEN};
+use std::ops::Range;
+use zerocopy::{FromBytes, FromZeros, IntoBytes};
 
-const MAGIC: u32 = 0x504D_434C;
-const HEAD_LEN: usize = 8;
-const END: u8 = 0;
-const SYSTEM: u8 = 1;
 /// Real prefixes are a few kilobytes.
 const MAX_LEN: usize = 1 << 20;
 
@@ -14,46 +12,53 @@ const MAX_LEN: usize = 1 << 20;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Prefix<'a> {
-    /// 1 amd64, 2 arm64, 3 powerpc64, 4 riscv64, 5 arm, 0 other.
+    /// The machine's architecture: 1 amd64, 2 arm64, 3 powerpc64, 4 riscv64, 5 arm, 0 other.
     pub architecture: u16,
     /// The CPU's model name.
     pub cpu_model: &'a [u8],
-    /// Such as `16.0-CURRENT`.
+    /// The system's release, such as `16.0-CURRENT`.
     pub os_release: &'a [u8],
     /// The kernel's build id, as text.
     pub kernel_build_id: &'a [u8],
 }
 
+/// How far a prefix reaches.
 pub(crate) enum Extent {
+    /// It has this many bytes.
     Whole(usize),
+    /// Its end has not arrived.
     Partial,
+    /// It has no end within [`MAX_LEN`], so it is damage.
     Endless,
 }
 
+struct Block {
+    kind: u8,
+    /// Where the payload lies in the prefix. It may reach past the bytes that have arrived.
+    payload: Range<usize>,
+}
+
+/// The byte order of the prefix that `bytes` start with, if they start with one.
 pub(crate) fn byte_order(bytes: &[u8]) -> Option<ByteOrder> {
-    [ByteOrder::Little, ByteOrder::Big].into_iter().find(|order| order.u32(bytes, 0) == MAGIC)
+    let magic: U32 = read_or_zero(bytes);
+    ByteOrder::BOTH.into_iter().find(|&order| magic.get(order) == MAGIC)
 }
 
-/// The second half of the word at `at`.
-fn second_u16(order: ByteOrder, bytes: &[u8], at: usize) -> u16 {
-    let word = order.u32(bytes, at);
-    (if order == ByteOrder::Little { word >> 16 } else { word }) as u16
-}
-
-/// Each block's type and payload range, for as long as the heads are within `bytes`.
-fn blocks(order: ByteOrder, bytes: &[u8]) -> impl Iterator<Item = (u8, std::ops::Range<usize>)> {
-    let mut at = HEAD_LEN;
+/// The blocks whose headers are within `bytes`.
+fn blocks(order: ByteOrder, bytes: &[u8]) -> impl Iterator<Item = Block> {
+    let mut at = size_of::<Header>();
     std::iter::from_fn(move || {
-        let kind = bytes.get(at..at + HEAD_LEN)?[0];
-        let start = at + HEAD_LEN;
-        at = start + usize::from(second_u16(order, bytes, at));
-        Some((kind, start..at))
+        let (header, _) = BlockHeader::read_from_prefix(bytes.get(at..)?).ok()?;
+        let start = at + size_of::<BlockHeader>();
+        at = start + usize::from(header.payload_len.get(order));
+        Some(Block { kind: header.kind, payload: start..at })
     })
 }
 
 pub(crate) fn extent(order: ByteOrder, bytes: &[u8]) -> Extent {
-    match blocks(order, &bytes[..bytes.len().min(MAX_LEN)]).find(|(kind, _)| *kind == END) {
-        Some((_, payload)) => Extent::Whole(payload.start),
+    let searched = &bytes[..bytes.len().min(MAX_LEN)];
+    match blocks(order, searched).find(|block| block.kind == END) {
+        Some(end) => Extent::Whole(end.payload.start),
         None if bytes.len() < MAX_LEN => Extent::Partial,
         None => Extent::Endless,
     }
@@ -61,28 +66,29 @@ pub(crate) fn extent(order: ByteOrder, bytes: &[u8]) -> Extent {
 
 impl<'a> Prefix<'a> {
     pub(crate) fn decode(order: ByteOrder, bytes: &'a [u8]) -> Self {
-        let system = blocks(order, bytes).find(|(kind, _)| *kind == SYSTEM);
-        let system = system.and_then(|(_, payload)| bytes.get(payload)).unwrap_or_default();
-        let text = |index| system.chunks(64).nth(index).map(until_nul).unwrap_or_default();
+        let header: Header = read_or_zero(bytes);
+        let system = blocks(order, bytes).find(|block| block.kind == SYSTEM);
+        let payload = system.and_then(|block| bytes.get(block.payload)).unwrap_or_default();
+        let mut texts = payload.chunks(SYSTEM_TEXT_LEN).map(until_nul);
         Self {
-            architecture: second_u16(order, bytes, 4),
-            cpu_model: text(0),
-            os_release: text(1),
-            kernel_build_id: text(2),
+            architecture: header.architecture.get(order),
+            cpu_model: texts.next().unwrap_or_default(),
+            os_release: texts.next().unwrap_or_default(),
+            kernel_build_id: texts.next().unwrap_or_default(),
         }
     }
 
-    pub(crate) fn encode(&self, order: ByteOrder, out: &mut Vec<u8>) {
-        let (magic, half): (_, fn(u16) -> [u8; 2]) = match order {
-            ByteOrder::Little => (MAGIC.to_le_bytes(), u16::to_le_bytes),
-            ByteOrder::Big => (MAGIC.to_be_bytes(), u16::to_be_bytes),
+    pub(crate) fn encode(&self, order: ByteOrder) -> Vec<u8> {
+        let header = Header {
+            magic: U32::new(order, MAGIC),
+            version: U16::default(),
+            architecture: U16::new(order, self.architecture),
         };
-        out.extend(magic);
-        out.extend([[0; 2], half(self.architecture)].concat());
-        out.extend([[SYSTEM, 0], half(3 * 64), [0; 2], [0; 2]].concat());
-        for text in [self.cpu_model, self.os_release, self.kernel_build_id] {
-            crate::write::fixed_text(out, text, 64);
-        }
-        out.extend([END; HEAD_LEN]);
+        let texts =
+            [self.cpu_model, self.os_release, self.kernel_build_id].map(fixed_text::<SYSTEM_TEXT_LEN>);
+        let payload_len = U16::new(order, size_of_val(&texts) as u16);
+        let system = BlockHeader { kind: SYSTEM, payload_len, ..BlockHeader::new_zeroed() };
+        let end = BlockHeader { kind: END, ..BlockHeader::new_zeroed() };
+        [header.as_bytes(), system.as_bytes(), texts.as_bytes(), end.as_bytes()].concat()
     }
 }

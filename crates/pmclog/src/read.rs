@@ -1,7 +1,11 @@
 //! The three ways in: a slice, pushed pieces, and a `Read`.
 
+use crate::decode::Entry;
+use crate::error::{Error, Fault};
 use crate::framer::{Frame, Framer, State, Step};
-use crate::{Entry, Error, Fault, PlainSample, WordSize, resync};
+use crate::layout::WordSize;
+use crate::plain::PlainSample;
+use crate::resync;
 use std::io::{ErrorKind, Read};
 
 /// What a reader has learnt of a log's layout. It lets another reader start at a record in the
@@ -44,7 +48,8 @@ impl<'a> Records<'a> {
     /// It may take none, and whatever it leaves comes from `next`.
     #[inline(always)]
     pub fn take_plain_samples(&mut self, visit: impl FnMut(PlainSample<'_>)) {
-        self.rest = &self.rest[self.framer.plain_samples(self.rest, u64::MAX, visit)..];
+        let taken = self.framer.plain_samples(self.rest, u64::MAX, visit);
+        self.rest = &self.rest[taken..];
     }
 }
 
@@ -125,10 +130,12 @@ impl Parser {
         Some(self.next_frame()?.map(|frame| self.take(frame)))
     }
 
+    /// Makes room for `len` more bytes after the unread ones.
     fn room(&mut self, len: usize) -> &mut [u8] {
         if self.start > 0 {
             self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
+            self.end -= self.start;
+            self.start = 0;
         }
         if self.buffer.len() < self.end + len {
             self.buffer.resize(self.end + len, 0);
@@ -162,7 +169,7 @@ pub struct Reader<R> {
 }
 
 impl<R: Read> Reader<R> {
-    /// Small enough to stay in a core's cache while it is decoded.
+    /// A read is small enough to stay in a core's cache while it is decoded.
     const READ_LEN: usize = 128 << 10;
 
     /// Reads a whole log.

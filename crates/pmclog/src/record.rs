@@ -1,47 +1,23 @@
 //! The decoded records.
 
-use crate::{CallChain, Generation, Prefix, Version};
+use crate::chain::CallChain;
+use crate::counter::CounterId;
+use crate::cpu_type;
+use crate::layout::{Generation, Version};
+use crate::prefix::Prefix;
 
 /// When a record was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stamp {
     /// Generation A: UTC.
     WallClock {
-        /// Since 1970.
+        /// The seconds since 1970.
         seconds: u32,
         /// The known kernels keep only the low 28 bits, so this wraps three times a second.
         nanoseconds: u32,
     },
     /// Generation B: the CPU's counter. [`Initialize`] ties it to UTC.
     Ticks(u64),
-}
-
-/// A counter's `pmcid`. A system-wide event has one for each CPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct CounterId(pub u32);
-
-impl CounterId {
-    /// No counter, as in the execs of a system-wide log.
-    pub const NONE: Self = Self(u32::MAX);
-
-    fn mode(self, generation: Generation) -> u32 {
-        (self.0 >> if generation == Generation::B9 { 12 } else { 16 }) & 0xF
-    }
-
-    /// Whether it takes samples (`-S`, `-P`) rather than only counting (`-s`, `-p`).
-    pub fn is_sampling(self, generation: Generation) -> bool {
-        self.mode(generation) & 1 == 0
-    }
-
-    /// Whether it follows processes (`-P`, `-p`) rather than a CPU.
-    pub fn is_per_process(self, generation: Generation) -> bool {
-        self.mode(generation) & 2 != 0
-    }
-
-    /// The hardware class. B9 keeps only its low four bits.
-    pub fn class(self, generation: Generation) -> u8 {
-        (self.0 >> 8) as u8 & if generation == Generation::B9 { 0xF } else { 0xFF }
-    }
 }
 
 /// The first record of a recording. Generation A has only the version and the CPU type.
@@ -58,7 +34,7 @@ pub struct Initialize<'a> {
     pub seconds: i64,
     /// The fraction of that second.
     pub nanoseconds: u32,
-    /// Such as `GenuineIntel-6-5E-3`.
+    /// The CPU's vendor, family, model and stepping, such as `GenuineIntel-6-5E-3`.
     pub cpu_id: &'a [u8],
 }
 
@@ -70,7 +46,7 @@ impl Initialize<'_> {
             Generation::B9 => 0x0903_0000,
             Generation::B10 => 0x0A00_0000,
         });
-        Self { version, cpu_type: 1, tick_hz: 0, seconds: 0, nanoseconds: 0, cpu_id: b"" }
+        Self { version, cpu_type: cpu_type::AMD_K8, tick_hz: 0, seconds: 0, nanoseconds: 0, cpu_id: b"" }
     }
 }
 
@@ -85,7 +61,7 @@ pub struct Allocate<'a> {
     pub flags: u32,
     /// Events for each sample. 0 when counting, and in generation A.
     pub rate: u64,
-    /// Only software events have one.
+    /// The event's name. Only software events have one.
     pub name: Option<&'a [u8]>,
 }
 
@@ -101,7 +77,7 @@ impl Allocate<'_> {
 pub enum ExecAddress {
     /// A and B9: the first instruction, which is the run-time linker's if there is one.
     Entry(u64),
-    /// B10.
+    /// B10: where the run-time linker and the program were loaded.
     Bases {
         /// The lowest page of the run-time linker.
         interpreter: u64,
@@ -113,13 +89,13 @@ pub enum ExecAddress {
 /// The details of a drop, which only development kernels write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Loss {
-    /// Whose samples were lost.
+    /// The counter whose samples were lost.
     pub counter: CounterId,
-    /// Where.
+    /// The CPU that lost them.
     pub cpu: u32,
-    /// 1: ring full, 2: throttled, 4: user stack too late.
+    /// The reasons, as bits: 1 for a full ring, 2 for throttling, 4 for a user stack that came too late.
     pub reasons: u32,
-    /// How many, since the last such record.
+    /// How many were lost since the last such record.
     pub samples: u32,
 }
 
@@ -132,9 +108,9 @@ pub enum Record<'a> {
     Prefix(Prefix<'a>),
     /// Starts a recording.
     Initialize(Initialize<'a>),
-    /// Not the end: the other CPUs' buffers follow it.
+    /// The log was closed. This is not the end: the other CPUs' buffers follow it.
     CloseLog,
-    /// No released kernel writes this, so its absence proves nothing.
+    /// Samples were lost. No released kernel writes this, so its absence proves nothing.
     DropNotify(Option<Loss>),
     /// A counter was set up.
     Allocate(Allocate<'a>),

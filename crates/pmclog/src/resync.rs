@@ -3,23 +3,34 @@
 //! Padding holds the headers of older records, so one good header proves nothing. A place counts
 //! only if a run of records starts there, each of exactly its type's shape and all close in time.
 
+use crate::decode::call_chain_fields;
 use crate::detect::{self, Opening};
-use crate::layout::{Kind, MAGIC};
-use crate::{ByteOrder, Layout};
+use crate::field::read_or_zero;
+use crate::layout::{Header, Kind, Layout};
+use crate::raw::{self, HeaderWord, a, b, cpuflags};
+use std::ops::Range;
 
+/// This many records in a row make a run.
 const RUN: usize = 3;
-/// 512 frames and four register parts fit; nothing else is as long.
-const MAX_RECORD: usize = 8 << 10;
+/// A sample with 512 frames and four register parts fits, and nothing else is as long.
+const MAX_RECORD_LEN: usize = 8 << 10;
 /// The bytes that must follow a place for [`starts_run`] to judge it, unless the input ends there.
-pub(crate) const LOOKAHEAD: usize = RUN * MAX_RECORD + 4;
-const MAX_PID: u32 = 1 << 24;
+pub(crate) const LOOKAHEAD: usize = RUN * MAX_RECORD_LEN + HeaderWord::LEN;
+/// Real pids are far below this.
+const MAX_PID: i32 = 1 << 24;
+/// The records of a run are less than a day or so apart, by generation A's clock.
+const MAX_SECONDS_APART: u32 = 1 << 17;
+/// This is about as long, at a few gigahertz.
+const MAX_TICKS_APART: u64 = 1 << 47;
 
 /// The first of `places` where a recording or a run of records starts.
-pub(crate) fn find(layout: Option<Layout>, bytes: &[u8], places: std::ops::Range<usize>) -> Option<usize> {
-    // The magic byte is a header's first when big-endian, and its last when little-endian.
-    let mut magics = memchr::memchr_iter(MAGIC, &bytes[..bytes.len().min(places.end + 3)]);
-    magics.find_map(|magic| {
-        [magic.wrapping_sub(3), magic].into_iter().filter(|at| places.contains(at)).find(|&at| {
+pub(crate) fn find(layout: Option<Layout>, bytes: &[u8], places: Range<usize>) -> Option<usize> {
+    // The magic byte is a header word's first when big-endian, and its last when little-endian.
+    const LAST_BYTE: usize = HeaderWord::LEN - 1;
+    let searched = &bytes[..bytes.len().min(places.end + LAST_BYTE)];
+    memchr::memchr_iter(HeaderWord::MAGIC, searched).find_map(|magic| {
+        let starts = [magic.wrapping_sub(LAST_BYTE), magic];
+        starts.into_iter().filter(|at| places.contains(at)).find(|&at| {
             let rest = &bytes[at..];
             starts_recording(rest) || layout.is_some_and(|layout| starts_run(layout, rest))
         })
@@ -36,10 +47,11 @@ fn starts_recording(bytes: &[u8]) -> bool {
 fn starts_run(layout: Layout, bytes: &[u8]) -> bool {
     let mut rest = bytes;
     for found in 0..RUN {
-        let Some((kind, len)) = layout.header(rest).filter(|&(_, len)| len <= MAX_RECORD) else {
+        let header = layout.header(rest).filter(|header| header.len <= MAX_RECORD_LEN);
+        let Some(Header { kind, len }) = header else {
             // The end of the input, or of the data before a hole, vouches for a shorter run.
-            let ends = rest.iter().take(4).all(|&byte| byte == 0) || rest.len() < 4;
-            return (found > 0 && rest.is_empty()) || (found > 1 && ends) || starts_recording(rest);
+            let data_ends = rest.len() < HeaderWord::LEN || rest.starts_with(&[0; HeaderWord::LEN]);
+            return (found > 0 && rest.is_empty()) || (found > 1 && data_ends) || starts_recording(rest);
         };
         let Some((record, next)) = rest.split_at_checked(len) else {
             return found > 1;
@@ -56,27 +68,35 @@ fn starts_run(layout: Layout, bytes: &[u8]) -> bool {
 }
 
 fn has_exact_shape(layout: Layout, kind: Kind, record: &[u8]) -> bool {
-    let (order, fixed) = (layout.byte_order, layout.fixed_len(kind));
+    let fixed_len = layout.fixed_len(kind);
     match kind {
         Kind::Unknown => false,
-        Kind::CallChain => {
-            let pid = order.u32(record, layout.fixed_len(Kind::Unknown));
-            let undefined_flags = order.u32(record, fixed - 4) & 0xC000_FFFC;
-            record.len() > fixed && pid < MAX_PID && undefined_flags == 0
-        }
+        Kind::CallChain => is_plausible_sample(layout, record),
         Kind::Attach | Kind::Exec | Kind::MapIn => layout.path_fits(kind, record),
-        Kind::DropNotify => record.len() == fixed || record.len() == fixed + 16,
-        _ => record.len() == fixed,
+        Kind::DropNotify => {
+            record.len() == fixed_len || record.len() == fixed_len + size_of::<raw::DropNotify>()
+        }
+        _ => record.len() == fixed_len,
     }
 }
 
-/// Within a day or so. A stale header has addresses or text where its stamp would be.
+fn is_plausible_sample(layout: Layout, record: &[u8]) -> bool {
+    let Some((fields, addresses)) = call_chain_fields(layout, &record[layout.header_len()..]) else {
+        return false;
+    };
+    !addresses.is_empty()
+        && (0..MAX_PID).contains(&fields.pid.get(layout.byte_order))
+        && fields.cpuflags.get(layout.byte_order) & cpuflags::NEVER_SET == 0
+}
+
+/// Whether two records' stamps are close. A stale header has addresses or text where its stamp would be.
 fn close_in_time(layout: Layout, first: &[u8], second: &[u8]) -> bool {
-    let order: ByteOrder = layout.byte_order;
+    let order = layout.byte_order;
     if layout.is_a() {
-        order.u32(first, 4).abs_diff(order.u32(second, 4)) < 1 << 17
+        let seconds = |record| read_or_zero::<a::Header>(record).seconds.get(order);
+        seconds(first).abs_diff(seconds(second)) < MAX_SECONDS_APART
     } else {
-        let (first, second) = (order.u64(first, 8), order.u64(second, 8));
-        first != 0 && first.abs_diff(second) < 1 << 47
+        let ticks = |record| read_or_zero::<b::Header>(record).tsc.get(order);
+        ticks(first) != 0 && ticks(first).abs_diff(ticks(second)) < MAX_TICKS_APART
     }
 }

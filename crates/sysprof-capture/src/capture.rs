@@ -1,6 +1,10 @@
 //! Questions about a whole capture in memory.
 
-use crate::{Body, Cursor, Error, Files, Frame, FrameType, Header};
+use crate::error::Error;
+use crate::files::Files;
+use crate::frame::{Body, Frame, FrameType};
+use crate::header::Header;
+use crate::read::Cursor;
 use std::collections::BTreeMap;
 
 /// A whole capture, borrowed. The methods that scan it fail at the first damaged frame; use a
@@ -78,15 +82,5 @@ impl<'a> Capture<'a> {
             out.copy_from_slice(&self.bytes[offset as usize..][..out.len()]);
             Ok(())
         })
-    }
-}
-
-impl Frame<'_> {
-    /// The frame's time, plus its duration if it is a mark.
-    pub fn end_time(&self) -> i64 {
-        match self.body {
-            Body::Mark { duration, .. } => self.time.saturating_add(duration.max(0)),
-            _ => self.time,
-        }
     }
 }

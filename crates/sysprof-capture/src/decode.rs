@@ -1,21 +1,21 @@
 //! A frame's bytes to its fields.
 
-use crate::frame::{CHUNK_DATA_OFFSET, FRAME_HEADER_LEN};
-use crate::{
-    Addresses, Body, ByteOrder, CounterDefinition, CounterKind, Error, Fault, Frame, FrameType, JitSymbol,
-};
+use crate::error::{Error, Fault};
+use crate::field::{ByteOrder, U16, U64, until_nul};
+use crate::frame::{Addresses, Body, CounterDefinition, CounterKind, Frame, FrameType, JitSymbol};
+use crate::raw::{self, ADDRESS_LEN, FRAME_HEADER_LEN, FrameHeader};
+use zerocopy::{FromBytes, Immutable, KnownLayout};
+
+/// Padding can hold junk, so fewer digits than this after the mark are not taken for a build id.
+const MIN_BUILD_ID_DIGITS: usize = 8;
 
 /// A frame that has been found but not decoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RawFrame<'a> {
     pub(crate) offset: u64,
-    /// At least a frame header.
+    /// These hold at least a frame header.
     pub(crate) bytes: &'a [u8],
     pub(crate) order: ByteOrder,
-}
-
-pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
-    bytes.iter().position(|&byte| byte == 0).map_or(bytes, |nul| &bytes[..nul])
 }
 
 impl<'a> RawFrame<'a> {
@@ -32,168 +32,215 @@ impl<'a> RawFrame<'a> {
     /// Its type.
     #[inline]
     pub fn frame_type(&self) -> FrameType {
-        FrameType(self.bytes[16])
+        FrameType(self.header().frame_type)
     }
 
     /// Its time in nanoseconds.
     #[inline]
     pub fn time(&self) -> i64 {
-        self.order.i64(self.bytes, 8).unwrap_or_default()
+        self.header().time.get(self.order)
     }
 
     /// Its CPU, or -1.
     #[inline]
     pub fn cpu(&self) -> i16 {
-        self.order.i16(self.bytes, 2).unwrap_or(-1)
+        self.header().cpu.get(self.order)
     }
 
     /// Its process, or -1.
     #[inline]
     pub fn pid(&self) -> i32 {
-        self.order.i32(self.bytes, 4).unwrap_or(-1)
+        self.header().pid.get(self.order)
     }
 
     /// The thread and stack of a well-formed sample. Faster than [`Self::decode`].
     #[inline]
     pub fn sample(&self) -> Option<(i32, Addresses<'a>)> {
-        (self.frame_type() == FrameType::SAMPLE).then(|| self.stack(28, 24, 32))?
+        if self.frame_type() != FrameType::SAMPLE {
+            return None;
+        }
+        let (fields, rest) = self.split::<raw::Sample>()?;
+        Some((fields.tid.get(self.order), self.addresses(rest, fields.n_addresses)?))
     }
 
     /// All its fields. Frames may be longer than their fields, but not shorter.
     pub fn decode(&self) -> Result<Frame<'a>, Error> {
-        let short = || Error::new(self.offset, self.bytes.len(), Fault::ShortFrame);
-        Ok(Frame::new(self.time(), self.cpu(), self.pid(), self.body().ok_or_else(short)?))
+        let body = self.body().ok_or_else(|| Error::new(self.offset, self.bytes.len(), Fault::ShortFrame))?;
+        Ok(Frame::new(self.time(), self.cpu(), self.pid(), body))
     }
 
     #[inline]
-    fn stack(&self, tid_at: usize, count_at: usize, at: usize) -> Option<(i32, Addresses<'a>)> {
-        let bytes = self.bytes.get(at..at + 8 * self.count(count_at)?)?;
-        Some((self.order.i32(self.bytes, tid_at)?, Addresses { bytes, order: self.order }))
+    pub(crate) fn header(&self) -> &'a FrameHeader {
+        let stored: &[u8; FRAME_HEADER_LEN] = self.bytes.first_chunk().expect("a frame holds its header");
+        zerocopy::transmute_ref!(stored)
     }
 
     #[inline]
-    fn count(&self, at: usize) -> Option<usize> {
-        self.order.u16(self.bytes, at).map(usize::from)
+    fn after_header(&self) -> &'a [u8] {
+        &self.bytes[FRAME_HEADER_LEN..]
     }
 
-    fn text(&self, range: impl std::slice::SliceIndex<[u8], Output = [u8]>) -> Option<&'a [u8]> {
-        self.bytes.get(range).map(until_nul)
+    /// The fixed fields after the header, and the bytes after those.
+    #[inline]
+    fn split<T: FromBytes + Immutable + KnownLayout>(&self) -> Option<(&'a T, &'a [u8])> {
+        T::ref_from_prefix(self.after_header()).ok()
     }
 
-    /// A one-bit field, which compilers put at the other end of the byte on big-endian machines.
-    fn flag(&self, at: usize) -> Option<bool> {
-        Some(self.bytes.get(at)? & if self.order == ByteOrder::Big { 0x80 } else { 1 } != 0)
+    #[inline]
+    fn count(&self, field: U16) -> usize {
+        field.get(self.order).into()
     }
 
+    #[inline]
+    fn addresses(&self, rest: &'a [u8], n_addresses: U16) -> Option<Addresses<'a>> {
+        let bytes = rest.get(..ADDRESS_LEN * self.count(n_addresses))?;
+        Some(Addresses { bytes, order: self.order })
+    }
+
+    /// What the frame says, unless it is too short.
     fn body(&self) -> Option<Body<'a>> {
-        let (order, bytes) = (self.order, self.bytes);
+        let order = self.order;
         Some(match self.frame_type() {
             FrameType::TIMESTAMP => Body::Timestamp,
-            FrameType::SAMPLE => self.sample().map(|(tid, addresses)| Body::Sample { tid, addresses })?,
+            FrameType::SAMPLE => {
+                let (tid, addresses) = self.sample()?;
+                Body::Sample { tid, addresses }
+            }
             FrameType::MAP => {
-                let path = self.text(56..)?;
-                let after_path = bytes.get(57 + path.len()..).unwrap_or_default();
-                // Padding can hold junk, so an `@` alone does not make a build id.
-                let build_id = after_path.strip_prefix(b"@").map(until_nul);
+                let (fields, rest) = self.split::<raw::Map>()?;
+                let path = until_nul(rest);
                 Body::Map {
-                    start: order.u64(bytes, 24)?,
-                    end: order.u64(bytes, 32)?,
-                    offset: order.u64(bytes, 40)?,
-                    inode: order.u64(bytes, 48)?,
+                    start: fields.start.get(order),
+                    end: fields.end.get(order),
+                    offset: fields.offset.get(order),
+                    inode: fields.inode.get(order),
                     path,
-                    build_id: build_id.filter(|id| id.len() >= 8 && id.iter().all(u8::is_ascii_hexdigit)),
+                    build_id: build_id(after_text(rest, path)),
                 }
             }
-            FrameType::PROCESS => Body::Process { command: self.text(24..)? },
-            FrameType::FORK => Body::Fork { child: order.i32(bytes, 24)? },
+            FrameType::PROCESS => Body::Process { command: until_nul(self.after_header()) },
+            FrameType::FORK => {
+                let (fields, _) = self.split::<raw::Fork>()?;
+                Body::Fork { child: fields.child.get(order) }
+            }
             FrameType::EXIT => Body::Exit,
             FrameType::JITMAP => Body::Jitmap(self.jitmap()?),
             FrameType::COUNTER_DEFINE => {
-                let definitions = (0..self.count(24)?).map(|index| self.definition(32 + 128 * index));
-                Body::CounterDefine(definitions.collect::<Option<_>>()?)
+                let counters = self.counter_list::<raw::Counter>()?;
+                Body::CounterDefine(counters.iter().map(|counter| definition(counter, order)).collect())
             }
             FrameType::COUNTER_SET => {
-                let groups = bytes.get(32..32 + 96 * self.count(24)?)?.chunks_exact(96);
-                let slots = groups.flat_map(|group| {
-                    (0..8).filter_map(move |slot| {
-                        order.u32(group, 4 * slot).zip(order.u64(group, 32 + 8 * slot))
-                    })
-                });
-                Body::CounterSet(slots.filter(|&(id, _)| id != 0).collect())
+                let groups = self.counter_list::<raw::CounterGroup>()?;
+                let slots = groups.iter().flat_map(|group| group.ids.iter().zip(&group.values));
+                let values = slots.map(|(id, value)| (id.get(order), value.get(order)));
+                Body::CounterSet(values.filter(|&(id, _)| id != 0).collect())
             }
-            FrameType::MARK => Body::Mark {
-                duration: order.i64(bytes, 24)?,
-                group: self.text(32..56)?,
-                name: self.text(56..96)?,
-                message: self.text(96..)?,
-            },
-            FrameType::METADATA => Body::Metadata { key: self.text(24..64)?, value: self.text(64..)? },
-            FrameType::LOG => Body::Log {
-                severity: order.u16(bytes, 24)?,
-                domain: self.text(32..64)?,
-                message: self.text(64..)?,
-            },
-            FrameType::FILE_CHUNK => Body::FileChunk {
-                path: self.text(28..CHUNK_DATA_OFFSET)?,
-                is_last: self.flag(24)?,
-                data: bytes.get(CHUNK_DATA_OFFSET..CHUNK_DATA_OFFSET + self.count(26)?)?,
-            },
+            FrameType::MARK => {
+                let (fields, rest) = self.split::<raw::Mark>()?;
+                Body::Mark {
+                    duration: fields.duration.get(order),
+                    group: until_nul(&fields.group),
+                    name: until_nul(&fields.name),
+                    message: until_nul(rest),
+                }
+            }
+            FrameType::METADATA => {
+                let (fields, rest) = self.split::<raw::Metadata>()?;
+                Body::Metadata { key: until_nul(&fields.key), value: until_nul(rest) }
+            }
+            FrameType::LOG => {
+                let (fields, rest) = self.split::<raw::Log>()?;
+                Body::Log {
+                    severity: fields.severity.get(order),
+                    domain: until_nul(&fields.domain),
+                    message: until_nul(rest),
+                }
+            }
+            FrameType::FILE_CHUNK => {
+                let (fields, rest) = self.split::<raw::FileChunk>()?;
+                Body::FileChunk {
+                    path: until_nul(&fields.path),
+                    is_last: fields.is_last.get(order),
+                    data: rest.get(..self.count(fields.data_len))?,
+                }
+            }
             FrameType::ALLOCATION => {
-                let (tid, addresses) = self.stack(40, 44, 48)?;
+                let (fields, rest) = self.split::<raw::Allocation>()?;
                 Body::Allocation {
-                    address: order.u64(bytes, 24)?,
-                    size: order.i64(bytes, 32)?,
-                    tid,
-                    addresses,
+                    address: fields.address.get(order),
+                    size: fields.size.get(order),
+                    tid: fields.tid.get(order),
+                    addresses: self.addresses(rest, fields.n_addresses)?,
                 }
             }
             FrameType::OVERLAY => {
-                let second = 33 + self.count(28)?;
+                let (fields, rest) = self.split::<raw::Overlay>()?;
+                let (source, rest) = rest.split_at_checked(self.count(fields.source_len))?;
+                let (_nul, rest) = rest.split_first()?;
+                let destination = rest.get(..self.count(fields.destination_len))?;
                 Body::Overlay {
-                    layer: *bytes.get(24)?,
-                    source: self.text(32..second - 1)?,
-                    destination: self.text(second..second + self.count(30)?)?,
+                    layer: fields.layer,
+                    source: until_nul(source),
+                    destination: until_nul(destination),
                 }
             }
             FrameType::TRACE => {
-                let (tid, addresses) = self.stack(28, 24, 32)?;
-                Body::Trace { tid, entering: self.flag(26)?, addresses }
+                let (fields, rest) = self.split::<raw::Sample>()?;
+                Body::Trace {
+                    tid: fields.tid.get(order),
+                    entering: fields.entering.get(order),
+                    addresses: self.addresses(rest, fields.n_addresses)?,
+                }
             }
             FrameType::DBUS_MESSAGE => {
-                let word = order.u16(bytes, 24)?;
-                let (bus, flags) = match order {
-                    ByteOrder::Little => (word & 3, word >> 2),
-                    ByteOrder::Big => (word >> 14, word & 0x3FFF),
-                };
-                Body::DbusMessage { bus: bus as u8, flags, message: bytes.get(28..28 + self.count(26)?)? }
+                let (fields, rest) = self.split::<raw::DbusMessage>()?;
+                Body::DbusMessage {
+                    bus: fields.bus_and_flags.bus(order),
+                    flags: fields.bus_and_flags.flags(order),
+                    message: rest.get(..self.count(fields.message_len))?,
+                }
             }
-            frame_type => Body::Unknown { frame_type, data: &bytes[FRAME_HEADER_LEN..] },
+            frame_type => Body::Unknown { frame_type, data: self.after_header() },
         })
     }
 
     fn jitmap(&self) -> Option<Vec<JitSymbol<'a>>> {
-        let mut at = 28;
-        let symbols = (0..self.order.u32(self.bytes, 24)?).map(|_| {
-            let symbol = JitSymbol { address: self.order.u64(self.bytes, at)?, name: self.text(at + 8..)? };
-            at += 9 + symbol.name.len();
-            Some(symbol)
-        });
-        symbols.collect()
+        let (fields, mut rest) = self.split::<raw::Jitmap>()?;
+        let mut symbols = Vec::new();
+        for _ in 0..fields.n_symbols.get(self.order) {
+            let (address, after_address) = U64::read_from_prefix(rest).ok()?;
+            let name = until_nul(after_address);
+            symbols.push(JitSymbol { address: address.get(self.order), name });
+            rest = after_text(after_address, name);
+        }
+        Some(symbols)
     }
 
-    fn definition(&self, at: usize) -> Option<CounterDefinition<'a>> {
-        let word = self.order.u32(self.bytes, at + 116)?;
-        let (id, kind) = match self.order {
-            ByteOrder::Little => (word & 0xFF_FFFF, word >> 24),
-            ByteOrder::Big => (word >> 8, word & 0xFF),
-        };
-        Some(CounterDefinition {
-            id,
-            kind: if kind == 0 { CounterKind::Integer } else { CounterKind::Float },
-            initial: self.order.u64(self.bytes, at + 120)?,
-            category: self.text(at..at + 32)?,
-            name: self.text(at + 32..at + 64)?,
-            description: self.text(at + 64..at + 116)?,
-        })
+    /// The items that follow a [`raw::CounterList`].
+    fn counter_list<T: FromBytes + Immutable>(&self) -> Option<&'a [T]> {
+        let (list, rest) = self.split::<raw::CounterList>()?;
+        let (items, _) = <[T]>::ref_from_prefix_with_elems(rest, self.count(list.n_items)).ok()?;
+        Some(items)
+    }
+}
+
+/// What follows `text` and its NUL in `bytes`, which start with it.
+fn after_text<'a>(bytes: &'a [u8], text: &[u8]) -> &'a [u8] {
+    bytes.get(text.len() + 1..).unwrap_or_default()
+}
+
+fn build_id(after_path: &[u8]) -> Option<&[u8]> {
+    let digits = until_nul(after_path.strip_prefix(raw::Map::BUILD_ID_MARK)?);
+    (digits.len() >= MIN_BUILD_ID_DIGITS && digits.iter().all(u8::is_ascii_hexdigit)).then_some(digits)
+}
+
+fn definition(counter: &raw::Counter, order: ByteOrder) -> CounterDefinition<'_> {
+    CounterDefinition {
+        id: counter.id.get(order),
+        kind: if counter.kind == raw::Counter::INTEGER { CounterKind::Integer } else { CounterKind::Float },
+        initial: counter.initial.get(order),
+        category: until_nul(&counter.category),
+        name: until_nul(&counter.name),
+        description: until_nul(&counter.description),
     }
 }

@@ -1,67 +1,12 @@
 //! A frame's fields to little-endian bytes.
 
-use crate::decode::until_nul;
-use crate::frame::{FRAME_HEADER_LEN, MAX_FRAME_LEN};
-use crate::{Addresses, Body, ByteOrder, CounterKind, Frame, FrameType};
+use crate::field::{BusAndFlags, ByteOrder, Flag, I16, I32, I64, U16, U24, U32, U64, fixed_text, until_nul};
+use crate::frame::{Addresses, Body, CounterDefinition, CounterKind, Frame, FrameType};
+use crate::raw::{
+    self, ADDRESS_LEN, FRAME_ALIGN, FRAME_HEADER_LEN, FrameHeader, MAX_FRAME_LEN, SAMPLE_HEAD_LEN,
+};
 use std::io;
-
-/// At most `max` bytes of `text`, never ending inside a UTF-8 character: that crashes the viewer.
-pub(crate) fn cut_text(text: &[u8], max: usize) -> &[u8] {
-    let text = until_nul(text);
-    if text.len() <= max {
-        return text;
-    }
-    &text[..(0..=max).rfind(|&at| text[at] & 0xC0 != 0x80).unwrap_or(max)]
-}
-
-fn invalid(reason: &str) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidInput, reason)
-}
-
-struct Fields<'a>(&'a mut Vec<u8>);
-
-impl Fields<'_> {
-    #[inline]
-    fn put(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
-        self.0.extend_from_slice(bytes.as_ref());
-        self
-    }
-
-    /// A count too large for the field makes a frame too long, which is refused afterwards.
-    #[inline]
-    fn count(&mut self, count: usize) -> &mut Self {
-        self.put((count as u16).to_le_bytes())
-    }
-
-    fn text(&mut self, text: &[u8]) -> &mut Self {
-        self.put(until_nul(text)).put([0])
-    }
-
-    fn fixed_text(&mut self, text: &[u8], len: usize) -> &mut Self {
-        let end = self.0.len() + len;
-        self.put(cut_text(text, len - 1)).0.resize(end, 0);
-        self
-    }
-
-    #[inline]
-    fn addresses(&mut self, addresses: &Addresses<'_>) {
-        match addresses.order {
-            ByteOrder::Little => self.0.extend_from_slice(addresses.bytes),
-            ByteOrder::Big => self.0.extend(addresses.iter().flat_map(u64::to_le_bytes)),
-        }
-    }
-}
-
-#[inline(always)]
-fn header(len: usize, cpu: i16, pid: i32, time: i64, frame_type: FrameType) -> [u8; FRAME_HEADER_LEN] {
-    let mut header = [0; FRAME_HEADER_LEN];
-    header[..2].copy_from_slice(&(len as u16).to_le_bytes());
-    header[2..4].copy_from_slice(&cpu.to_le_bytes());
-    header[4..8].copy_from_slice(&pid.to_le_bytes());
-    header[8..16].copy_from_slice(&time.to_le_bytes());
-    header[16] = frame_type.0;
-    header
-}
+use zerocopy::{FromZeros, Immutable, IntoBytes};
 
 impl Frame<'_> {
     /// Appends the frame's bytes to `out`, so that frames can be made on several threads and then
@@ -71,17 +16,22 @@ impl Frame<'_> {
     /// out of range.
     pub fn encode(&self, out: &mut Vec<u8>) -> io::Result<()> {
         let start = out.len();
-        out.extend_from_slice(&[0; FRAME_HEADER_LEN]);
-        let frame_type = encode_body(&self.body, &mut Fields(out));
-        let len = (out.len() - start).next_multiple_of(8);
-        let fitting = frame_type.and_then(|frame_type| match len {
-            ..=MAX_FRAME_LEN => Ok(frame_type),
-            _ => Err(invalid("a frame cannot exceed 65528 bytes")),
-        });
-        let frame_type = fitting.inspect_err(|_| out.truncate(start))?;
+        self.append_to(out).inspect_err(|_| out.truncate(start))
+    }
+
+    #[inline]
+    fn append_to(&self, out: &mut Vec<u8>) -> io::Result<()> {
+        // The header comes first, but its length and type are known last.
+        let start = out.len();
+        put(out, FrameHeader::new_zeroed());
+        let frame_type = put_body(out, &self.body)?;
+        let len = (out.len() - start).next_multiple_of(FRAME_ALIGN);
+        if len > MAX_FRAME_LEN {
+            return Err(invalid("a frame cannot exceed 65528 bytes"));
+        }
         out.resize(start + len, 0);
-        out[start..][..FRAME_HEADER_LEN]
-            .copy_from_slice(&header(len, self.cpu, self.pid, self.time, frame_type));
+        let header = header(len, self.cpu, self.pid, self.time, frame_type);
+        out[start..][..FRAME_HEADER_LEN].copy_from_slice(header.as_bytes());
         Ok(())
     }
 }
@@ -100,111 +50,203 @@ impl Frame<'_> {
 /// ```
 #[inline]
 pub fn sample_head(time: i64, cpu: i16, pid: i32, tid: i32, count: usize) -> Option<[u8; 32]> {
-    let mut head = [0; FRAME_HEADER_LEN + 8];
-    let len = count.checked_mul(8)?.checked_add(head.len()).filter(|&len| len <= MAX_FRAME_LEN)?;
-    head[..FRAME_HEADER_LEN].copy_from_slice(&header(len, cpu, pid, time, FrameType::SAMPLE));
-    head[24..26].copy_from_slice(&(count as u16).to_le_bytes());
-    head[28..].copy_from_slice(&tid.to_le_bytes());
+    let len = count.checked_mul(ADDRESS_LEN)?.checked_add(SAMPLE_HEAD_LEN)?;
+    if len > MAX_FRAME_LEN {
+        return None;
+    }
+    let mut head = [0; SAMPLE_HEAD_LEN];
+    head[..FRAME_HEADER_LEN].copy_from_slice(header(len, cpu, pid, time, FrameType::SAMPLE).as_bytes());
+    head[FRAME_HEADER_LEN..].copy_from_slice(sample(tid, count).as_bytes());
     Some(head)
 }
 
-fn counter_id(id: u32) -> io::Result<u32> {
-    (1..1 << 24).contains(&id).then_some(id).ok_or_else(|| invalid("counter ids run from 1 to 2^24 - 1"))
+fn invalid(reason: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, reason)
+}
+
+/// A count too large for the field makes a frame too long, which is refused afterwards.
+#[inline(always)]
+fn count_field(count: usize) -> U16 {
+    U16::little(count as u16)
+}
+
+#[inline(always)]
+fn header(len: usize, cpu: i16, pid: i32, time: i64, frame_type: FrameType) -> FrameHeader {
+    FrameHeader {
+        len: count_field(len),
+        cpu: I16::little(cpu),
+        pid: I32::little(pid),
+        time: I64::little(time),
+        frame_type: frame_type.0,
+        ..FrameHeader::new_zeroed()
+    }
+}
+
+#[inline(always)]
+fn sample(tid: i32, n_addresses: usize) -> raw::Sample {
+    raw::Sample { n_addresses: count_field(n_addresses), tid: I32::little(tid), ..FromZeros::new_zeroed() }
+}
+
+fn checked_counter_id(id: u32) -> io::Result<u32> {
+    if (1..=U24::MAX).contains(&id) { Ok(id) } else { Err(invalid("counter ids run from 1 to 2^24 - 1")) }
+}
+
+fn counter(definition: &CounterDefinition<'_>) -> io::Result<raw::Counter> {
+    Ok(raw::Counter {
+        category: fixed_text(definition.category),
+        name: fixed_text(definition.name),
+        description: fixed_text(definition.description),
+        id: U24::little(checked_counter_id(definition.id)?),
+        kind: match definition.kind {
+            CounterKind::Integer => raw::Counter::INTEGER,
+            CounterKind::Float => raw::Counter::FLOAT,
+        },
+        initial: U64::little(definition.initial),
+    })
 }
 
 #[inline]
-fn encode_body(body: &Body<'_>, f: &mut Fields<'_>) -> io::Result<FrameType> {
-    Ok(match body {
+fn put(out: &mut Vec<u8>, fields: impl IntoBytes + Immutable) {
+    out.extend_from_slice(fields.as_bytes());
+}
+
+fn put_text(out: &mut Vec<u8>, text: &[u8]) {
+    out.extend_from_slice(until_nul(text));
+    out.push(0);
+}
+
+#[inline]
+fn put_addresses(out: &mut Vec<u8>, addresses: &Addresses<'_>) {
+    match addresses.order {
+        ByteOrder::Little => out.extend_from_slice(addresses.bytes),
+        ByteOrder::Big => out.extend(addresses.iter().flat_map(u64::to_le_bytes)),
+    }
+}
+
+/// Appends what follows the header, and returns the frame's type.
+#[inline]
+fn put_body(out: &mut Vec<u8>, body: &Body<'_>) -> io::Result<FrameType> {
+    Ok(match *body {
         Body::Timestamp => FrameType::TIMESTAMP,
-        Body::Sample { tid, addresses } => {
-            f.count(addresses.len()).put([0; 2]).put(tid.to_le_bytes()).addresses(addresses);
+        Body::Sample { tid, ref addresses } => {
+            put(out, sample(tid, addresses.len()));
+            put_addresses(out, addresses);
             FrameType::SAMPLE
         }
         Body::Map { start, end, offset, inode, path, build_id } => {
-            f.put([start, end, offset, inode].map(|field| field.to_le_bytes()).as_flattened()).text(path);
+            let fields = raw::Map {
+                start: U64::little(start),
+                end: U64::little(end),
+                offset: U64::little(offset),
+                inode: U64::little(inode),
+            };
+            put(out, fields);
+            put_text(out, path);
             if let Some(build_id) = build_id {
-                f.put(b"@").text(build_id);
+                out.extend_from_slice(raw::Map::BUILD_ID_MARK);
+                put_text(out, build_id);
             }
             FrameType::MAP
         }
         Body::Process { command } => {
-            f.text(command);
+            put_text(out, command);
             FrameType::PROCESS
         }
         Body::Fork { child } => {
-            f.put(child.to_le_bytes());
+            put(out, raw::Fork { child: I32::little(child) });
             FrameType::FORK
         }
         Body::Exit => FrameType::EXIT,
-        Body::Jitmap(symbols) => {
-            f.put((symbols.len() as u32).to_le_bytes());
+        Body::Jitmap(ref symbols) => {
+            put(out, raw::Jitmap { n_symbols: U32::little(symbols.len() as u32) });
             for symbol in symbols {
-                f.put(symbol.address.to_le_bytes()).text(symbol.name);
+                put(out, U64::little(symbol.address));
+                put_text(out, symbol.name);
             }
             FrameType::JITMAP
         }
-        Body::CounterDefine(counters) => {
-            f.count(counters.len()).put([0; 6]);
-            for counter in counters {
-                let word = counter_id(counter.id)? | u32::from(counter.kind == CounterKind::Float) << 24;
-                f.fixed_text(counter.category, 32).fixed_text(counter.name, 32);
-                f.fixed_text(counter.description, 52)
-                    .put(word.to_le_bytes())
-                    .put(counter.initial.to_le_bytes());
+        Body::CounterDefine(ref definitions) => {
+            put(out, raw::CounterList { n_items: count_field(definitions.len()), ..FromZeros::new_zeroed() });
+            for definition in definitions {
+                put(out, counter(definition)?);
             }
             FrameType::COUNTER_DEFINE
         }
-        Body::CounterSet(values) => {
-            f.count(values.len().div_ceil(8)).put([0; 6]);
-            for group in values.chunks(8) {
-                let (mut ids, mut bits) = ([[0; 4]; 8], [[0; 8]; 8]);
-                for (slot, &(id, value)) in group.iter().enumerate() {
-                    (ids[slot], bits[slot]) = (counter_id(id)?.to_le_bytes(), value.to_le_bytes());
+        Body::CounterSet(ref values) => {
+            let groups = values.chunks(raw::CounterGroup::SLOTS);
+            put(out, raw::CounterList { n_items: count_field(groups.len()), ..FromZeros::new_zeroed() });
+            for values in groups {
+                let mut group = raw::CounterGroup::new_zeroed();
+                for (slot, &(id, value)) in values.iter().enumerate() {
+                    group.ids[slot] = U32::little(checked_counter_id(id)?);
+                    group.values[slot] = U64::little(value);
                 }
-                f.put(ids.as_flattened()).put(bits.as_flattened());
+                put(out, group);
             }
             FrameType::COUNTER_SET
         }
         Body::Mark { duration, group, name, message } => {
-            f.put(duration.to_le_bytes()).fixed_text(group, 24).fixed_text(name, 40).text(message);
+            let duration = I64::little(duration);
+            put(out, raw::Mark { duration, group: fixed_text(group), name: fixed_text(name) });
+            put_text(out, message);
             FrameType::MARK
         }
         Body::Metadata { key, value } => {
-            f.fixed_text(key, 40).text(value);
+            put(out, raw::Metadata { key: fixed_text(key) });
+            put_text(out, value);
             FrameType::METADATA
         }
         Body::Log { severity, domain, message } => {
-            f.put(severity.to_le_bytes()).put([0; 6]).fixed_text(domain, 32).text(message);
+            let severity = U16::little(severity);
+            put(out, raw::Log { severity, domain: fixed_text(domain), ..FromZeros::new_zeroed() });
+            put_text(out, message);
             FrameType::LOG
         }
         Body::FileChunk { path, is_last, data } => {
-            f.put([u8::from(*is_last), 0]).count(data.len()).fixed_text(path, 256).put(data);
+            let fields = raw::FileChunk {
+                is_last: Flag::little(is_last),
+                padding: 0,
+                data_len: count_field(data.len()),
+                path: fixed_text(path),
+            };
+            put(out, fields);
+            out.extend_from_slice(data);
             FrameType::FILE_CHUNK
         }
-        Body::Allocation { address, size, tid, addresses } => {
-            f.put(address.to_le_bytes()).put(size.to_le_bytes()).put(tid.to_le_bytes());
-            f.count(addresses.len()).put([0; 2]).addresses(addresses);
+        Body::Allocation { address, size, tid, ref addresses } => {
+            let fields = raw::Allocation {
+                address: U64::little(address),
+                size: I64::little(size),
+                tid: I32::little(tid),
+                n_addresses: count_field(addresses.len()),
+                ..FromZeros::new_zeroed()
+            };
+            put(out, fields);
+            put_addresses(out, addresses);
             FrameType::ALLOCATION
         }
         Body::Overlay { layer, source, destination } => {
-            f.put([*layer, 0, 0, 0]).count(until_nul(source).len()).count(until_nul(destination).len());
-            f.text(source).text(destination);
+            let source_len = count_field(until_nul(source).len());
+            let destination_len = count_field(until_nul(destination).len());
+            put(out, raw::Overlay { layer, source_len, destination_len, ..FromZeros::new_zeroed() });
+            put_text(out, source);
+            put_text(out, destination);
             FrameType::OVERLAY
         }
-        Body::Trace { tid, entering, addresses } => {
-            f.count(addresses.len())
-                .put([u8::from(*entering), 0])
-                .put(tid.to_le_bytes())
-                .addresses(addresses);
+        Body::Trace { tid, entering, ref addresses } => {
+            put(out, raw::Sample { entering: Flag::little(entering), ..sample(tid, addresses.len()) });
+            put_addresses(out, addresses);
             FrameType::TRACE
         }
         Body::DbusMessage { bus, flags, message } => {
-            f.put((u16::from(bus & 3) | flags << 2).to_le_bytes()).count(message.len()).put(message);
+            let bus_and_flags = BusAndFlags::little(bus, flags);
+            put(out, raw::DbusMessage { bus_and_flags, message_len: count_field(message.len()) });
+            out.extend_from_slice(message);
             FrameType::DBUS_MESSAGE
         }
         Body::Unknown { frame_type, data } => {
-            f.put(data);
-            *frame_type
+            out.extend_from_slice(data);
+            frame_type
         }
     })
 }

@@ -1,3 +1,5 @@
+//! Why part of a capture could not be read.
+
 /// Something that could not be read, and where.
 #[derive(Debug, thiserror::Error)]
 #[error("at byte {offset}: {fault}")]

@@ -1,21 +1,30 @@
 //! Embedded files: joining their chunks and unpacking them.
 
-use crate::{Body, Error, Fault, RawFrame};
-use std::collections::HashMap;
+use crate::decode::RawFrame;
+use crate::error::{Error, Fault};
+use crate::frame::{Body, FrameType};
+use crate::raw::CHUNK_DATA_OFFSET;
+use indexmap::IndexSet;
 use std::io::Read;
 
 /// A file inside a capture.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct EmbeddedFile {
-    /// As stored. One that ends in `.gz` stands for the path without that.
+    /// The path as it is stored. One that ends in `.gz` stands for the path without that.
     pub path: Vec<u8>,
     /// The stored size.
     pub size: u64,
     /// Whether its last chunk was seen.
     pub is_complete: bool,
-    /// Where its chunks' data lie in the capture.
-    pieces: Vec<(u64, usize)>,
+    chunks: Vec<Chunk>,
+}
+
+/// Where one chunk's data lie in the capture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Chunk {
+    offset: u64,
+    len: usize,
 }
 
 /// An index of the embedded files, built from frames in file order. It holds none of their data.
@@ -23,31 +32,33 @@ pub struct EmbeddedFile {
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     files: Vec<EmbeddedFile>,
-    by_path: HashMap<Vec<u8>, usize>,
+    /// The path of each of `files`, at the same index.
+    paths: IndexSet<Vec<u8>>,
 }
 
 impl Files {
     /// Notes `frame` if it is a file chunk.
     pub fn add(&mut self, frame: &RawFrame<'_>) -> Result<(), Error> {
-        if frame.frame_type() != crate::FrameType::FILE_CHUNK {
+        if frame.frame_type() != FrameType::FILE_CHUNK {
             return Ok(());
         }
-        if let Body::FileChunk { path, is_last, data } = frame.decode()?.body {
-            let index = *self.by_path.entry(path.to_vec()).or_insert_with(|| {
-                self.files.push(EmbeddedFile {
-                    path: path.to_vec(),
-                    size: 0,
-                    is_complete: false,
-                    pieces: Vec::new(),
-                });
-                self.files.len() - 1
+        let Body::FileChunk { path, is_last, data } = frame.decode()?.body else {
+            return Ok(());
+        };
+        let (index, is_new) = self.paths.insert_full(path.to_vec());
+        if is_new {
+            self.files.push(EmbeddedFile {
+                path: path.to_vec(),
+                size: 0,
+                is_complete: false,
+                chunks: Vec::new(),
             });
-            let file = &mut self.files[index];
-            if !file.is_complete {
-                file.pieces.push((frame.offset() + crate::frame::CHUNK_DATA_OFFSET as u64, data.len()));
-                file.size += data.len() as u64;
-                file.is_complete = is_last;
-            }
+        }
+        let file = &mut self.files[index];
+        if !file.is_complete {
+            file.chunks.push(Chunk { offset: frame.offset() + CHUNK_DATA_OFFSET as u64, len: data.len() });
+            file.size += data.len() as u64;
+            file.is_complete = is_last;
         }
         Ok(())
     }
@@ -59,8 +70,9 @@ impl Files {
 
     /// The file stored as `path`, or else as `path` with `.gz`.
     pub fn find(&self, path: &[u8]) -> Option<&EmbeddedFile> {
-        let index = self.by_path.get(path).or_else(|| self.by_path.get(&[path, b".gz"].concat()))?;
-        Some(&self.files[*index])
+        let index =
+            self.paths.get_index_of(path).or_else(|| self.paths.get_index_of(&[path, b".gz"].concat()))?;
+        Some(&self.files[index])
     }
 
     /// The contents of `path`, unpacked if only `path` with `.gz` is stored. `read_at` fills a buffer
@@ -74,28 +86,31 @@ impl Files {
         let Some(file) = self.find(path) else {
             return Ok(None);
         };
-        let error = |fault| Error::new(file.pieces.first().map_or(0, |piece| piece.0), 0, fault);
+        let error = |fault| Error::new(file.chunks.first().map_or(0, |chunk| chunk.offset), 0, fault);
         if file.size > limit {
             return Err(error(Fault::FileTooLarge(limit)));
         }
         let mut stored = vec![0; file.size as usize];
         let mut at = 0;
-        for &(offset, len) in &file.pieces {
+        for &Chunk { offset, len } in &file.chunks {
             read_at(offset, &mut stored[at..at + len]).map_err(|cause| error(Fault::Io(cause)))?;
             at += len;
         }
         if file.path == path {
             return Ok(Some(stored));
         }
-        // Measuring first keeps a bomb from filling memory before it is refused.
-        let unpacker = || flate2::read::MultiGzDecoder::new(&stored[..]).take(limit.saturating_add(1));
-        let len = std::io::copy(&mut unpacker(), &mut std::io::sink())
-            .map_err(|cause| error(Fault::Gzip(cause)))?;
-        if len > limit {
-            return Err(error(Fault::FileTooLarge(limit)));
-        }
-        let mut unpacked = vec![0; len as usize];
-        unpacker().read_exact(&mut unpacked).map_err(|cause| error(Fault::Gzip(cause)))?;
-        Ok(Some(unpacked))
+        gunzip(&stored, limit).map(Some).map_err(error)
     }
+}
+
+fn gunzip(packed: &[u8], limit: u64) -> Result<Vec<u8>, Fault> {
+    // Measuring first keeps a bomb from filling memory before it is refused.
+    let unpacker = || flate2::read::MultiGzDecoder::new(packed).take(limit.saturating_add(1));
+    let len = std::io::copy(&mut unpacker(), &mut std::io::sink()).map_err(Fault::Gzip)?;
+    if len > limit {
+        return Err(Fault::FileTooLarge(limit));
+    }
+    let mut unpacked = vec![0; len as usize];
+    unpacker().read_exact(&mut unpacked).map_err(Fault::Gzip)?;
+    Ok(unpacked)
 }

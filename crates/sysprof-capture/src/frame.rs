@@ -1,11 +1,8 @@
 //! The decoded frames.
 
-use crate::ByteOrder;
-use zerocopy::{FromBytes, IntoBytes, little_endian::U64};
-
-pub(crate) const FRAME_HEADER_LEN: usize = 24;
-pub(crate) const MAX_FRAME_LEN: usize = 65528;
-pub(crate) const CHUNK_DATA_OFFSET: usize = 284;
+use crate::field::{ByteOrder, U64};
+use crate::raw::ADDRESS_LEN;
+use zerocopy::{FromBytes, IntoBytes};
 
 /// Markers in a stack. Each sets the context of the addresses after it; the start is user.
 pub mod context {
@@ -13,10 +10,14 @@ pub mod context {
     pub const KERNEL: u64 = -128i64 as u64;
     /// User addresses follow.
     pub const USER: u64 = -512i64 as u64;
+    const HYPERVISOR: u64 = -32i64 as u64;
+    const GUEST: u64 = -2048i64 as u64;
+    const GUEST_KERNEL: u64 = -2176i64 as u64;
+    const GUEST_USER: u64 = -2560i64 as u64;
 
     /// Whether `address` is a marker, including those for hypervisors and guests.
     pub fn is_marker(address: u64) -> bool {
-        matches!(address as i64, -32 | -128 | -512 | -2048 | -2176 | -2560)
+        matches!(address, KERNEL | USER | HYPERVISOR | GUEST | GUEST_KERNEL | GUEST_USER)
     }
 }
 
@@ -65,9 +66,9 @@ frame_types! {
 pub struct Frame<'a> {
     /// Nanoseconds, from any origin.
     pub time: i64,
-    /// -1 for none.
+    /// The CPU, or -1 for none.
     pub cpu: i16,
-    /// -1 for none.
+    /// The process, or -1 for none.
     pub pid: i32,
     /// What the frame says.
     pub body: Body<'a>,
@@ -77,6 +78,19 @@ impl<'a> Frame<'a> {
     /// A frame from its parts.
     pub fn new(time: i64, cpu: i16, pid: i32, body: Body<'a>) -> Self {
         Self { time, cpu, pid, body }
+    }
+
+    /// A frame that belongs to no CPU and no process.
+    pub(crate) fn global(time: i64, body: Body<'a>) -> Self {
+        Self { time, cpu: -1, pid: -1, body }
+    }
+
+    /// The frame's time, plus its duration if it is a mark.
+    pub fn end_time(&self) -> i64 {
+        match self.body {
+            Body::Mark { duration, .. } => self.time.saturating_add(duration.max(0)),
+            _ => self.time,
+        }
     }
 }
 
@@ -100,7 +114,7 @@ pub enum Body<'a> {
     Exit,
     /// Names for invented addresses, shared by all processes.
     Jitmap(Vec<JitSymbol<'a>>),
-    /// At most 511 counters.
+    /// Introduces at most 511 counters.
     CounterDefine(Vec<CounterDefinition<'a>>),
     /// Counter ids with their values' bits. See [`CounterKind::value`].
     CounterSet(Vec<(u32, u64)>),
@@ -160,17 +174,17 @@ impl CounterKind {
 /// Introduces a counter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CounterDefinition<'a> {
-    /// From 1 to 2^24 - 1.
+    /// The id that counter sets use, from 1 to 2^24 - 1.
     pub id: u32,
     /// How to read its values.
     pub kind: CounterKind,
     /// The bits of its first value.
     pub initial: u64,
-    /// Decides where a viewer shows it. Up to 31 bytes.
+    /// The text that decides where a viewer shows it, of up to 31 bytes.
     pub category: &'a [u8],
-    /// Up to 31 bytes.
+    /// Its name, of up to 31 bytes.
     pub name: &'a [u8],
-    /// Up to 51 bytes.
+    /// What it counts, in up to 51 bytes.
     pub description: &'a [u8],
 }
 
@@ -184,7 +198,7 @@ pub struct Addresses<'a> {
 impl<'a> Addresses<'a> {
     /// How many there are, markers included.
     pub fn len(&self) -> usize {
-        self.bytes.len() / 8
+        self.bytes.len() / ADDRESS_LEN
     }
 
     /// Whether there are none.
@@ -195,16 +209,15 @@ impl<'a> Addresses<'a> {
     /// All of them, innermost first.
     #[inline]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = u64> + ExactSizeIterator + use<'a> {
-        let swap = self.order == ByteOrder::Big;
+        let order = self.order;
         let words = <[U64]>::ref_from_bytes(self.bytes).unwrap_or_default();
-        words.iter().map(move |word| if swap { word.get().swap_bytes() } else { word.get() })
+        words.iter().map(move |word| word.get(order))
     }
 }
 
 impl<'a> From<&'a [u64]> for Addresses<'a> {
     fn from(addresses: &'a [u64]) -> Self {
-        let order = if cfg!(target_endian = "big") { ByteOrder::Big } else { ByteOrder::Little };
-        Self { bytes: addresses.as_bytes(), order }
+        Self { bytes: addresses.as_bytes(), order: ByteOrder::NATIVE }
     }
 }
 

@@ -1,36 +1,56 @@
 //! Finding frames, in a slice or a stream. After damage, both go on at the next run of frames.
 
-use crate::frame::{FRAME_HEADER_LEN, MAX_FRAME_LEN};
-use crate::{ByteOrder, Error, Fault, FrameType, Header, RawFrame};
+use crate::decode::RawFrame;
+use crate::error::{Error, Fault};
+use crate::field::{ByteOrder, U16};
+use crate::frame::FrameType;
+use crate::header::Header;
+use crate::raw::{ADDRESS_LEN, FRAME_ALIGN, FRAME_HEADER_LEN, FrameHeader, MAX_FRAME_LEN, SAMPLE_HEAD_LEN};
 use std::io::Read;
+use zerocopy::FromBytes;
 
 /// How many well-formed frames in a row end a damaged stretch.
 const RUN: usize = 3;
 /// What is read ahead of any decision.
 const LOOKAHEAD: usize = RUN * MAX_FRAME_LEN + FRAME_HEADER_LEN;
+/// The streaming reader fills its buffer to this length.
+const BUFFER_LEN: usize = 3 * LOOKAHEAD;
 
 /// The length that the frame header at the start of `bytes` gives, if it can be one.
 #[inline]
 fn frame_len(order: ByteOrder, bytes: &[u8]) -> Option<usize> {
-    let len = usize::from(order.u16(bytes, 0)?);
-    (len >= FRAME_HEADER_LEN && len % 8 == 0).then_some(len)
+    let (len, _) = U16::read_from_prefix(bytes).ok()?;
+    let len = usize::from(len.get(order));
+    (len >= FRAME_HEADER_LEN && len % FRAME_ALIGN == 0).then_some(len)
 }
 
 /// The length of the whole frame at the start of `bytes`.
 #[inline]
 fn whole_frame(order: ByteOrder, bytes: &[u8]) -> Result<usize, Fault> {
-    match frame_len(order, bytes) {
-        // Zeros that run on past a sample's end began inside it if its last address is gone.
-        Some(len)
-            if bytes.get(len - 8..len + 8) == Some(&[0; 16]) && FrameType(bytes[16]) == FrameType::SAMPLE =>
-        {
-            Err(Fault::Corrupt)
-        }
-        Some(len) if len <= bytes.len() && bytes[16] != 0 => Ok(len),
-        Some(len) if len > bytes.len() => Err(Fault::Truncated),
-        None if bytes.len() < 2 => Err(Fault::Truncated),
-        _ => Err(Fault::Corrupt),
+    let Some(len) = frame_len(order, bytes) else {
+        return Err(if bytes.len() < size_of::<U16>() { Fault::Truncated } else { Fault::Corrupt });
+    };
+    if len > bytes.len() {
+        return Err(Fault::Truncated);
     }
+    let (header, _) = FrameHeader::ref_from_prefix(bytes).map_err(|_| Fault::Truncated)?;
+    // Zeros that run on past a sample's end began inside it if its last address is gone.
+    let is_torn = bytes.get(len - ADDRESS_LEN..len + ADDRESS_LEN) == Some(&[0; 2 * ADDRESS_LEN])
+        && FrameType(header.frame_type) == FrameType::SAMPLE;
+    if is_torn || header.frame_type == 0 { Err(Fault::Corrupt) } else { Ok(len) }
+}
+
+/// Whether a recorder could have written `frame`. After damage, a valid length alone proves little.
+fn is_plausible(frame: &RawFrame<'_>) -> bool {
+    let has_exact_len = frame
+        .sample()
+        .is_none_or(|(_, addresses)| frame.bytes.len() == SAMPLE_HEAD_LEN + addresses.bytes.len());
+    has_exact_len
+        && frame.frame_type().name().is_some()
+        && frame.header().padding.iter().all(|&byte| byte == 0)
+        && frame.cpu() >= -1
+        && frame.pid() >= -1
+        && frame.decode().is_ok()
 }
 
 fn starts_run(order: ByteOrder, mut bytes: &[u8]) -> bool {
@@ -38,10 +58,7 @@ fn starts_run(order: ByteOrder, mut bytes: &[u8]) -> bool {
         let Ok(len) = whole_frame(order, bytes) else {
             return found > 0 && bytes.is_empty();
         };
-        let frame = RawFrame { offset: 0, bytes: &bytes[..len], order };
-        let exact = frame.sample().is_none_or(|(_, addresses)| len == 32 + 8 * addresses.len());
-        let known = frame.frame_type().name().is_some() && bytes[17..20] == [0; 3];
-        if !(known && exact && frame.cpu() >= -1 && frame.pid() >= -1 && frame.decode().is_ok()) {
+        if !is_plausible(&RawFrame { offset: 0, bytes: &bytes[..len], order }) {
             return false;
         }
         bytes = &bytes[len..];
@@ -58,6 +75,7 @@ fn resync(order: ByteOrder, bytes: &[u8], mut places: std::ops::Range<usize>) ->
 #[derive(Clone, Copy, Debug)]
 pub struct Cursor<'a> {
     frames: &'a [u8],
+    /// The offset of `frames` in their file.
     base: u64,
     order: ByteOrder,
     at: usize,
@@ -72,10 +90,11 @@ impl<'a> Cursor<'a> {
 
     /// The next frame, without moving.
     pub fn peek(&self) -> Option<Result<RawFrame<'a>, Error>> {
-        { *self }.next()
+        let mut copy = *self;
+        copy.next()
     }
 
-    /// Moves past one frame without decoding it. False at the end.
+    /// Moves past one frame without decoding it. Returns false at the end.
     pub fn skip_frame(&mut self) -> Result<bool, Error> {
         Ok(self.next().transpose()?.is_some())
     }
@@ -92,7 +111,8 @@ impl<'a> Iterator for Cursor<'a> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let rest = self.frames.get(self.at..).filter(|rest| !rest.is_empty())?;
-        let (order, offset) = (self.order, self.base + self.at as u64);
+        let order = self.order;
+        let offset = self.base + self.at as u64;
         Some(match whole_frame(order, rest) {
             Ok(len) => {
                 self.at += len;
@@ -138,17 +158,20 @@ impl<R: Read> Reader<R> {
     /// The next frame, or `None` at the end.
     #[inline]
     pub fn next_frame(&mut self) -> Option<Result<RawFrame<'_>, Error>> {
-        if let Err(error) = self.fill(MAX_FRAME_LEN + 8) {
+        // The test for a torn sample looks one address past the frame.
+        if let Err(error) = self.fill(MAX_FRAME_LEN + ADDRESS_LEN) {
             return Some(Err(error));
         }
-        let (order, offset, start) = (self.header.byte_order, self.offset, self.start);
+        let order = self.header.byte_order;
+        let offset = self.offset;
+        let start = self.start;
         let rest = self.buffer.get(start..).filter(|rest| !rest.is_empty())?;
         Some(match whole_frame(order, rest) {
             Ok(len) => {
                 self.advance(len);
                 Ok(RawFrame { offset, bytes: &self.buffer[start..start + len], order })
             }
-            Err(fault) => Err(self.cross_damage(fault).unwrap_or_else(|failure| failure)),
+            Err(fault) => Err(self.cross_damage(fault)),
         })
     }
 
@@ -158,18 +181,21 @@ impl<R: Read> Reader<R> {
         self.offset += len as u64;
     }
 
-    fn cross_damage(&mut self, fault: Fault) -> Result<Error, Error> {
+    /// Skips to the next run of frames. The error tells of the damage, or of the source's failure on the way.
+    fn cross_damage(&mut self, fault: Fault) -> Error {
         let offset = self.offset;
         self.advance(1);
         loop {
-            self.fill(2 * LOOKAHEAD)?;
+            if let Err(failure) = self.fill(2 * LOOKAHEAD) {
+                return failure;
+            }
             let rest = &self.buffer[self.start..];
             let judged = if self.at_end { rest.len() } else { rest.len() - LOOKAHEAD };
             let next = resync(self.header.byte_order, rest, 0..judged);
             self.advance(next.unwrap_or(judged));
             if next.is_some() || self.at_end {
                 let fault = if next.is_some() { Fault::Corrupt } else { fault };
-                return Ok(Error { offset, skipped: self.offset - offset, fault });
+                return Error { offset, skipped: self.offset - offset, fault };
             }
         }
     }
@@ -180,17 +206,19 @@ impl<R: Read> Reader<R> {
     }
 
     fn refill(&mut self) -> Result<(), Error> {
-        let (kept, wanted) = (self.buffer.len() - self.start, 3 * LOOKAHEAD);
+        let kept = self.buffer.len() - self.start;
         self.buffer.copy_within(self.start.., 0);
-        self.buffer.resize(wanted, 0);
+        self.buffer.resize(BUFFER_LEN, 0);
         self.start = 0;
         let mut len = kept;
-        while len < wanted && !self.at_end {
+        while len < BUFFER_LEN && !self.at_end {
             match self.source.read(&mut self.buffer[len..]) {
-                Ok(read) => (len, self.at_end) = (len + read, read == 0),
+                Ok(0) => self.at_end = true,
+                Ok(read) => len += read,
                 Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
                 Err(error) => {
-                    (self.buffer, self.at_end) = (Vec::new(), true);
+                    self.buffer = Vec::new();
+                    self.at_end = true;
                     return Err(Error::new(self.offset, 0, Fault::Io(error)));
                 }
             }

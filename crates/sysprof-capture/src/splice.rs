@@ -1,6 +1,9 @@
 //! Copying one capture's frames into another.
 
-use crate::{Body, Capture, Error, Fault, JitSymbol, Writer};
+use crate::capture::Capture;
+use crate::error::{Error, Fault};
+use crate::frame::Body;
+use crate::write::Writer;
 use std::io::Write;
 
 impl<W: Write> Writer<W> {
@@ -22,7 +25,8 @@ impl<W: Write> Writer<W> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn splice(&mut self, capture: &Capture<'_>) -> Result<(), Error> {
-        let (counter_shift, jit_shift) = (self.last_counter, self.last_jit_number);
+        let counter_shift = self.last_counter;
+        let jit_shift = self.last_jit_number;
         let jitmap = capture.jitmap()?;
         let moved =
             |address: u64| address.wrapping_add(if jitmap.contains_key(&address) { jit_shift } else { 0 });
@@ -38,13 +42,19 @@ impl<W: Write> Writer<W> {
                     *addresses = stack[..].into();
                 }
                 Body::Jitmap(symbols) => {
-                    symbols.iter_mut().for_each(|JitSymbol { address, .. }| *address = moved(*address));
+                    for symbol in symbols {
+                        symbol.address = moved(symbol.address);
+                    }
                 }
                 Body::CounterDefine(counters) => {
-                    counters.iter_mut().for_each(|counter| counter.id += counter_shift)
+                    for counter in counters {
+                        counter.id += counter_shift;
+                    }
                 }
                 Body::CounterSet(values) => {
-                    values.iter_mut().for_each(|(id, _)| *id = id.saturating_add(counter_shift))
+                    for (id, _) in values {
+                        *id = id.saturating_add(counter_shift);
+                    }
                 }
                 _ => {}
             }

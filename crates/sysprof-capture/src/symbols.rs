@@ -12,16 +12,18 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-use crate::ByteOrder;
-use crate::decode::until_nul;
+use crate::field::{ByteOrder, U32, U64, until_nul};
+use crate::raw::BundleEntry;
 use std::io;
 use std::ops::Range;
+use zerocopy::{FromBytes, IntoBytes};
 
 /// The bundle's path among the embedded files. Old viewers need it uncompressed, and not directly
 /// after another file's chunk.
 pub const PATH: &[u8] = b"__symbols__";
-const ENTRY_LEN: usize = 32;
+const ENTRY_LEN: usize = size_of::<BundleEntry>();
 
+/// A [`BundleEntry`] that has been decoded.
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     pid: u32,
@@ -29,6 +31,28 @@ struct Entry {
     end: u64,
     name: u32,
     tag: u32,
+}
+
+impl Entry {
+    fn decode(stored: &BundleEntry, order: ByteOrder) -> Self {
+        Self {
+            pid: stored.pid.get(order),
+            begin: stored.begin.get(order),
+            end: stored.end.get(order),
+            name: stored.name.get(order),
+            tag: stored.tag.get(order),
+        }
+    }
+
+    /// Whether this is the entry of zeros. The viewers do not test its tag.
+    fn ends_table(&self) -> bool {
+        self.begin == 0 && self.end == 0 && self.pid == 0 && self.name == 0
+    }
+
+    /// The table is sorted by this.
+    fn key(&self) -> (u32, u64) {
+        (self.pid, self.begin)
+    }
 }
 
 /// A bundle that has been read.
@@ -55,13 +79,14 @@ pub struct Symbol<'a> {
 impl Bundle {
     /// Reads the entries up to the first zero one, or as many as there are.
     pub fn parse(bytes: Vec<u8>, order: ByteOrder) -> Self {
-        let stored = bytes.chunks_exact(ENTRY_LEN).map_while(|entry| {
-            let (begin, end) = (order.u64(entry, 0)?, order.u64(entry, 8)?);
-            let (pid, name, tag) = (order.u32(entry, 16)?, order.u32(entry, 20)?, order.u32(entry, 24)?);
-            ((begin, end, pid, name) != (0, 0, 0, 0)).then_some(Entry { pid, begin, end, name, tag })
-        });
-        let mut entries: Vec<_> = stored.filter(|entry| (entry.name as usize) < bytes.len()).collect();
-        entries.sort_by_key(|entry| (entry.pid, entry.begin));
+        let stored = <[BundleEntry]>::ref_from_prefix(&bytes).map(|(entries, _)| entries).unwrap_or_default();
+        let mut entries: Vec<_> = stored
+            .iter()
+            .map(|entry| Entry::decode(entry, order))
+            .take_while(|entry| !entry.ends_table())
+            .filter(|entry| (entry.name as usize) < bytes.len())
+            .collect();
+        entries.sort_by_key(Entry::key);
         Self { entries, bytes }
     }
 
@@ -78,18 +103,25 @@ impl Bundle {
     /// The entry at `index`, which must be below [`Self::len`].
     pub fn symbol(&self, index: usize) -> Symbol<'_> {
         let Entry { pid, begin, end, name, tag } = self.entries[index];
-        let text = |at| self.bytes.get(at as usize..).filter(|_| at != 0).map(until_nul).unwrap_or_default();
-        Symbol { pid: pid as i32, range: begin..end, name: text(name), tag: text(tag) }
+        Symbol { pid: pid as i32, range: begin..end, name: self.text(name), tag: self.text(tag) }
+    }
+
+    /// The text at `offset`. Offset 0 stands for none.
+    fn text(&self, offset: u32) -> &[u8] {
+        if offset == 0 {
+            return &[];
+        }
+        until_nul(self.bytes.get(offset as usize..).unwrap_or_default())
     }
 
     /// The index of the entry that names an address. Sysprof 3 writes ranges that include their
     /// end, and never compresses the bundle; later ones do the opposite.
     pub fn find(&self, pid: i32, address: u64, end_included: bool) -> Option<usize> {
-        let after = self.entries.partition_point(|entry| (entry.pid, entry.begin) <= (pid as u32, address));
+        let after = self.entries.partition_point(|entry| entry.key() <= (pid as u32, address));
         let index = after.checked_sub(1)?;
         let entry = &self.entries[index];
-        (entry.pid == pid as u32 && (address < entry.end || (end_included && address == entry.end)))
-            .then_some(index)
+        let is_in_range = address < entry.end || (end_included && address == entry.end);
+        (entry.pid == pid as u32 && is_in_range).then_some(index)
     }
 }
 
@@ -101,7 +133,8 @@ pub struct Text(u32);
 /// addresses too. Leave gaps between ranges, since the viewers disagree about their ends.
 #[derive(Clone, Debug, Default)]
 pub struct BundleBuilder {
-    /// As they are stored, but with offsets from the first text.
+    /// The [`BundleEntry`]s, with offsets from the first text. They are bytes so that the table can become
+    /// the bundle without a copy.
     table: Vec<u8>,
     texts: Vec<u8>,
 }
@@ -119,30 +152,41 @@ impl BundleBuilder {
 
     /// Names a range of one process's addresses. Entries may come in any order.
     pub fn add_entry(&mut self, pid: i32, range: Range<u64>, name: Text, tag: Option<Text>) {
-        let tag = tag.map_or(Self::NO_TAG, |tag| tag.0);
-        self.table.extend_from_slice([range.start, range.end].map(u64::to_le_bytes).as_flattened());
-        self.table.extend_from_slice([pid as u32, name.0, tag, 0].map(u32::to_le_bytes).as_flattened());
+        let entry = BundleEntry {
+            begin: U64::little(range.start),
+            end: U64::little(range.end),
+            pid: U32::little(pid as u32),
+            name: U32::little(name.0),
+            tag: U32::little(tag.map_or(Self::NO_TAG, |tag| tag.0)),
+            unused: U32::little(0),
+        };
+        self.table.extend_from_slice(entry.as_bytes());
     }
 
     /// The contents of the embedded file. Fails beyond the format's limit of 4 GiB.
     pub fn finish(self) -> io::Result<Vec<u8>> {
         let Self { table: mut bytes, texts } = self;
+        // An entry of zeros ends the table.
         let table_len = bytes.len() + ENTRY_LEN;
         if u32::try_from(table_len + texts.len() + 1).is_err() {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "a symbol bundle cannot exceed 4 GiB"));
         }
-        let entries = bytes.as_chunks_mut::<ENTRY_LEN>().0;
-        let key =
-            |entry: &[u8; ENTRY_LEN]| (ByteOrder::Little.u32(entry, 16), ByteOrder::Little.u64(entry, 0));
+        let entries = <[BundleEntry]>::mut_from_bytes(&mut bytes).expect("the table holds whole entries");
+        let key = |entry: &BundleEntry| Entry::decode(entry, ByteOrder::Little).key();
         if !entries.is_sorted_by_key(key) {
             entries.sort_by_key(key);
         }
-        for field in entries.iter_mut().flat_map(|entry| entry[20..28].as_chunks_mut().0) {
-            let text = u32::from_le_bytes(*field);
-            *field = if text == Self::NO_TAG { 0 } else { table_len as u32 + text }.to_le_bytes();
+        let from_bundle_start = |field: U32| match field.get(ByteOrder::Little) {
+            Self::NO_TAG => U32::little(0),
+            offset => U32::little(table_len as u32 + offset),
+        };
+        for entry in entries {
+            entry.name = from_bundle_start(entry.name);
+            entry.tag = from_bundle_start(entry.tag);
         }
         bytes.resize(table_len, 0);
         bytes.extend(&texts);
+        // The viewers need a byte after the table, even if there are no texts.
         bytes.push(0);
         Ok(bytes)
     }

@@ -1,17 +1,29 @@
 //! The streaming writer.
 
-use crate::frame::{CHUNK_DATA_OFFSET, MAX_FRAME_LEN};
-use crate::{Body, Frame, Header, JitSymbol};
+use crate::field::I64;
+use crate::frame::{Body, Frame, JitSymbol};
+use crate::header::Header;
+use crate::raw::{self, ADDRESS_LEN, CHUNK_DATA_OFFSET, FRAME_ALIGN, FRAME_HEADER_LEN, MAX_FRAME_LEN};
 use std::io::{self, Seek, SeekFrom, Write};
+use std::mem::offset_of;
+use zerocopy::IntoBytes;
 
+/// The buffer goes to the sink once it holds this much.
 const FLUSH_LEN: usize = 64 << 10;
+/// An embedded file is cut into chunks of this size: the most whole 8-byte words that a frame holds.
+const CHUNK_LEN: usize = MAX_FRAME_LEN - CHUNK_DATA_OFFSET.next_multiple_of(FRAME_ALIGN);
+/// The bytes that one jitmap frame has for its symbols.
+const JITMAP_ROOM: usize =
+    MAX_FRAME_LEN - (FRAME_HEADER_LEN + size_of::<raw::Jitmap>()).next_multiple_of(FRAME_ALIGN);
 
 /// Writes a capture from front to back. It buffers, so end with [`Self::finish`].
 #[derive(Debug)]
 pub struct Writer<W> {
     sink: W,
     buffer: Vec<u8>,
+    /// How many bytes have gone to the sink.
     written: u64,
+    /// The latest time that the header or a frame has reached.
     end: i64,
     /// The highest ids written, so that a spliced capture can be given others.
     pub(crate) last_counter: u32,
@@ -63,8 +75,8 @@ impl<W: Write> Writer<W> {
     pub fn write_file(&mut self, time: i64, path: &[u8], contents: &[u8]) -> io::Result<()> {
         let mut rest = contents;
         loop {
-            let (data, after) = rest.split_at(rest.len().min(MAX_FRAME_LEN - CHUNK_DATA_OFFSET - 4));
-            self.write(&Frame::new(time, -1, -1, Body::FileChunk { path, is_last: after.is_empty(), data }))?;
+            let (data, after) = rest.split_at(rest.len().min(CHUNK_LEN));
+            self.write(&Frame::global(time, Body::FileChunk { path, is_last: after.is_empty(), data }))?;
             if after.is_empty() {
                 return Ok(());
             }
@@ -78,15 +90,16 @@ impl<W: Write> Writer<W> {
         time: i64,
         symbols: impl IntoIterator<Item = JitSymbol<'a>>,
     ) -> io::Result<()> {
+        let stored_len = |symbol: &JitSymbol<'_>| ADDRESS_LEN + symbol.name.len() + b"\0".len();
         let mut symbols = symbols.into_iter().peekable();
         while let Some(first) = symbols.next() {
-            let mut len = 32 + 9 + first.name.len();
+            let mut len = stored_len(&first);
             let mut group = vec![first];
-            while let Some(symbol) = symbols.next_if(|next| len + 9 + next.name.len() <= MAX_FRAME_LEN) {
-                len += 9 + symbol.name.len();
+            while let Some(symbol) = symbols.next_if(|next| len + stored_len(next) <= JITMAP_ROOM) {
+                len += stored_len(&symbol);
                 group.push(symbol);
             }
-            self.write(&Frame::new(time, -1, -1, Body::Jitmap(group)))?;
+            self.write(&Frame::global(time, Body::Jitmap(group)))?;
         }
         Ok(())
     }
@@ -111,9 +124,10 @@ impl<W: Write + Seek> Writer<W> {
     pub fn finish_seekable(mut self) -> io::Result<W> {
         self.drain()?;
         let end_of_file = self.sink.stream_position()?;
-        self.sink
-            .seek(SeekFrom::Start(end_of_file.saturating_sub(self.written) + Header::END_OFFSET as u64))?;
-        self.sink.write_all(&self.end.to_le_bytes())?;
+        // The sink may hold other data before the capture.
+        let header_start = end_of_file.saturating_sub(self.written);
+        self.sink.seek(SeekFrom::Start(header_start + offset_of!(raw::FileHeader, end_time) as u64))?;
+        self.sink.write_all(I64::little(self.end).as_bytes())?;
         self.sink.seek(SeekFrom::Start(end_of_file))?;
         self.finish()
     }

@@ -2,10 +2,10 @@
 
 use crate::calls::{ReturnSites, count_calls};
 use crate::debug_file::DebugSearch;
-use crate::dwarf::Dwarf;
-use crate::headers::with_file;
-use crate::table::{Table, TableBuilder};
-use crate::{Headers, ModuleLayout};
+use crate::dwarf::{Dwarf, SourceFrame};
+use crate::headers::{Headers, ModuleLayout, with_file};
+use crate::table::{SymbolTable, SymbolTableBuilder};
+use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -13,18 +13,10 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 /// Fewer sampled calls than this say nothing about a file.
 const MIN_EVIDENCE: usize = 3;
 
-/// A function that debug information places at an address.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SourceFrame {
-    /// Mangled, if the compiler mangled it.
-    pub name: Option<Vec<u8>>,
-    /// The file and line reached in it.
-    pub line: Option<(String, u32)>,
-}
-
+/// What is read when a name is first asked for.
 struct Names {
-    table: Table,
+    table: SymbolTable,
+    /// The binary or its debug file, whichever has DWARF.
     dwarf_path: Option<PathBuf>,
     problems: Vec<String>,
 }
@@ -40,11 +32,25 @@ pub struct Binary {
     return_sites: OnceLock<Option<ReturnSites>>,
 }
 
+impl fmt::Debug for Binary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Binary")
+            .field("path", &self.path)
+            .field("headers", &self.headers)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Binary {
     pub(crate) fn open(path: &Path, layout: ModuleLayout, debug_search: DebugSearch) -> Result<Self, String> {
-        let headers = Headers::read(path, layout)?;
-        let (names, dwarf, return_sites) = Default::default();
-        Ok(Self { path: path.into(), headers, debug_search, names, dwarf, return_sites })
+        Ok(Self {
+            path: path.into(),
+            headers: Headers::read(path, layout)?,
+            debug_search,
+            names: OnceLock::new(),
+            dwarf: OnceLock::new(),
+            return_sites: OnceLock::new(),
+        })
     }
 
     /// Where it is on this machine.
@@ -59,22 +65,26 @@ impl Binary {
 
     #[inline]
     fn names(&self) -> &Names {
-        self.names.get_or_init(|| {
-            let (mut problems, mut builder) = (Vec::new(), TableBuilder::default());
-            let (debug_path, dwarf_path) = match self.headers.has_dwarf {
-                true => (None, Some(self.path.clone())),
-                false => match self.debug_search.find(&self.path, &self.headers, &mut problems) {
-                    Some((path, has_dwarf)) => (Some(path.clone()), has_dwarf.then_some(path)),
-                    None => (None, None),
-                },
-            };
-            for path in std::iter::once(&self.path).chain(&debug_path) {
-                if let Err(why) = with_file(path, |file| builder.add(file, &self.headers)) {
-                    problems.push(format!("cannot read the symbols of {}: {why}", path.display()));
-                }
+        self.names.get_or_init(|| self.read_names())
+    }
+
+    fn read_names(&self) -> Names {
+        let mut problems = Vec::new();
+        let mut symbol_paths = vec![self.path.clone()];
+        let mut dwarf_path = None;
+        if self.headers.has_dwarf {
+            dwarf_path = Some(self.path.clone());
+        } else if let Some(debug) = self.debug_search.find(&self.path, &self.headers, &mut problems) {
+            symbol_paths.push(debug.path.clone());
+            dwarf_path = debug.has_dwarf.then_some(debug.path);
+        }
+        let mut builder = SymbolTableBuilder::default();
+        for path in &symbol_paths {
+            if let Err(why) = with_file(path, |file| builder.add(file, &self.headers)) {
+                problems.push(format!("cannot read the symbols of {}: {why}", path.display()));
             }
-            Names { table: builder.finish(), dwarf_path, problems }
-        })
+        }
+        Names { table: builder.finish(), dwarf_path, problems }
     }
 
     /// The start and name of the function symbol at `address`.
@@ -121,30 +131,30 @@ impl Binary {
             let read = with_file(path, |file| Dwarf::read(file, &self.headers)).and_then(|dwarf| dwarf);
             read.map(Mutex::new).map_err(|why| format!("cannot read the DWARF of {}: {why}", path.display()))
         });
-        let frames =
-            |dwarf: &Mutex<Dwarf>| dwarf.lock().unwrap_or_else(PoisonError::into_inner).frames(address);
-        dwarf.as_ref().map(frames).unwrap_or_default()
+        match dwarf {
+            Ok(dwarf) => dwarf.lock().unwrap_or_else(PoisonError::into_inner).frames(address),
+            Err(_) => Vec::new(),
+        }
     }
 
     /// What went wrong in looking for names so far.
     pub fn problems(&self) -> Vec<String> {
-        let dwarf = self.dwarf.get().and_then(|dwarf| dwarf.as_ref().err());
-        self.names.get().into_iter().flat_map(|names| &names.problems).chain(dwarf).cloned().collect()
+        let of_symbols = self.names.get().into_iter().flat_map(|names| &names.problems);
+        let of_dwarf = self.dwarf.get().and_then(|dwarf| dwarf.as_ref().err());
+        of_symbols.chain(of_dwarf).cloned().collect()
     }
 
     /// Whether most of these sampled return addresses follow no call, so that another build must
     /// have run. Code that is absent or all zeros is no evidence.
     pub fn is_stale(&self, returns: &[u64]) -> bool {
         let counted = count_calls(&self.path, &self.headers, returns);
-        counted.is_some_and(|(calls, all)| all >= MIN_EVIDENCE && 2 * calls < all)
+        counted.is_some_and(|count| count.judged >= MIN_EVIDENCE && 2 * count.calls < count.judged)
     }
 
     /// What was added to this program's addresses when it was loaded, given distinct return addresses
-    /// that no other file claims. `None` unless one bias clearly fits.
+    /// that no other file claims. It is `None` unless one bias clearly fits.
     pub fn infer_bias(&self, returns: &[u64]) -> Option<u64> {
-        self.return_sites
-            .get_or_init(|| ReturnSites::scan(&self.path, &self.headers))
-            .as_ref()?
-            .infer_bias(returns)
+        let sites = self.return_sites.get_or_init(|| ReturnSites::scan(&self.path, &self.headers));
+        sites.as_ref()?.infer_bias(returns)
     }
 }

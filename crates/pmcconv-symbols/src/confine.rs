@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+/// A path with more symbolic links than this is taken for a loop, as Linux does.
 const MAX_LINKS: usize = 40;
-/// An ELF header. This also keeps out the files of /proc, which have no size and can block.
+/// This is the size of the smallest ELF header. It also keeps out the files of /proc, which have no size
+/// and can block.
 const MIN_FILE_LEN: u64 = 52;
 
 #[cfg(unix)]
@@ -19,7 +21,10 @@ fn component(bytes: &[u8]) -> PathBuf {
 /// The regular file that `path` names if `root` is taken for `/`, as `chroot` would find it.
 pub(crate) fn file_under(root: &Path, path: &[u8]) -> Option<PathBuf> {
     let reversed = |path: &[u8]| path.rsplit(|&byte| byte == b'/').map(<[u8]>::to_vec).collect::<Vec<_>>();
-    let (mut to_follow, mut found, mut depth, mut links) = (reversed(path), root.to_path_buf(), 0, 0);
+    let mut to_follow = reversed(path);
+    let mut found = root.to_path_buf();
+    let mut depth = 0;
+    let mut links = 0;
     while let Some(name) = to_follow.pop() {
         match &name[..] {
             b"" | b"." => {}
@@ -31,13 +36,18 @@ pub(crate) fn file_under(root: &Path, path: &[u8]) -> Option<PathBuf> {
             name => {
                 let next = found.join(component(name));
                 if !next.symlink_metadata().ok()?.is_symlink() {
-                    (found, depth) = (next, depth + 1);
+                    found = next;
+                    depth += 1;
                     continue;
                 }
                 links += 1;
-                let target = next.read_link().ok().filter(|_| links <= MAX_LINKS)?;
+                if links > MAX_LINKS {
+                    return None;
+                }
+                let target = next.read_link().ok()?;
                 if target.has_root() {
-                    (found, depth) = (root.to_path_buf(), 0);
+                    found = root.to_path_buf();
+                    depth = 0;
                 }
                 to_follow.extend(reversed(target.as_os_str().as_encoded_bytes()));
             }
@@ -57,7 +67,8 @@ mod tests {
         let outer = tempfile::tempdir().unwrap();
         let root = outer.path().join("root");
         fs::create_dir_all(root.join("lib")).unwrap();
-        let (inside, outside) = (root.join("lib/real"), outer.path().join("secret"));
+        let inside = root.join("lib/real");
+        let outside = outer.path().join("secret");
         for file in [&inside, &outside] {
             fs::write(file, [0; 64]).unwrap();
         }

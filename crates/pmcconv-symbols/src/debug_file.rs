@@ -1,9 +1,20 @@
 //! Finding the separate debug file of a binary.
 
 use crate::confine::file_under;
-use crate::{Headers, Linking, ModuleLayout};
+use crate::headers::{Headers, Linking, ModuleLayout};
+use indexmap::IndexSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+
+/// A file's checksum is taken in pieces of this size.
+const READ_LEN: usize = 64 << 10;
+
+/// A debug file of the same build as its binary.
+pub(crate) struct DebugFile {
+    pub path: PathBuf,
+    /// Whether it has DWARF as well as symbols.
+    pub has_dwarf: bool,
+}
 
 /// Where a binary's debug file may be.
 #[derive(Clone, Debug, Default)]
@@ -19,8 +30,11 @@ impl DebugSearch {
     pub fn candidates(&self, link: Option<&[u8]>, build_id: &[u8]) -> Vec<PathBuf> {
         let path = &self.path[..];
         let (folder, name) = path.split_at(memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1));
+        // These paths are below a tree of debug files, such as /usr/lib/debug.
         let mut in_tree = vec![[path, b".debug"].concat()];
+        // These are below a root.
         let mut beside = vec![[path, b".debug"].concat(), [path, b".symbols"].concat()];
+        // These are directly in a debug folder that the user gave.
         let mut loose = vec![[name, b".debug"].concat(), [name, b".symbols"].concat()];
         if let Some(link) = link {
             in_tree.push([folder, link].concat());
@@ -31,37 +45,40 @@ impl DebugSearch {
             let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
             in_tree.push(format!(".build-id/{first:02x}/{rest}.debug").into());
         }
-        let mut found = Vec::new();
+        let mut found = IndexSet::new();
         for folder in &self.debug_dirs {
             found.extend(in_tree.iter().chain(&loose).filter_map(|path| file_under(folder, path)));
         }
         for root in &self.roots {
-            found.extend(
-                in_tree.iter().filter_map(|path| file_under(root, &[b"/usr/lib/debug/", &path[..]].concat())),
-            );
+            let in_debug_tree = in_tree.iter().map(|path| [b"/usr/lib/debug/", &path[..]].concat());
+            found.extend(in_debug_tree.filter_map(|path| file_under(root, &path)));
             found.extend(beside.iter().filter_map(|path| file_under(root, path)));
         }
-        let mut seen = std::collections::HashSet::new();
-        found.retain(|path| seen.insert(path.clone()));
-        found
+        found.into_iter().collect()
     }
 
-    /// The first debug file of the same build as the binary at `own`, and whether it has DWARF.
-    pub fn find(&self, own: &Path, binary: &Headers, problems: &mut Vec<String>) -> Option<(PathBuf, bool)> {
-        let link = binary.debug_link.as_ref().map(|(name, _)| &name[..]);
-        self.candidates(link, &binary.build_id).into_iter().filter(|path| path != own).find_map(|path| {
-            let checked = Headers::read(&path, ModuleLayout::default()).and_then(|debug| {
-                mismatch(binary, &debug, &path).map_or(Ok(debug.has_dwarf), |why| {
-                    Err(format!("it is of another build than {} ({why})", own.display()))
-                })
-            });
-            let checked =
-                checked.map_err(|why| problems.push(format!("passed over {}: {why}", path.display())));
-            checked.ok().map(|has_dwarf| (path, has_dwarf))
-        })
+    /// The first debug file of the same build as the binary at `own`. Each file that is passed over adds
+    /// a sentence to `problems`.
+    pub fn find(&self, own: &Path, binary: &Headers, problems: &mut Vec<String>) -> Option<DebugFile> {
+        let link = binary.debug_link.as_ref().map(|link| &link.name[..]);
+        for path in self.candidates(link, &binary.build_id) {
+            if path == own {
+                continue;
+            }
+            let why = match Headers::read(&path, ModuleLayout::default()) {
+                Ok(debug) => match mismatch(binary, &debug, &path) {
+                    None => return Some(DebugFile { path, has_dwarf: debug.has_dwarf }),
+                    Some(how) => format!("it is of another build than {} ({how})", own.display()),
+                },
+                Err(why) => why,
+            };
+            problems.push(format!("passed over {}: {why}", path.display()));
+        }
+        None
     }
 }
 
+/// How a debug file shows that it is of another build, by the best evidence that there is.
 fn mismatch(binary: &Headers, debug: &Headers, debug_path: &Path) -> Option<&'static str> {
     if binary.machine != debug.machine {
         return Some("the architecture differs");
@@ -69,22 +86,32 @@ fn mismatch(binary: &Headers, debug: &Headers, debug_path: &Path) -> Option<&'st
     if !binary.build_id.is_empty() && !debug.build_id.is_empty() {
         return (binary.build_id != debug.build_id).then_some("the build id differs");
     }
-    if let Some((_, crc)) = binary.debug_link {
-        return (checksum(debug_path) != Some(crc)).then_some("the debug link's checksum differs");
+    if let Some(link) = &binary.debug_link {
+        return (checksum(debug_path) != Some(link.checksum)).then_some("the debug link's checksum differs");
     }
-    let code = |headers: &Headers| -> Vec<_> {
-        let sections = headers.sections.iter().filter(|section| section.is_executable).map(|s| &s.addresses);
-        let fixed = headers.linking != Linking::Relocatable;
-        sections
-            .map(|addresses| (fixed.then_some(addresses.start), addresses.end - addresses.start))
-            .collect()
-    };
-    (code(binary) != code(debug)).then_some("the code sections differ")
+    (!code_sections(binary).eq(code_sections(debug))).then_some("the code sections differ")
+}
+
+/// What a binary and its debug file agree on for a section of code.
+#[derive(PartialEq)]
+struct CodeSection {
+    /// The sections of a relocatable module have no address of their own.
+    start: Option<u64>,
+    len: u64,
+}
+
+fn code_sections(headers: &Headers) -> impl Iterator<Item = CodeSection> {
+    let has_addresses = headers.linking != Linking::Relocatable;
+    headers.sections.iter().filter(|section| section.is_executable).map(move |section| CodeSection {
+        start: has_addresses.then_some(section.addresses.start),
+        len: section.addresses.end - section.addresses.start,
+    })
 }
 
 fn checksum(path: &Path) -> Option<u32> {
-    let (mut file, mut hasher, mut buffer) =
-        (std::fs::File::open(path).ok()?, crc32fast::Hasher::new(), vec![0; 1 << 16]);
+    let mut file = std::fs::File::open(path).ok()?;
+    let mut hasher = crc32fast::Hasher::new();
+    let mut buffer = vec![0; READ_LEN];
     loop {
         match file.read(&mut buffer).ok()? {
             0 => return Some(hasher.finalize()),

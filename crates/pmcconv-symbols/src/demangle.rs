@@ -4,7 +4,8 @@ use crate::table::MAX_NAME_LEN;
 use cpp_demangle::DemangleOptions;
 use std::fmt::{self, Write};
 
-/// A short mangled name can stand for an endless one.
+/// A string that refuses to grow past [`MAX_NAME_LEN`], since a short mangled name can
+/// stand for an endless one.
 struct Bounded(String);
 
 impl Write for Bounded {
@@ -14,7 +15,7 @@ impl Write for Bounded {
 }
 
 /// A mangled name without Rust's hash, and unless asked without C++'s parameter list.
-/// `None` for any other name.
+/// Any other name gives `None`.
 pub fn demangle(name: &str, parameters: bool) -> Option<String> {
     if !(name.starts_with("_Z") || name.starts_with("_R")) {
         return None;
@@ -44,6 +45,7 @@ mod tests {
         assert_eq!(plain("_ZN4demo6legacy4spin17h0123456789abcdefE").unwrap(), "demo::legacy::spin");
         assert_eq!(plain("_RNvNtCs1234_4demo2v04spin").unwrap(), "demo::v0::spin");
         // Both are mangled type names as well as likely C names.
-        assert_eq!((plain("i"), plain("_Reset")), (None, None));
+        assert_eq!(plain("i"), None);
+        assert_eq!(plain("_Reset"), None);
     }
 }

@@ -1,17 +1,28 @@
 //! Inlined functions and source lines.
 
-use crate::headers::{Data, Headers, Parsed};
-use crate::{Linking, SourceFrame};
+use crate::headers::{Data, Headers, Linking, Parsed, PlacedSections};
 use gimli::{EndianArcSlice, Reader as _, RunTimeEndian, SectionId};
 use object::{Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget};
-use std::ops::Range;
 use std::sync::Arc;
 
-/// For one section once unpacked. A kernel's largest has about 100 MB.
+/// This limits one section once it is unpacked. A kernel's largest has about 100 MB.
 const MAX_SECTION_LEN: u64 = 4 << 30;
 /// zlib cannot do better than this, and real debug information is nowhere near.
 const MAX_COMPRESSION_RATIO: u64 = 1100;
+/// These bytes are added to a packed size before the ratio is applied, to spare tiny sections.
+const COMPRESSION_SLACK: u64 = 64;
 
+/// A function that debug information places at an address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceFrame {
+    /// The function's name, which is mangled if the compiler mangled it.
+    pub name: Option<Vec<u8>>,
+    /// The file and line reached in it.
+    pub line: Option<(String, u32)>,
+}
+
+/// A file's debug information, held in memory.
 pub(crate) struct Dwarf(addr2line::Context<EndianArcSlice<RunTimeEndian>>);
 
 impl Dwarf {
@@ -20,17 +31,17 @@ impl Dwarf {
         let placed = (headers.linking == Linking::Relocatable).then(|| headers.place_sections(file));
         let load = |id: SectionId| -> Result<_, String> {
             use SectionId::*;
-            let unused = matches!(id, DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugTypes);
-            let bytes = match file.section_by_name(id.name()).filter(|_| !unused) {
-                Some(section) => contents(file, &section, placed.as_deref())?,
-                None => Arc::default(),
+            let is_unused = matches!(id, DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugTypes);
+            let bytes = match file.section_by_name(id.name()) {
+                Some(section) if !is_unused => contents(file, &section, placed.as_ref())?,
+                _ => Arc::default(),
             };
             Ok(EndianArcSlice::new(bytes, endian))
         };
         addr2line::Context::from_dwarf(gimli::Dwarf::load(load)?).map(Self).map_err(|error| error.to_string())
     }
 
-    /// Outermost first.
+    /// The functions at `address`, outermost first.
     pub fn frames(&self, address: u64) -> Vec<SourceFrame> {
         let mut frames = Vec::new();
         if let Ok(mut found) = self.0.find_frames(address).skip_all_loads() {
@@ -46,14 +57,15 @@ impl Dwarf {
     }
 }
 
+/// A section's bytes, unpacked. A relocatable module's are also relocated to its `placed` sections.
 fn contents<'a>(
     file: &Parsed<'a>,
     section: &object::Section<'a, '_, Data<'a>>,
-    placed: Option<&[Option<Range<u64>>]>,
+    placed: Option<&PlacedSections>,
 ) -> Result<Arc<[u8]>, String> {
     let stored = section.compressed_data().map_err(|error| error.to_string())?;
-    if stored.uncompressed_size > MAX_SECTION_LEN.min((stored.data.len() as u64 + 64) * MAX_COMPRESSION_RATIO)
-    {
+    let plausible_len = (stored.data.len() as u64 + COMPRESSION_SLACK) * MAX_COMPRESSION_RATIO;
+    if stored.uncompressed_size > MAX_SECTION_LEN.min(plausible_len) {
         return Err("a section claims an implausible size".into());
     }
     let mut bytes = stored.decompress().map_err(|error| error.to_string())?;
@@ -61,18 +73,23 @@ fn contents<'a>(
         return Ok(bytes.into());
     };
     for (offset, relocation) in section.relocations() {
-        let (RelocationKind::Absolute, RelocationTarget::Symbol(index)) =
-            (relocation.kind(), relocation.target())
+        let RelocationTarget::Symbol(index) = relocation.target() else {
+            continue;
+        };
+        if relocation.kind() != RelocationKind::Absolute {
+            continue;
+        }
+        let Ok(symbol) = file.symbol_by_index(index) else {
+            continue;
+        };
+        let bits = u32::from(relocation.size()).min(u64::BITS);
+        let len = (bits / u8::BITS) as usize;
+        let Some(field) = bytes.to_mut().get_mut(offset as usize..).and_then(|rest| rest.get_mut(..len))
         else {
             continue;
         };
-        let len = usize::from(relocation.size() / 8).min(8);
-        let field = bytes.to_mut().get_mut(offset as usize..).and_then(|rest| rest.get_mut(..len));
-        let (Some(field), Ok(symbol)) = (field, file.symbol_by_index(index)) else {
-            continue;
-        };
         // References to other debug sections count from 0.
-        let section = symbol.section_index().and_then(|index| placed.get(index.0)?.as_ref());
+        let section = symbol.section_index().and_then(|index| placed.get(index));
         let target = section.map_or(0, |section| section.start).wrapping_add(symbol.address());
         let value = target.wrapping_add_signed(relocation.addend());
         patch(field, value, relocation.has_implicit_addend(), file.is_little_endian());
@@ -80,15 +97,17 @@ fn contents<'a>(
     Ok(bytes.into())
 }
 
+/// Stores `value` in a field of up to eight bytes, or adds it to what the field holds.
 fn patch(field: &mut [u8], value: u64, add_to_field: bool, is_little_endian: bool) {
-    let mut word = [0; 8];
+    let mut word = [0; size_of::<u64>()];
     if !is_little_endian {
         field.reverse();
     }
     if add_to_field {
         word[..field.len()].copy_from_slice(field);
     }
-    field.copy_from_slice(&u64::from_le_bytes(word).wrapping_add(value).to_le_bytes()[..field.len()]);
+    let sum = u64::from_le_bytes(word).wrapping_add(value);
+    field.copy_from_slice(&sum.to_le_bytes()[..field.len()]);
     if !is_little_endian {
         field.reverse();
     }

@@ -1,8 +1,10 @@
 //! Finding a recorded system's files on this machine.
 
+use crate::binary::Binary;
 use crate::confine::file_under;
 use crate::debug_file::DebugSearch;
-use crate::{Binary, Machine, ModuleLayout};
+use crate::headers::ModuleLayout;
+use crate::machine::Machine;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -35,7 +37,7 @@ pub enum System {
 pub struct Wanted<'a> {
     /// Its path on the recorded machine.
     pub path: &'a [u8],
-    /// With no root given, `/` is searched only on the same system.
+    /// The system that recorded. With no root given, `/` is searched only on the same system.
     pub system: System,
     /// What ran it.
     pub machine: Option<Machine>,
@@ -58,7 +60,7 @@ impl<'a> Wanted<'a> {
 }
 
 /// The outcome of a search.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Lookup {
     /// The first file that fits.
@@ -67,13 +69,34 @@ pub struct Lookup {
     pub passed_over: Vec<String>,
 }
 
+/// Where a file may be.
+struct Place {
+    /// The folder that stands for `/`.
+    root: PathBuf,
+    /// The path to follow below it.
+    path: Vec<u8>,
+}
+
+/// A file that exists, and the place that led to it.
+struct Candidate<'a> {
+    file: PathBuf,
+    place: &'a Place,
+}
+
+/// A module is opened once for each layout, since its addresses differ between them.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct CacheKey {
+    file: PathBuf,
+    layout: ModuleLayout,
+}
+
 type Opened = Result<Arc<Binary>, String>;
 
 /// Searches for files, and shares those it has opened between all who ask.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Finder {
     search: Search,
-    opened: Mutex<HashMap<(PathBuf, ModuleLayout), Opened>>,
+    opened: Mutex<HashMap<CacheKey, Opened>>,
 }
 
 impl Finder {
@@ -85,32 +108,38 @@ impl Finder {
     /// Opens a file that the user named.
     pub fn open(&self, path: &Path) -> Result<Arc<Binary>, String> {
         let real = path.canonicalize().map_err(|error| error.to_string())?;
-        let (Some(folder), Some(name), true) = (real.parent(), real.file_name(), real.is_file()) else {
-            return Err("not a regular file".into());
-        };
-        self.open_under(&real, folder, name.as_encoded_bytes(), ModuleLayout::default())
+        if real.is_file()
+            && let Some(folder) = real.parent()
+            && let Some(name) = real.file_name()
+        {
+            let place = Place { root: folder.into(), path: name.as_encoded_bytes().into() };
+            return self.open_cached(&real, &place, ModuleLayout::default());
+        }
+        Err("not a regular file".into())
     }
 
     /// Looks for a file in the order of docs/symbols.md.
     pub fn find(&self, wanted: &Wanted<'_>) -> Lookup {
         let places = self.places(wanted);
-        let binaries = places.iter().filter_map(|place| Some((file_under(&place.0, &place.1)?, place)));
+        let binaries = places.iter().filter_map(|place| {
+            let file = file_under(&place.root, &place.path)?;
+            Some(Candidate { file, place })
+        });
         // A debug file has the layout and the names, so it will do alone.
         let debug_files = places.iter().flat_map(|place| {
-            let found = self.debug_search(&place.0, &place.1).candidates(None, wanted.build_id);
-            found.into_iter().map(move |path| (path, place))
+            let found = self.debug_search(place).candidates(None, wanted.build_id);
+            found.into_iter().map(move |file| Candidate { file, place })
         });
         let mut lookup = Lookup::default();
-        for (path, (root, below)) in binaries.chain(debug_files) {
-            let opened = self.open_under(&path, root, below, wanted.layout);
-            let checked = opened.and_then(|binary| misfit(wanted, &binary).map_or(Ok(binary), Err));
-            match checked {
-                Ok(binary) if self.may_be_the_one(wanted, root, &binary) => {
+        for Candidate { file, place } in binaries.chain(debug_files) {
+            let opened = self.open_cached(&file, place, wanted.layout);
+            match opened.and_then(|binary| check_fit(wanted, binary)) {
+                Ok(binary) if self.may_be_the_one(wanted, &place.root, &binary) => {
                     lookup.binary = Some(binary);
                     break;
                 }
-                Err(why) if !self.is_default_root(root) => {
-                    lookup.passed_over.push(format!("passed over {}: {why}", path.display()));
+                Err(why) if !self.is_default_root(&place.root) => {
+                    lookup.passed_over.push(format!("passed over {}: {why}", file.display()));
                 }
                 _ => {}
             }
@@ -121,14 +150,14 @@ impl Finder {
     /// A Linux kernel's `/proc/kallsyms`: a copy under a root or in the kernel folder, or with no root
     /// this machine's own, if it runs the kernel of that build id.
     pub fn kallsyms(&self, build_id: &[u8]) -> Option<PathBuf> {
-        let copies = self.search.roots.iter().map(|root| file_under(root, b"/proc/kallsyms"));
-        let given = self.search.kernel_dir.iter().map(|folder| file_under(folder, b"kallsyms")).chain(copies);
-        let runs_here = || {
-            let notes = std::fs::read("/sys/kernel/notes").unwrap_or_default();
-            !build_id.is_empty() && memchr::memmem::find(&notes, build_id).is_some()
-        };
-        let own = || self.search.roots.iter().all(|root| root == Path::new("/")) && runs_here();
-        given.flatten().next().or_else(|| own().then(|| "/proc/kallsyms".into()))
+        let in_kernel_dir =
+            self.search.kernel_dir.iter().filter_map(|folder| file_under(folder, b"kallsyms"));
+        let under_roots = self.search.roots.iter().filter_map(|root| file_under(root, b"/proc/kallsyms"));
+        if let Some(copy) = in_kernel_dir.chain(under_roots).next() {
+            return Some(copy);
+        }
+        let searches_here = self.search.roots.iter().all(|root| root == Path::new("/"));
+        (searches_here && is_running_kernel(build_id)).then(|| "/proc/kallsyms".into())
     }
 
     fn is_default_root(&self, root: &Path) -> bool {
@@ -137,27 +166,30 @@ impl Finder {
 
     /// Linux machines have the same paths with other contents, so without a root a file needs proof.
     fn may_be_the_one(&self, wanted: &Wanted<'_>, root: &Path, binary: &Binary) -> bool {
-        wanted.system != System::Linux
-            || !self.is_default_root(root)
-            || !(wanted.build_id.is_empty() || binary.headers().build_id.is_empty())
-            || inode(binary.path()) == Some(wanted.inode)
+        let needs_proof = wanted.system == System::Linux && self.is_default_root(root);
+        let build_ids_were_compared = !wanted.build_id.is_empty() && !binary.headers().build_id.is_empty();
+        !needs_proof || build_ids_were_compared || inode(binary.path()) == Some(wanted.inode)
     }
 
-    /// Folders with the path to follow below each.
-    fn places(&self, wanted: &Wanted<'_>) -> Vec<(PathBuf, Vec<u8>)> {
+    /// The places to look in, in order.
+    fn places(&self, wanted: &Wanted<'_>) -> Vec<Place> {
         let same_system = match wanted.system {
             System::FreeBsd => cfg!(target_os = "freebsd"),
             System::Linux => cfg!(target_os = "linux"),
         };
         let default_root = (self.search.roots.is_empty() && same_system).then(|| PathBuf::from("/"));
         let roots = self.search.roots.iter().chain(&default_root);
-        let in_roots = |path: Vec<u8>| roots.clone().map(move |root| (root.clone(), path.clone()));
+        let in_roots =
+            |path: Vec<u8>| roots.clone().map(move |root| Place { root: root.clone(), path: path.clone() });
         let name = wanted.path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         let mut places = Vec::new();
-        if let Some(folder) = self.search.kernel_dir.as_ref().filter(|_| wanted.is_kernel) {
+        if wanted.is_kernel
+            && let Some(folder) = &self.search.kernel_dir
+        {
             places.extend(in_roots([folder.as_os_str().as_encoded_bytes(), b"/", name].concat()));
-            places.push((folder.clone(), name.into()));
+            places.push(Place { root: folder.clone(), path: name.into() });
         }
+        // Up to FreeBSD 13, a log has only the bare names of the kernel and its modules.
         if wanted.is_kernel && name == wanted.path {
             for folder in [&b"/boot/kernel/"[..], b"/boot/modules/"] {
                 places.extend(in_roots([folder, name].concat()));
@@ -168,31 +200,44 @@ impl Finder {
         places
     }
 
-    fn debug_search(&self, root: &Path, path: &[u8]) -> DebugSearch {
-        let others = self.search.roots.iter().filter(|other| *other != root).cloned();
-        let roots = std::iter::once(root.into()).chain(others).collect();
-        DebugSearch { path: path.into(), roots, debug_dirs: self.search.debug_dirs.clone() }
+    /// The search for the debug file of a binary at `place`, whose own root comes first.
+    fn debug_search(&self, place: &Place) -> DebugSearch {
+        let others = self.search.roots.iter().filter(|&other| *other != place.root);
+        let roots = std::iter::once(&place.root).chain(others).cloned().collect();
+        DebugSearch { path: place.path.clone(), roots, debug_dirs: self.search.debug_dirs.clone() }
     }
 
-    fn open_under(&self, path: &Path, root: &Path, below: &[u8], layout: ModuleLayout) -> Opened {
+    fn open_cached(&self, file: &Path, place: &Place, layout: ModuleLayout) -> Opened {
+        // The lock is not held while a file is read. If two threads read the same one, the first copy is kept.
         let cache = || self.opened.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (path.to_path_buf(), layout);
+        let key = CacheKey { file: file.into(), layout };
         if let Some(opened) = cache().get(&key) {
             return opened.clone();
         }
-        let opened = Binary::open(path, layout, self.debug_search(root, below)).map(Arc::new);
+        let opened = Binary::open(file, layout, self.debug_search(place)).map(Arc::new);
         cache().entry(key).or_insert(opened).clone()
     }
 }
 
-fn misfit(wanted: &Wanted<'_>, binary: &Binary) -> Option<String> {
-    let (file, id) = (binary.headers().machine, &binary.headers().build_id);
-    if let Some(machine) = wanted.machine.filter(|machine| !machine.runs(file, wanted.is_kernel)) {
-        return Some(format!("it is for {file}, and the recording is of {machine}"));
+/// Gives `binary` back, or says why it cannot be the wanted file.
+fn check_fit(wanted: &Wanted<'_>, binary: Arc<Binary>) -> Result<Arc<Binary>, String> {
+    let headers = binary.headers();
+    if let Some(machine) = wanted.machine
+        && !machine.runs(headers.machine, wanted.is_kernel)
+    {
+        return Err(format!("it is for {}, and the recording is of {machine}", headers.machine));
     }
-    // perf pads short ids with zeros and cuts long ones.
-    let differs = id.iter().zip(wanted.build_id).any(|(own, recorded)| own != recorded);
-    differs.then(|| "its build id is not the recorded one".into())
+    // Only the common length is compared, since perf pads short ids with zeros and cuts long ones.
+    if headers.build_id.iter().zip(wanted.build_id).any(|(own, recorded)| own != recorded) {
+        return Err("its build id is not the recorded one".into());
+    }
+    Ok(binary)
+}
+
+/// Whether this machine runs the Linux kernel with `build_id`.
+fn is_running_kernel(build_id: &[u8]) -> bool {
+    let notes = std::fs::read("/sys/kernel/notes").unwrap_or_default();
+    !build_id.is_empty() && memchr::memmem::find(&notes, build_id).is_some()
 }
 
 #[cfg(unix)]

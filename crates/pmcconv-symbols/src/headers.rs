@@ -1,13 +1,19 @@
 //! What a file's headers say of where its code goes.
 
-use crate::Machine;
+use crate::machine::Machine;
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader};
-use object::{File, Object, ObjectKind, ObjectSection, ObjectSegment, ReadCache, ReadRef, SectionFlags, elf};
+use object::{
+    File, Object, ObjectKind, ObjectSection, ObjectSegment, ReadCache, ReadRef, SectionFlags, SectionIndex,
+    elf,
+};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
 /// Where a relocatable module's sections are put. DWARF readers take address 0 for discarded code.
 const MODULE_BASE: u64 = 1 << 28;
+/// Longer section names are cut, so that a file's names cannot fill memory.
+const MAX_SECTION_NAME_LEN: usize = 256;
 
 pub(crate) type Data<'a> = &'a ReadCache<std::fs::File>;
 pub(crate) type Parsed<'a> = File<'a, Data<'a>>;
@@ -36,7 +42,7 @@ pub enum ModuleLayout {
     /// Those marked as taking memory.
     #[default]
     Allocated,
-    /// All with contents, as FreeBSD 10 does.
+    /// All those with contents, as FreeBSD 10 does.
     All,
 }
 
@@ -54,6 +60,24 @@ pub struct Segment {
     pub is_executable: bool,
 }
 
+/// What a file's `.gnu_debuglink` section says of its debug file.
+#[derive(Clone, Debug)]
+pub(crate) struct DebugLink {
+    pub name: Vec<u8>,
+    /// The CRC-32 of the whole debug file.
+    pub checksum: u32,
+}
+
+/// The addresses of a file's sections, by section index. One that takes no memory has none.
+pub(crate) struct PlacedSections(Vec<Option<Range<u64>>>);
+
+impl PlacedSections {
+    pub fn get(&self, index: SectionIndex) -> Option<&Range<u64>> {
+        self.0.get(index.0)?.as_ref()
+    }
+}
+
+/// A section that takes memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Section {
     pub name: Vec<u8>,
@@ -71,15 +95,15 @@ pub struct Headers {
     pub linking: Linking,
     /// Its first instruction.
     pub entry: u64,
-    /// The run-time linker that it asks for. Empty in a debug file, which does not keep the path.
+    /// The run-time linker that it asks for. The path is empty in a debug file, which does not keep it.
     pub interpreter: Option<Vec<u8>>,
-    /// By rising address, and never empty. For a relocatable module, its sections as the kernel lays them out.
+    /// Its segments by rising address, of which there is at least one. For a relocatable module, they are
+    /// its sections as the kernel lays them out.
     pub segments: Vec<Segment>,
-    /// Empty if it has none.
+    /// Its build id, which is empty if it has none.
     pub build_id: Vec<u8>,
-    /// Those that take memory.
     pub(crate) sections: Vec<Section>,
-    pub(crate) debug_link: Option<(Vec<u8>, u32)>,
+    pub(crate) debug_link: Option<DebugLink>,
     pub(crate) has_dwarf: bool,
 }
 
@@ -95,23 +119,29 @@ impl Headers {
             ObjectKind::Dynamic => Linking::PositionIndependent,
             _ => Linking::Fixed,
         };
-        let (mut sections, mut segments, mut cursor) = (Vec::new(), Vec::new(), MODULE_BASE);
+        let mut sections = Vec::new();
+        let mut segments = Vec::new();
+        let mut module_end = MODULE_BASE;
         for section in file.sections() {
             let Flags { has_contents, is_allocated, is_executable } = Flags::of(&section);
             let mut start = section.address();
             if linking == Linking::Relocatable {
-                start = cursor;
+                start = module_end;
                 if has_contents && section.size() > 0 && (is_allocated || layout == ModuleLayout::All) {
-                    start = cursor.checked_next_multiple_of(section.align().max(1)).unwrap_or(u64::MAX);
-                    cursor = start.saturating_add(section.size());
+                    start = module_end.checked_next_multiple_of(section.align().max(1)).unwrap_or(u64::MAX);
+                    module_end = start.saturating_add(section.size());
                     let (file_offset, file_len) = section.file_range().unwrap_or_default();
-                    segments.push(Segment { addresses: start..cursor, file_offset, file_len, is_executable });
+                    segments.push(Segment {
+                        addresses: start..module_end,
+                        file_offset,
+                        file_len,
+                        is_executable,
+                    });
                 }
             }
             if is_allocated {
-                let name = section.name_bytes().unwrap_or_default().iter().take(256).copied().collect();
                 sections.push(Section {
-                    name,
+                    name: section_name(&section).into(),
                     addresses: start..start.saturating_add(section.size()),
                     is_executable,
                 });
@@ -120,13 +150,18 @@ impl Headers {
         // Mach-O programs reserve the low addresses with a segment that cannot be read.
         let loaded =
             file.segments().filter(|segment| segment.size() > 0 && segment.name() != Ok(Some("__PAGEZERO")));
-        segments.extend(loaded.map(|segment| Segment {
-            addresses: segment.address()..segment.address().saturating_add(segment.size()),
-            file_offset: segment.file_range().0,
-            file_len: segment.file_range().1,
-            is_executable: segment.permissions().executable(),
+        segments.extend(loaded.map(|segment| {
+            let (file_offset, file_len) = segment.file_range();
+            Segment {
+                addresses: segment.address()..segment.address().saturating_add(segment.size()),
+                file_offset,
+                file_len,
+                is_executable: segment.permissions().executable(),
+            }
         }));
         segments.sort_by_key(|segment| segment.addresses.start);
+        let debug_link = file.gnu_debuglink().ok().flatten();
+        let debug_info = file.section_by_name(".debug_info").and_then(|section| section.file_range());
         Self {
             machine: Machine::of(file),
             linking,
@@ -139,15 +174,12 @@ impl Headers {
             segments,
             build_id: file.build_id().ok().flatten().unwrap_or_default().into(),
             sections,
-            debug_link: file.gnu_debuglink().ok().flatten().map(|(name, crc)| (name.into(), crc)),
-            has_dwarf: file
-                .section_by_name(".debug_info")
-                .and_then(|info| info.file_range())
-                .is_some_and(|r| r.1 > 0),
+            debug_link: debug_link.map(|(name, checksum)| DebugLink { name: name.into(), checksum }),
+            has_dwarf: debug_info.is_some_and(|(_offset, len)| len > 0),
         }
     }
 
-    /// From its lowest loaded address to its highest.
+    /// The addresses from its lowest loaded one to its highest.
     pub fn extent(&self) -> Range<u64> {
         let ends = self.segments.iter().map(|segment| segment.addresses.end);
         self.segments[0].addresses.start..ends.max().unwrap_or_default()
@@ -160,24 +192,30 @@ impl Headers {
 
     /// The addresses of each section of `file`, by index. It is this file or its debug file, whose
     /// sections have other indexes and, in a relocatable module, no addresses.
-    pub(crate) fn place_sections(&self, file: &Parsed<'_>) -> Vec<Option<Range<u64>>> {
-        let mut by_name = std::collections::HashMap::<&[u8], Vec<_>>::new();
+    pub(crate) fn place_sections(&self, file: &Parsed<'_>) -> PlacedSections {
+        // Sections of one name are paired in order, so each list is reversed for `pop`.
+        let mut by_name = HashMap::<&[u8], Vec<_>>::new();
         for section in self.sections.iter().rev() {
             by_name.entry(&section.name).or_default().push(section.addresses.clone());
         }
         let mut placed = Vec::new();
         for section in file.sections().filter(|section| Flags::of(section).is_allocated) {
-            let name = section.name_bytes().unwrap_or_default();
             placed.resize(section.index().0, None);
             placed.push(match self.linking {
-                Linking::Relocatable => by_name.get_mut(&name[..name.len().min(256)]).and_then(Vec::pop),
+                Linking::Relocatable => by_name.get_mut(section_name(&section)).and_then(Vec::pop),
                 _ => Some(section.address()..section.address().saturating_add(section.size())),
             });
         }
-        placed
+        PlacedSections(placed)
     }
 }
 
+fn section_name<'a>(section: &impl ObjectSection<'a>) -> &'a [u8] {
+    let name = section.name_bytes().unwrap_or_default();
+    &name[..name.len().min(MAX_SECTION_NAME_LEN)]
+}
+
+/// What a section's type and flags say of loading it.
 struct Flags {
     has_contents: bool,
     is_allocated: bool,

@@ -11,11 +11,13 @@ mod demangle;
 mod dwarf;
 mod finder;
 mod headers;
+mod instructions;
 mod machine;
 mod table;
 
-pub use binary::{Binary, SourceFrame};
+pub use binary::Binary;
 pub use demangle::demangle;
+pub use dwarf::SourceFrame;
 pub use finder::{Finder, Lookup, Search, System, Wanted};
 pub use headers::{Headers, Linking, ModuleLayout, Segment};
 pub use machine::{Family, Machine};

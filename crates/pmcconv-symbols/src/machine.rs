@@ -17,11 +17,11 @@ pub enum Family {
 /// What a file was built for, or what a recording ran on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Machine {
-    /// `None` if unknown.
+    /// The instruction set, if it is known.
     pub family: Option<Family>,
     /// Whether addresses have 64 bits.
     pub is_wide: bool,
-    /// The byte order.
+    /// Whether the most significant byte comes first.
     pub is_big_endian: bool,
 }
 
@@ -39,7 +39,8 @@ impl Machine {
         Self { family, is_wide: file.is_64(), is_big_endian: !file.is_little_endian() }
     }
 
-    /// A 64-bit kernel runs 32-bit programs, but loads only its own kind of module.
+    /// Whether this machine can run `file`. A 64-bit kernel runs 32-bit programs, but loads only its own
+    /// kind of module.
     pub(crate) fn runs(self, file: Self, is_kernel: bool) -> bool {
         self.family.is_none_or(|family| file.family == Some(family))
             && self.is_big_endian == file.is_big_endian
@@ -49,17 +50,17 @@ impl Machine {
 
 impl fmt::Display for Machine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (narrow, wide) = match self.family {
-            Some(Family::X86) => ("i386", "amd64"),
-            Some(Family::Arm) => ("arm", "arm64"),
-            Some(Family::PowerPc) if self.is_big_endian => ("powerpc", "powerpc64"),
-            Some(Family::PowerPc) => ("powerpcle", "powerpc64le"),
-            Some(Family::Mips) if self.is_big_endian => ("mips", "mips64"),
-            Some(Family::Mips) => ("mipsel", "mips64el"),
-            Some(Family::RiscV) => ("riscv32", "riscv64"),
-            None if self.is_big_endian => ("32-bit big-endian", "64-bit big-endian"),
-            None => ("32-bit little-endian", "64-bit little-endian"),
-        };
-        f.write_str(if self.is_wide { wide } else { narrow })
+        let by_width = |narrow, wide| if self.is_wide { wide } else { narrow };
+        f.write_str(match self.family {
+            Some(Family::X86) => by_width("i386", "amd64"),
+            Some(Family::Arm) => by_width("arm", "arm64"),
+            Some(Family::PowerPc) if self.is_big_endian => by_width("powerpc", "powerpc64"),
+            Some(Family::PowerPc) => by_width("powerpcle", "powerpc64le"),
+            Some(Family::Mips) if self.is_big_endian => by_width("mips", "mips64"),
+            Some(Family::Mips) => by_width("mipsel", "mips64el"),
+            Some(Family::RiscV) => by_width("riscv32", "riscv64"),
+            None if self.is_big_endian => by_width("32-bit big-endian", "64-bit big-endian"),
+            None => by_width("32-bit little-endian", "64-bit little-endian"),
+        })
     }
 }

@@ -208,7 +208,7 @@ impl Finder {
     }
 
     fn open_cached(&self, file: &Path, place: &Place, layout: ModuleLayout) -> Opened {
-        // The lock is not held while a file is read. If two threads read the same one, the first copy is kept.
+        // The lock is not held while a file is read. If two threads read one file, the first copy is kept.
         let cache = || self.opened.lock().unwrap_or_else(PoisonError::into_inner);
         let key = CacheKey { file: file.into(), layout };
         if let Some(opened) = cache().get(&key) {

@@ -16,14 +16,16 @@ const ZERO_WORD: [u8; HeaderWord::LEN] = [0; HeaderWord::LEN];
 /// What is known of the recording being read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct State {
+    /// There is none before the first recording, or in one of an unsupported version.
     pub layout: Option<Layout>,
     pub word_size_known: bool,
+    /// The word size that the caller gave, which overrides detection.
     pub forced_word_size: Option<WordSize>,
 }
 
 /// A record that was found, not yet tied to its bytes.
 #[derive(Clone, Copy)]
-pub(crate) struct Frame {
+pub(crate) struct Found {
     pub len: usize,
     kind: Option<Kind>,
     layout: Layout,
@@ -32,7 +34,7 @@ pub(crate) struct Frame {
 /// What the framer makes of the next bytes.
 pub(crate) enum Step {
     /// The next bytes are a record.
-    Record(Frame),
+    Record(Found),
     /// This many bytes are damage. It is reported once its end is known.
     Skip(usize),
     /// A damaged stretch has ended, or the input is no log.
@@ -50,6 +52,7 @@ struct Damage {
     fault: Fault,
 }
 
+/// The position in a log that all three readers keep. It holds none of the bytes.
 #[derive(Debug, Default)]
 pub(crate) struct Framer {
     pub state: State,
@@ -67,8 +70,8 @@ impl Framer {
 
     /// Hands out the record that [`Self::step`] found at the start of `bytes`.
     #[inline(always)]
-    pub fn take<'a>(&mut self, frame: Frame, bytes: &'a [u8]) -> Entry<'a> {
-        let Frame { len, kind, layout } = frame;
+    pub fn take<'a>(&mut self, found: Found, bytes: &'a [u8]) -> Entry<'a> {
+        let Found { len, kind, layout } = found;
         let offset = self.offset;
         let ordinal = self.ordinal;
         self.offset += len as u64;
@@ -112,7 +115,7 @@ impl Framer {
 
     /// Frames the usual case in any layout: a sample with another record after it.
     #[inline(always)]
-    pub fn followed_sample(&self, bytes: &[u8]) -> Option<Frame> {
+    pub fn followed_sample(&self, bytes: &[u8]) -> Option<Found> {
         let layout = self.state.layout?;
         let order = layout.byte_order;
         let word = header_word(order, bytes)?;
@@ -121,7 +124,7 @@ impl Framer {
             && len >= layout.fixed_len(Kind::CallChain)
             && self.is_settled()
             && header_word(order, bytes.get(len..)?).is_some();
-        is_usual.then_some(Frame { len, kind: Some(Kind::CallChain), layout })
+        is_usual.then_some(Found { len, kind: Some(Kind::CallChain), layout })
     }
 
     /// Looks at `bytes`, the input from [`Self::offset`] on. `at_end` says that no more follow.
@@ -146,7 +149,7 @@ impl Framer {
         if let Some(order) = prefix::byte_order(bytes) {
             let layout = Layout::new(Generation::B10, order, WordSize::Eight);
             return match prefix::extent(order, bytes) {
-                Extent::Whole(len) => Step::Record(Frame { len, kind: None, layout }),
+                Extent::Whole(len) => Step::Record(Found { len, kind: None, layout }),
                 Extent::Partial => self.cut_short(bytes, at_end),
                 Extent::Endless => self.skip(Fault::Corrupt, 1),
             };
@@ -157,7 +160,7 @@ impl Framer {
                 let layout = Layout { word_size: forced.unwrap_or(layout.word_size), ..layout };
                 self.state.layout = Some(layout);
                 self.state.word_size_known = word_size_known || forced.is_some();
-                Step::Record(Frame { len, kind: Some(Kind::Initialize), layout })
+                Step::Record(Found { len, kind: Some(Kind::Initialize), layout })
             }
             Some(Opening::Supported { .. } | Opening::Partial) => self.cut_short(bytes, at_end),
             Some(Opening::Unsupported(version)) => {
@@ -207,7 +210,7 @@ impl Framer {
             self.state.layout = Some(layout);
             self.state.word_size_known = true;
         }
-        Step::Record(Frame { len, kind: Some(kind), layout })
+        Step::Record(Found { len, kind: Some(kind), layout })
     }
 
     /// Skips to the next run of records, and reports the damage once it is there.

@@ -163,7 +163,8 @@ impl Layout {
     }
 
     /// The size of a record's header and fixed fields, which is where a path or a chain starts.
-    #[inline]
+    /// It is always inlined, so that the fast paths, which ask about one kind, get a constant.
+    #[inline(always)]
     pub(crate) fn fixed_len(self, kind: Kind) -> usize {
         let fields_len = match self.word_size {
             WordSize::Four => self.fields_len::<U32>(kind),

@@ -2,7 +2,7 @@
 
 use crate::decode::Entry;
 use crate::error::{Error, Fault};
-use crate::framer::{Frame, Framer, State, Step};
+use crate::framer::{Found, Framer, State, Step};
 use crate::layout::WordSize;
 use crate::plain::PlainSample;
 use crate::resync;
@@ -58,19 +58,19 @@ impl<'a> Iterator for Records<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let frame = match self.framer.followed_sample(self.rest) {
-            Some(frame) => frame,
+        let found = match self.framer.followed_sample(self.rest) {
+            Some(found) => found,
             None => loop {
                 match self.framer.step(self.rest, true) {
-                    Step::Record(frame) => break frame,
+                    Step::Record(found) => break found,
                     Step::Skip(len) => self.rest = &self.rest[len..],
                     Step::Error(error) => return Some(Err(error)),
                     Step::NeedMore | Step::End => return None,
                 }
             },
         };
-        let entry = self.framer.take(frame, self.rest);
-        self.rest = &self.rest[frame.len..];
+        let entry = self.framer.take(found, self.rest);
+        self.rest = &self.rest[found.len..];
         Some(Ok(entry))
     }
 }
@@ -127,7 +127,7 @@ impl Parser {
 
     /// The next record, or `None` if more bytes are needed or the log has ended.
     pub fn next_entry(&mut self) -> Option<Result<Entry<'_>, Error>> {
-        Some(self.next_frame()?.map(|frame| self.take(frame)))
+        Some(self.find_next()?.map(|found| self.take(found)))
     }
 
     /// Makes room for `len` more bytes after the unread ones.
@@ -143,10 +143,10 @@ impl Parser {
         &mut self.buffer[self.end..self.end + len]
     }
 
-    fn next_frame(&mut self) -> Option<Result<Frame, Error>> {
+    fn find_next(&mut self) -> Option<Result<Found, Error>> {
         loop {
             match self.framer.step(&self.buffer[self.start..self.end], self.finished) {
-                Step::Record(frame) => return Some(Ok(frame)),
+                Step::Record(found) => return Some(Ok(found)),
                 Step::Skip(len) => self.start += len,
                 Step::Error(error) => return Some(Err(error)),
                 Step::NeedMore | Step::End => return None,
@@ -155,9 +155,9 @@ impl Parser {
     }
 
     #[inline(always)]
-    fn take(&mut self, frame: Frame) -> Entry<'_> {
-        self.start += frame.len;
-        self.framer.take(frame, &self.buffer[self.start - frame.len..])
+    fn take(&mut self, found: Found) -> Entry<'_> {
+        self.start += found.len;
+        self.framer.take(found, &self.buffer[self.start - found.len..])
     }
 }
 
@@ -204,21 +204,21 @@ impl<R: Read> Reader<R> {
     #[inline(always)]
     pub fn next_entry(&mut self) -> Option<Result<Entry<'_>, Error>> {
         let parser = &self.parser;
-        let frame = match parser.framer.followed_sample(&parser.buffer[parser.start..parser.end]) {
-            Some(frame) => frame,
-            None => match self.next_frame()? {
-                Ok(frame) => frame,
+        let found = match parser.framer.followed_sample(&parser.buffer[parser.start..parser.end]) {
+            Some(found) => found,
+            None => match self.find_next()? {
+                Ok(found) => found,
                 Err(error) => return Some(Err(error)),
             },
         };
-        Some(Ok(self.parser.take(frame)))
+        Some(Ok(self.parser.take(found)))
     }
 
-    fn next_frame(&mut self) -> Option<Result<Frame, Error>> {
+    fn find_next(&mut self) -> Option<Result<Found, Error>> {
         loop {
-            let found = self.parser.next_frame();
-            if found.is_some() || self.parser.finished || self.parser.framer.stopped {
-                return found;
+            let next = self.parser.find_next();
+            if next.is_some() || self.parser.finished || self.parser.framer.stopped {
+                return next;
             }
             match self.source.read(self.parser.room(Self::READ_LEN)) {
                 Ok(0) => self.parser.finish(),

@@ -4,7 +4,8 @@
 //! use sysprof_capture::{ByteOrder, symbols::{Bundle, BundleBuilder}};
 //!
 //! let mut builder = BundleBuilder::default();
-//! let (name, tag) = (builder.add_text("read"), builder.add_text("libc.so.7"));
+//! let name = builder.add_text("read");
+//! let tag = builder.add_text("libc.so.7");
 //! builder.add_entry(7, 0x1000..0x1010, name, Some(tag));
 //! let bundle = Bundle::parse(builder.finish()?, ByteOrder::Little);
 //! assert_eq!(bundle.symbol(bundle.find(7, 0x1004, false).unwrap()).name, b"read");

@@ -31,7 +31,7 @@ const PMCLOG: Format = Format {
             usual_extensions: &["pmc", "pmclog", "out"],
         }),
         read: hwpmc::read::read,
-        dump: Some(super::dump::adapters::dump_log),
+        dump: Some(hwpmc::dump::dump),
         takes: &[Period, ClockRate, WordSize, Roots, EventNames],
     }),
     exporter: Some(Exporter {

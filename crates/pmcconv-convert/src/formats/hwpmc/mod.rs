@@ -1,5 +1,16 @@
 //! FreeBSD's hwpmc logs.
+//!
+//! [`read`] makes a profile of a log, [`write`](mod@write) copies a log without some of its samples, and
+//! [`dump`] prints its records. The other modules serve all three.
+//!
+//! A log holds one recording, or several end to end. Each begins with an INITIALIZE record.
 
+mod clock;
 pub(crate) mod dump;
+mod event_names;
+mod header;
+mod kept_record;
 pub(crate) mod read;
+mod scan;
+mod scan_result;
 pub(crate) mod write;

@@ -1,82 +1,113 @@
-//! An hwpmc log again, with only the samples that were kept, in time order and with CLOSELOG last.
-//! Then pmcstat, which replays a log as it lies and stops at CLOSELOG, sees them all.
+//! A copy of an hwpmc log, with only the samples that a view keeps.
+//!
+//! pmcstat replays a log in file order and stops at CLOSELOG. So the copy is in time order and has CLOSELOG
+//! last, and pmcstat sees all of its samples.
 
-use crate::InputFormat;
-use crate::formats::export::{Job, Sink};
-use crate::formats::hwpmc::read::{clock, notes::ScanResult, scan::scan};
+use super::clock::raw_time;
+use super::read::NAME;
+use super::scan::scan;
+use super::scan_result::{Framing, ScanResult};
+use crate::formats::job::Job;
 use crate::formats::record_filter::RecordFilter;
+use crate::history::RawTime;
+use crate::input::blocks::Block;
 use crate::input::store::Store;
+use crate::sink::Sink;
 use pmcconv_model::{Account, Error, TimeOrder};
-use pmclog::{Record, Records, Writer};
+use pmclog::{Record, Records, Stamp, Writer};
 use std::io::{BufWriter, Write};
 
+/// INITIALIZE comes first, whatever the stamps say.
+const TIME_OF_INITIALIZE: RawTime = RawTime::MIN;
+
+struct CopiedRecord {
+    stamp: Stamp,
+    bytes: Vec<u8>,
+}
+
 pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
-    let Some((_, store)) = job.imported.origin.as_ref().filter(|(format, _)| *format == InputFormat::PMCLOG)
-    else {
-        return Err(Error::Unavailable(
-            "a pmclog can only be made from one hwpmc log, whose records it copies".into(),
-        ));
+    let Some(store) = job.imported.bytes_in_format(NAME) else {
+        let message = "a pmclog can only be made from one hwpmc log, whose records it copies";
+        return Err(Error::Unavailable(message.into()));
     };
     let (kept, mut account) = RecordFilter::find(job.imported, job.view)?;
     // Records are copied as they are, so names play no part unless they chose the samples.
     if job.view.filter.focus.is_empty() && job.view.filter.ignore.is_empty() {
         account.diagnostics.retain(|diagnostic| !diagnostic.is_about_missing_files());
     }
-    let (recordings, mut sink) =
-        (scan(store, job.imported.options.word_size)?.recordings, BufWriter::new(sink));
+    let recordings = scan(store, job.imported.options.word_size)?.recordings;
+    let mut sink = BufWriter::new(sink);
     for (index, recording) in recordings.iter().enumerate() {
-        write_recording(store, recording, &kept, index + 1 == recordings.len(), &mut sink)?;
+        let Some(framing) = recording.framing else {
+            continue;
+        };
+        let last_stamp = copy_recording(store, recording, framing, &kept, &mut sink)?;
+        if let Some(stamp) = last_stamp
+            && index + 1 == recordings.len()
+        {
+            Writer::new(&mut sink, framing.layout).write(stamp, &Record::CloseLog)?;
+        }
     }
     sink.flush()?;
     Ok(account)
 }
 
-fn write_recording(
+/// Copies the records of a recording in time order, and returns the stamp of the last.
+fn copy_recording(
     store: &Store,
-    notes: &ScanResult,
+    recording: &ScanResult,
+    framing: Framing,
     kept: &RecordFilter,
-    is_last: bool,
     sink: &mut impl Write,
-) -> Result<(), Error> {
-    let Some((layout, checkpoint)) = notes.layout else {
-        return Ok(());
-    };
-    // The block with INITIALIZE comes first, whatever the times say.
-    let mut blocks = notes.blocks.0.clone();
-    blocks.iter_mut().take(1).for_each(|first| first.earliest = i64::MIN);
+) -> Result<Option<Stamp>, Error> {
+    let mut blocks = recording.blocks.to_vec();
+    if let Some(first) = blocks.first_mut() {
+        first.earliest = TIME_OF_INITIALIZE;
+    }
     blocks.sort_by_key(|block| block.earliest);
-    let (mut order, mut buffer, mut last_stamp) = (TimeOrder::default(), Vec::new(), None);
+
+    let mut pending = TimeOrder::default();
+    let mut buffer = Vec::new();
+    let mut last_stamp = None;
     for (index, block) in blocks.iter().enumerate() {
-        let records =
-            Records::resume(store.read(block.offset, block.len, &mut buffer)?, checkpoint, block.offset);
-        let (mut run, mut samples) = (Vec::new(), 0);
-        for entry in records.flatten() {
-            let moment = match entry.record() {
-                Record::Initialize(_) => i64::MIN,
-                // pmcstat gives up at a type that it does not know.
-                Record::CloseLog | Record::Unknown { .. } => continue,
-                Record::CallChain(_) | Record::PcSample { .. } => {
-                    samples += 1;
-                    if !kept.contains(entry.offset) {
-                        continue;
-                    }
-                    clock::moment(&entry)
+        let bytes = store.read(block.offset, block.len, &mut buffer)?;
+        add_block(Records::resume(bytes, framing.checkpoint, block.offset), block, kept, &mut pending)?;
+        // No record that is still to be read is earlier than this.
+        let horizon = blocks.get(index + 1).map_or(RawTime::MAX, |next| next.earliest);
+        while let Some((_, record)) = pending.pop_until(horizon) {
+            sink.write_all(&record.bytes)?;
+            last_stamp = Some(record.stamp);
+        }
+    }
+    Ok(last_stamp)
+}
+
+/// Adds to `pending` those of a block's records that are to be copied.
+fn add_block(
+    records: Records<'_>,
+    block: &Block,
+    kept: &RecordFilter,
+    pending: &mut TimeOrder<CopiedRecord>,
+) -> Result<(), Error> {
+    let mut copies = Vec::new();
+    let mut samples = 0;
+    for entry in records.flatten() {
+        let time = match entry.record() {
+            Record::Initialize(_) => TIME_OF_INITIALIZE,
+            // pmcstat stops at CLOSELOG, and gives up at a type that it does not know.
+            Record::CloseLog | Record::Unknown { .. } => continue,
+            Record::CallChain(_) | Record::PcSample { .. } => {
+                samples += 1;
+                if !kept.contains(entry.offset) {
+                    continue;
                 }
-                _ => clock::moment(&entry),
-            };
-            run.push((moment, (entry.stamp(), entry.bytes.to_vec())));
-        }
-        block.confirm(samples)?;
-        order.add(run);
-        while let Some((_, (stamp, bytes))) =
-            order.pop_until(blocks.get(index + 1).map_or(i64::MAX, |next| next.earliest))
-        {
-            sink.write_all(&bytes)?;
-            last_stamp = Some(stamp);
-        }
+                raw_time(&entry)
+            }
+            _ => raw_time(&entry),
+        };
+        copies.push((time, CopiedRecord { stamp: entry.stamp(), bytes: entry.bytes.to_vec() }));
     }
-    if let Some(stamp) = last_stamp.filter(|_| is_last) {
-        Writer::new(sink, layout).write(stamp, &Record::CloseLog)?;
-    }
+    block.confirm(samples)?;
+    pending.add(copies);
     Ok(())
 }

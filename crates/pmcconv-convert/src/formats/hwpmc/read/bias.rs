@@ -1,107 +1,162 @@
-//! Recovering where position-independent programs were loaded, which logs before FreeBSD 14 leave out.
+//! Where position-independent programs were loaded, which logs before FreeBSD 14 leave out.
+//!
+//! A program that is not mapped leaves return addresses in no mapping. The right bias is the one that puts
+//! those just after the program's call instructions.
 
-use super::samples::Samples;
+use super::samples::LogSamples;
 use crate::binaries::images::ImageFile;
-use pmcconv_model::{Batch, Diagnostic, Error, PerWorker, Profile, Source};
+use pmcconv_model::{Batch, Diagnostic, Error, ImageId, PerWorker, Profile, Source};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Distinct addresses kept for each exec.
-const KEPT: usize = 128;
+/// This many distinct addresses are kept for each exec.
+const MOST_ADDRESSES: usize = 128;
+/// This is 2^64 divided by the golden ratio. Multiplying by it scatters addresses that lie close together.
+const HASH_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
+/// A message names no more programs than this.
+const MOST_LISTED: usize = 5;
 
-/// Return addresses in no mapping. Those with the lowest hashes are kept, which is a fair sample
-/// and the same whichever thread saw what.
+/// These are ordered by their hashes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct HashedAddress {
+    hash: u64,
+    address: u64,
+}
+
+/// Return addresses that are in no mapping. Those with the lowest hashes are kept, which is a fair choice,
+/// and is the same whichever thread saw which.
 #[derive(Default)]
-struct Unclaimed(BTreeSet<(u64, u64)>);
+struct UnmappedReturns(BTreeSet<HashedAddress>);
 
-impl Unclaimed {
+impl UnmappedReturns {
     fn add(&mut self, address: u64) {
-        let key = (address.wrapping_mul(0x9E37_79B9_7F4A_7C15), address);
-        if (self.0.len() < KEPT || self.0.last() > Some(&key)) && self.0.insert(key) && self.0.len() > KEPT {
+        let hashed = HashedAddress { hash: address.wrapping_mul(HASH_MULTIPLIER), address };
+        if self.0.len() < MOST_ADDRESSES {
+            self.0.insert(hashed);
+        } else if self.0.last() > Some(&hashed) && self.0.insert(hashed) {
             self.0.pop_last();
         }
     }
+
+    fn sorted_addresses(&self) -> Vec<u64> {
+        let mut addresses: Vec<_> = self.0.iter().map(|hashed| hashed.address).collect();
+        addresses.sort_unstable();
+        addresses
+    }
 }
 
-/// The bias of each of `programs`, where one clearly fits. Adds what was found to the diagnostics.
+/// This has each exec with any user frame in no mapping, by its `exec_index`.
+type ReturnsByExec = BTreeMap<usize, UnmappedReturns>;
+
+/// What was found for all the execs of one program.
+#[derive(Default)]
+struct ProgramOutcome {
+    biases: Vec<u64>,
+    any_failed: bool,
+}
+
+/// Returns the bias of each exec's program, where one clearly fits, and tells the user in the diagnostics.
 pub(super) fn infer(
-    samples: &Samples,
+    samples: &LogSamples,
     programs: &[ImageFile],
     profile: &mut Profile,
 ) -> Result<Vec<Option<u64>>, Error> {
-    let unclaimed = gather(samples, profile)?;
-    let infer = |(index, program): (usize, &ImageFile)| {
-        let mut returns: Vec<_> =
-            unclaimed.get(&(index as u32))?.0.iter().map(|&(_, address)| address).collect();
-        returns.sort_unstable();
-        program.binary.as_ref()?.infer_bias(&returns)
+    let returns = gather_returns(samples, profile)?;
+    let infer_one = |exec: usize| {
+        let addresses = returns.get(&exec)?.sorted_addresses();
+        programs[exec].binary.as_ref()?.infer_bias(&addresses)
     };
-    let biases: Vec<_> = programs.par_iter().enumerate().map(infer).collect();
+    let biases: Vec<_> = (0..programs.len()).into_par_iter().map(infer_one).collect();
 
-    let mut outcomes = BTreeMap::<_, (Vec<u64>, usize)>::new();
-    for &exec in unclaimed.keys() {
-        let (found, failed) = outcomes.entry(programs[exec as usize].id).or_default();
-        match biases[exec as usize] {
-            Some(bias) => found.push(bias),
-            None => *failed += 1,
+    let mut outcomes = BTreeMap::<ImageId, ProgramOutcome>::new();
+    for &exec in returns.keys() {
+        let outcome = outcomes.entry(programs[exec].id).or_default();
+        match biases[exec] {
+            Some(bias) => outcome.biases.push(bias),
+            None => outcome.any_failed = true,
         }
     }
-    let path = |id: pmcconv_model::ImageId| profile.images[id.index()].path_text();
-    let found = outcomes.iter().filter_map(|(&id, (found, _))| match found[..] {
-        [] => None,
-        [bias] => Some(format!("{} ({bias:#x})", path(id))),
-        _ => Some(format!("{} ({} runs)", path(id), found.len())),
-    });
-    let failed = outcomes.iter().filter(|(_, (_, failed))| *failed > 0).map(|(&id, _)| path(id));
-    let found = list(found).map(|programs| {
-        Diagnostic::note(format!(
-            "load addresses are not in this log, and were inferred from return addresses for {programs}"
-        ))
-    });
-    let failed = list(failed).map(|programs| {
-        Diagnostic::warning(format!(
-            "frames are unnamed because no load address clearly fits a run of {programs}: it has too few call \
-             chains, or the file is not the one that ran"
-        ))
-    });
-    profile.diagnostics.extend(found.into_iter().chain(failed));
+    report(&outcomes, profile);
     Ok(biases)
 }
 
-fn list(items: impl Iterator<Item = String>) -> Option<String> {
-    let items: Vec<_> = items.collect();
-    let more = if items.len() > 5 { format!(" and {} more", items.len() - 5) } else { String::new() };
-    (!items.is_empty()).then(|| items[..items.len().min(5)].join(", ") + &more)
+/// What one thread holds while it reads samples.
+#[derive(Default)]
+struct Gatherer {
+    batch: Batch,
+    returns: ReturnsByExec,
 }
 
-/// By exec, for each that has any user frame in no mapping.
-fn gather(samples: &Samples, profile: &Profile) -> Result<BTreeMap<u32, Unclaimed>, Error> {
-    let workers = PerWorker::<(Batch, BTreeMap<u32, Unclaimed>)>::default();
-    (0..samples.batch_count()).into_par_iter().try_for_each(|index| {
-        workers.with(|(batch, by_exec)| {
-            batch.refill(samples, index)?;
-            for (sample, stack) in batch.stacks() {
-                let Some(exec) =
-                    samples.history.lifetime(profile.threads[sample.thread.index()].process).exec_index
-                else {
-                    continue;
-                };
-                for location in
-                    stack.iter().filter(|location| location.image().is_none() && !location.is_kernel())
-                {
-                    let unclaimed = by_exec.entry(exec).or_default();
-                    if location.is_call() {
-                        unclaimed.add(location.offset().wrapping_add(1));
-                    }
+impl Gatherer {
+    fn read_batch(&mut self, samples: &LogSamples, index: usize, profile: &Profile) -> Result<(), Error> {
+        self.batch.refill(samples, index)?;
+        for (sample, stack) in self.batch.stacks() {
+            let process = profile.threads[sample.thread.index()].process;
+            let Some(exec) = samples.history.lifetime(process).exec_index else {
+                continue;
+            };
+            for location in
+                stack.iter().filter(|location| location.image().is_none() && !location.is_kernel())
+            {
+                // An exec is listed even if only its leaves are unmapped, so that its failure is reported.
+                let returns = self.returns.entry(exec as usize).or_default();
+                if location.is_call() {
+                    // A caller's location is the last byte of its call.
+                    returns.add(location.offset().wrapping_add(1));
                 }
             }
-            Ok::<_, Error>(())
-        })
-    })?;
-    let mut all = BTreeMap::<u32, Unclaimed>::new();
-    for (exec, part) in workers.into_states().into_iter().flat_map(|(_, by_exec)| by_exec) {
-        let unclaimed = all.entry(exec).or_default();
-        part.0.into_iter().for_each(|(_, address)| unclaimed.add(address));
+        }
+        Ok(())
+    }
+}
+
+fn gather_returns(samples: &LogSamples, profile: &Profile) -> Result<ReturnsByExec, Error> {
+    let gatherers = PerWorker::<Gatherer>::default();
+    let read_batch = |index| gatherers.with(|gatherer| gatherer.read_batch(samples, index, profile));
+    (0..samples.batch_count()).into_par_iter().try_for_each(read_batch)?;
+
+    let mut all = ReturnsByExec::new();
+    for (exec, part) in gatherers.into_states().into_iter().flat_map(|gatherer| gatherer.returns) {
+        let returns = all.entry(exec).or_default();
+        for hashed in part.0 {
+            returns.add(hashed.address);
+        }
     }
     Ok(all)
+}
+
+fn report(outcomes: &BTreeMap<ImageId, ProgramOutcome>, profile: &mut Profile) {
+    let mut inferred = Vec::new();
+    let mut failed = Vec::new();
+    for (program, outcome) in outcomes {
+        let path = profile.images[program.index()].path_text();
+        match outcome.biases[..] {
+            [] => {}
+            [bias] => inferred.push(format!("{path} ({bias:#x})")),
+            _ => inferred.push(format!("{path} ({} runs)", outcome.biases.len())),
+        }
+        if outcome.any_failed {
+            failed.push(path);
+        }
+    }
+    if !inferred.is_empty() {
+        profile.diagnostics.push(Diagnostic::note(format!(
+            "load addresses are not in this log, and were inferred from return addresses for {}",
+            short_list(&inferred)
+        )));
+    }
+    if !failed.is_empty() {
+        profile.diagnostics.push(Diagnostic::warning(format!(
+            "frames are unnamed because no load address clearly fits a run of {}: it has too few call \
+             chains, or the file is not the one that ran",
+            short_list(&failed)
+        )));
+    }
+}
+
+fn short_list(items: &[String]) -> String {
+    if items.len() <= MOST_LISTED {
+        return items.join(", ");
+    }
+    format!("{} and {} more", items[..MOST_LISTED].join(", "), items.len() - MOST_LISTED)
 }

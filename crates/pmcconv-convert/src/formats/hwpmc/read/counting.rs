@@ -1,73 +1,111 @@
-//! What `pmcstat -W` and `-E` logged, as counters and marks.
+//! What `pmcstat -W` and `-E` log in counting mode, as a profile's counters and marks.
 
-use super::events::in_force;
-use super::notes::Change;
-use super::replay::Count;
-use super::samples::Samples;
-use pmcconv_model::{Counter, EventId, Mark, Profile};
+use super::allocations::{Allocations, in_force};
+use crate::formats::hwpmc::clock::Clock;
+use crate::formats::hwpmc::kept_record::{KeptRecord, RecordBody};
+use pmcconv_model::{Counter, EventId, Mark, ProcessId, Profile};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-const MOST_STEPS: i64 = 500;
-const SHORTEST_STEP: i64 = 20_000_000;
-/// For each event, this many of the busiest programs get a counter of their own.
-const PROGRAMS: usize = 8;
-const CATEGORY: &str = "hwpmc";
+/// The category of every mark and counter that comes from a log.
+pub(super) const CATEGORY: &str = "hwpmc";
 
-pub(super) fn add_counters(counts: &[Count], samples: &Samples, profile: &mut Profile) {
-    let mut slices = BTreeMap::<EventId, BTreeMap<&str, Vec<(i64, u64)>>>::new();
-    let mut totals = BTreeMap::<EventId, Vec<(i64, f64)>>::new();
-    for Count { note, process } in counts {
-        let (Change::Slices { counter, value, .. } | Change::Total { counter, value, .. }) = note.change
-        else {
+const NANOSECONDS_PER_SECOND: f64 = 1e9;
+/// A rate is shown in about this many steps, unless they would be too short.
+const MOST_STEPS: i64 = 500;
+const SHORTEST_STEP_NANOSECONDS: i64 = 20_000_000;
+/// For each event, this many of the busiest programs get a counter of their own.
+const BUSIEST_PROGRAMS: usize = 8;
+
+/// A record of context switches or of a total, with the process that it is about.
+pub(super) struct ProcessCount {
+    pub record: KeptRecord,
+    pub process: ProcessId,
+}
+
+/// A number of events, at some nanoseconds from the start of the recording.
+struct TimedCount {
+    elapsed: i64,
+    value: u64,
+}
+
+type CountsByProgram<'a> = BTreeMap<&'a str, Vec<TimedCount>>;
+
+pub(super) fn add_counters(
+    counts: &[ProcessCount],
+    allocations: &Allocations,
+    clock: &Clock,
+    profile: &mut Profile,
+) {
+    let mut switches = BTreeMap::<EventId, CountsByProgram<'_>>::new();
+    let mut totals = BTreeMap::<EventId, Vec<TimedCount>>::new();
+    for ProcessCount { record, process } in counts {
+        let (RecordBody::ContextSwitches(count) | RecordBody::ProcessTotal(count)) = record.body else {
             continue;
         };
-        let Some(allocation) = in_force(samples.allocations.of(counter), note.moment) else {
+        let Some(allocation) = in_force(allocations.of(count.counter), record.time) else {
             continue;
         };
-        let (event, time) = (allocation.event, samples.clock.time(note.moment, note.nanoseconds));
+        let event = allocation.event;
         let program = profile.processes[process.index()].label();
-        if matches!(note.change, Change::Slices { .. }) {
-            slices.entry(event).or_default().entry(program).or_default().push((time, value));
-            continue;
+        let elapsed = clock.elapsed(record.time, record.stored_nanoseconds);
+        let timed = TimedCount { elapsed, value: count.value };
+        if matches!(record.body, RecordBody::ContextSwitches(_)) {
+            switches.entry(event).or_default().entry(program).or_default().push(timed);
+        } else {
+            totals.entry(event).or_default().push(timed);
+            let text = format!("{program}: {} {}", count.value, profile.events[event.index()].name);
+            let mut mark = Mark::new(elapsed, CATEGORY.into(), "total at exit".into(), text.into());
+            mark.process = Some(*process);
+            profile.marks.push(mark);
         }
-        totals.entry(event).or_default().push((time, value as f64));
-        let message = format!("{program}: {value} {}", profile.events[event.index()].name);
-        let mut mark = Mark::new(time, CATEGORY.into(), "total at exit".into(), message.into());
-        mark.process = Some(*process);
-        profile.marks.push(mark);
     }
     let mut counters = Vec::new();
-    for (event, by_program) in &slices {
-        let event = &profile.events[event.index()].name;
-        counters.push(rate(profile, event.clone(), by_program.values().flatten()));
-        let mut programs: Vec<_> = by_program.iter().collect();
-        programs.sort_by_cached_key(|(_, slices)| {
-            std::cmp::Reverse(slices.iter().map(|s| u128::from(s.1)).sum::<u128>())
-        });
-        let busiest = programs.into_iter().take(PROGRAMS);
-        counters.extend(
-            busiest.map(|(program, slices)| rate(profile, format!("{event} {program}"), slices.iter())),
-        );
+    for (event, by_program) in &switches {
+        counters.extend(rate_counters(&profile.events[event.index()].name, by_program, profile));
     }
-    for (event, points) in totals {
-        let name = format!("{} at exit", profile.events[event.index()].name);
-        let mut counter = Counter::new(CATEGORY, name, "total of the process that last exited");
-        counter.points = points;
-        counters.push(counter);
+    for (event, totals) in &totals {
+        counters.push(totals_counter(&profile.events[event.index()].name, totals));
     }
     profile.counters = counters;
 }
 
-fn rate<'a>(profile: &Profile, name: String, slices: impl Iterator<Item = &'a (i64, u64)>) -> Counter {
-    let step = (profile.duration() / MOST_STEPS).max(SHORTEST_STEP);
-    let mut sums = vec![0.0; (profile.duration() / step) as usize + 1];
-    for &(time, value) in slices {
-        let index = (time.saturating_sub(profile.span.start).max(0) / step) as usize;
-        let last = sums.len() - 1;
-        sums[index.min(last)] += value as f64;
+/// Returns an event's rate in all programs together, and then in each of the busiest.
+fn rate_counters(event: &str, by_program: &CountsByProgram<'_>, profile: &Profile) -> Vec<Counter> {
+    let mut programs: Vec<_> = by_program.keys().copied().collect();
+    let total = |program: &str| by_program[program].iter().map(|count| u128::from(count.value)).sum::<u128>();
+    programs.sort_by_cached_key(|program| Reverse(total(program)));
+
+    let mut counters = vec![rate_counter(event.into(), by_program.values().flatten(), profile)];
+    for program in programs.into_iter().take(BUSIEST_PROGRAMS) {
+        counters.push(rate_counter(format!("{event} {program}"), by_program[program].iter(), profile));
+    }
+    counters
+}
+
+fn rate_counter<'a>(
+    name: String,
+    counts: impl Iterator<Item = &'a TimedCount>,
+    profile: &Profile,
+) -> Counter {
+    let start = profile.span.start;
+    let step = (profile.duration() / MOST_STEPS).max(SHORTEST_STEP_NANOSECONDS);
+    let last_step = profile.duration() / step;
+    let mut sums = vec![0.0; last_step as usize + 1];
+    for count in counts {
+        let index = (count.elapsed.saturating_sub(start).max(0) / step).min(last_step);
+        sums[index as usize] += count.value as f64;
     }
     let mut counter = Counter::new(CATEGORY, name, "events a second");
-    counter.points =
-        (0..).zip(sums).map(|(n, sum)| (profile.span.start + n * step, sum * 1e9 / step as f64)).collect();
+    for (index, sum) in (0..).zip(sums) {
+        counter.points.push((start + index * step, sum * NANOSECONDS_PER_SECOND / step as f64));
+    }
+    counter
+}
+
+fn totals_counter(event: &str, totals: &[TimedCount]) -> Counter {
+    let mut counter =
+        Counter::new(CATEGORY, format!("{event} at exit"), "total of the process that last exited");
+    counter.points = totals.iter().map(|total| (total.elapsed, total.value as f64)).collect();
     counter
 }

@@ -1,0 +1,68 @@
+//! What the first records of a recording say about the machine and its clock.
+
+use super::clock::{self, TickClock};
+use crate::formats::import_options::ImportOptions;
+use crate::history::RawTime;
+use pmclog::{Entry, Initialize, Prefix, Version};
+
+const NANOSECONDS_PER_SECOND: i64 = 1_000_000_000;
+/// When a log gives no frequency, its ticks are shown as if they were nanoseconds.
+const ASSUMED_HZ: u64 = 1_000_000_000;
+
+/// What `pmc record` writes before INITIALIZE.
+pub(super) struct RecordingPrefix {
+    pub architecture: u16,
+    pub cpu_model: String,
+    pub os_release: String,
+    pub kernel_build_id: String,
+}
+
+impl RecordingPrefix {
+    pub fn new(prefix: &Prefix<'_>) -> Self {
+        Self {
+            architecture: prefix.architecture,
+            cpu_model: String::from_utf8_lossy(prefix.cpu_model).into(),
+            os_release: String::from_utf8_lossy(prefix.os_release).into(),
+            kernel_build_id: String::from_utf8_lossy(prefix.kernel_build_id).into(),
+        }
+    }
+}
+
+/// What INITIALIZE says.
+pub(super) struct RecordingHeader {
+    pub time: RawTime,
+    pub version: Version,
+    pub cpu_type: u32,
+    pub cpu_id: String,
+    /// This is 0 if the kernel did not say.
+    pub tick_hz: u64,
+    /// The start of the recording, in nanoseconds since 1970.
+    pub date: Option<i64>,
+    pub prefix: Option<RecordingPrefix>,
+}
+
+impl RecordingHeader {
+    pub fn new(entry: &Entry<'_>, record: &Initialize<'_>, prefix: Option<RecordingPrefix>) -> Self {
+        let whole_seconds = record.seconds.checked_mul(NANOSECONDS_PER_SECOND).filter(|&date| date > 0);
+        Self {
+            time: clock::raw_time(entry),
+            version: record.version,
+            cpu_type: record.cpu_type,
+            cpu_id: String::from_utf8_lossy(record.cpu_id).into(),
+            tick_hz: record.tick_hz,
+            date: whole_seconds.and_then(|date| date.checked_add(record.nanoseconds.into())),
+            prefix,
+        }
+    }
+
+    /// Returns the clock's frequency, if the user or the log gives it.
+    pub fn known_hz(&self, options: &ImportOptions) -> Option<u64> {
+        let logged = (self.tick_hz != 0).then_some(self.tick_hz);
+        options.clock_hz.map(u64::from).or(logged)
+    }
+
+    /// Returns the clock of a recording of generation B.
+    pub fn tick_clock(&self, options: &ImportOptions) -> TickClock {
+        TickClock::new(self.time, self.known_hz(options).unwrap_or(ASSUMED_HZ))
+    }
+}

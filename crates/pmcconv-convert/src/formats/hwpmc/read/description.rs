@@ -1,0 +1,68 @@
+//! What a profile says about its recording as a whole: its span, its facts, and what was lost.
+
+use super::recording::Recording;
+use crate::formats::hwpmc::clock::Clock;
+use crate::formats::hwpmc::event_names::cpu_type_name;
+use crate::formats::hwpmc::scan_result::{Drops, ScanResult};
+use crate::formats::import_options::ImportOptions;
+use pmcconv_model::{Diagnostic, DiagnosticKind, Profile};
+
+pub(super) fn describe(recording: &Recording<'_>, options: &ImportOptions, profile: &mut Profile) {
+    profile.holds.times = true;
+    profile.holds.processes = true;
+    profile.holds.cpus = true;
+    profile.holds.accesses = recording.scanned.has_multipart_samples;
+    describe_machine(recording, profile);
+    describe_clock(recording, options, profile);
+    describe_losses(recording.scanned, profile);
+}
+
+fn describe_machine(recording: &Recording<'_>, profile: &mut Profile) {
+    let header = recording.header;
+    profile.add_fact("system", "FreeBSD");
+    profile.add_fact("version", header.version);
+    profile.add_fact("architecture", recording.machine);
+    match cpu_type_name(header.cpu_type) {
+        Some(name) => profile.add_fact("cpu type", name),
+        None => profile.add_fact("cpu type", format!("{:#x}", header.cpu_type)),
+    }
+    profile.add_fact("cpu id", &header.cpu_id);
+    if let Some(prefix) = &header.prefix {
+        profile.add_fact("cpu model", &prefix.cpu_model);
+        profile.add_fact("os release", &prefix.os_release);
+        profile.add_fact("kernel build id", &prefix.kernel_build_id);
+    }
+}
+
+fn describe_clock(recording: &Recording<'_>, options: &ImportOptions, profile: &mut Profile) {
+    let records_span = recording.scanned.blocks.time_span();
+    profile.span = records_span.map_or(0..0, |span| recording.clock.span(span.earliest, span.latest));
+    profile.started = recording.header.date;
+    match &recording.clock {
+        Clock::Wall(clock) => profile.started = Some(clock.origin),
+        Clock::Ticks(clock) if recording.header.known_hz(options).is_some() => {
+            profile.add_fact("clock", format!("{} Hz", clock.hz));
+        }
+        Clock::Ticks(clock) => {
+            profile.assumed_clock_hz = Some(clock.hz);
+            profile.add_fact("clock", format!("{} Hz (assumed)", clock.hz));
+            let message = "the log gives no clock frequency, so all times assume 1 GHz";
+            profile.diagnostics.push(Diagnostic::note(message).of_kind(DiagnosticKind::AssumedClock));
+        }
+    }
+}
+
+fn describe_losses(scanned: &ScanResult, profile: &mut Profile) {
+    profile.add_fact("close record", if scanned.is_closed { "present" } else { "absent" });
+    profile.add_fact("losses", "unknown: the kernel drops records without logging it");
+    let Drops { reports, samples } = scanned.drops;
+    if reports > 0 {
+        let message =
+            format!("the kernel reported dropping data {reports} times, with at least {samples} samples");
+        profile.diagnostics.push(Diagnostic::warning(message));
+    }
+    if scanned.unknown_records > 0 {
+        let message = format!("{} records of unknown types were skipped", scanned.unknown_records);
+        profile.diagnostics.push(Diagnostic::warning(message));
+    }
+}

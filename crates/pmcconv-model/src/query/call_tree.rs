@@ -1,1 +1,0 @@
-//! The call tree of a profile.

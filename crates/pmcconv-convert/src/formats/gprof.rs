@@ -1,107 +1,206 @@
-//! BSD gprof files, one for each event and image, as `pmcstat -g` writes.
+//! Writing BSD gprof files, one for each event and image, as `pmcstat -g` does.
+//!
+//! A file has the `struct gmonhdr` of `<sys/gmon.h>`, a histogram of the samples over the image's
+//! code, and then the arcs of the call graph. All are in the image's word size and byte order.
 
-use crate::formats::export::{Job, Members, file_name_part};
+use crate::formats::job::Job;
 use crate::limits;
-use pmcconv_model::{Account, Detail, Diagnostic, Error, EventId, Image, ImageId, Presence, tally};
+use crate::sink::{Members, file_name_part};
+use pmcconv_model::{
+    Account, Detail, Diagnostic, Error, EventId, Frame, Image, ImageId, Presence, Profile, Stacks, tally,
+};
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 use std::path::PathBuf;
 
-const VERSION: u64 = 0x0005_1879;
-/// Bytes of code for each bucket.
-const BUCKET: u64 = 4;
+const GMON_VERSION: u64 = 0x0005_1879;
+/// At one sample a second, the seconds that gprof shows are numbers of samples.
+const SAMPLES_PER_SECOND: u64 = 1;
+/// After its two addresses, the header has this many ints: size, version, rate and three spare ones.
+const HEADER_INTS: usize = 6;
+const INT_LEN: usize = 4;
+/// Each bucket of the histogram covers this many bytes of code.
+const CODE_PER_BUCKET: u64 = 4;
+/// Each bucket is a `u16`.
+const BUCKET_LEN: usize = size_of::<u16>();
 
-/// Offsets in one image.
+/// What one file is about.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct GmonKey {
+    event: EventId,
+    image: ImageId,
+}
+
+/// A call within one image, as two offsets.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CallArc {
+    call_site: u64,
+    callee_start: u64,
+}
+
+/// The numbers of samples in one file.
 #[derive(Default)]
-struct Counts {
-    own: BTreeMap<u64, u64>,
-    arcs: BTreeMap<(u64, u64), u64>,
+struct GmonCounts {
+    by_bucket: BTreeMap<u64, u64>,
+    by_arc: BTreeMap<CallArc, u64>,
+}
+
+/// The numbers of samples in all files.
+#[derive(Default)]
+struct FolderCounts {
+    files: BTreeMap<GmonKey, GmonCounts>,
+    /// The samples whose innermost frame is in no image that was found.
+    left_out: u64,
+}
+
+/// A frame in an image that was found. gprof needs the image's file to name it.
+#[derive(Clone, Copy)]
+struct FoundFrame {
+    image: ImageId,
+    offset: u64,
+    function_start: u64,
+}
+
+impl FoundFrame {
+    fn of(profile: &Profile, frame: &Frame) -> Option<Self> {
+        let image = frame.image.filter(|image| profile.images[image.index()].presence == Presence::Found)?;
+        let offset = frame.offset?;
+        Some(Self { image, offset, function_start: frame.start.unwrap_or(offset) })
+    }
 }
 
 pub(crate) fn write(job: &Job<'_>) -> Result<(Members, Account), Error> {
+    let profile = job.profile;
     let mut view = job.view.clone();
-    (view.group_by, view.naming.inline) = (Vec::new(), false);
-    let mut stacks = tally(job.profile, &view, Detail::Address)?;
-    let (mut counts, mut left_out) = (BTreeMap::<(EventId, ImageId), Counts>::new(), 0u64);
-    for row in &stacks.rows {
-        let places = stacks.stack(row).iter().map(|frame| {
-            let frame = &stacks.frames[frame.index()];
-            let image =
-                frame.image.filter(|image| job.profile.images[image.index()].presence == Presence::Found)?;
-            Some((image, frame.offset?, frame.start.or(frame.offset)?))
-        });
-        for (caller, callee) in places.clone().zip(places.clone().skip(1)).filter_map(|(a, b)| a.zip(b)) {
-            if caller.0 == callee.0 {
-                let arc = counts
-                    .entry((row.event, caller.0))
-                    .or_default()
-                    .arcs
-                    .entry((caller.1, callee.2))
-                    .or_default();
-                *arc = arc.saturating_add(row.amount.samples);
-            }
+    view.group_by.clear();
+    view.naming.inline = false;
+    let stacks = tally(profile, &view, Detail::Address)?;
+    let counts = count(profile, &stacks);
+    let mut account = stacks.account;
+
+    let mut members = Members::new();
+    let mut taken_paths = HashSet::new();
+    let mut histogram_bytes = 0usize;
+    for (key, file) in &counts.files {
+        let Some(histogram) = Histogram::new(&file.by_bucket) else { continue };
+        histogram_bytes = histogram_bytes.saturating_add(histogram.byte_len());
+        limits::HISTOGRAM.check(histogram_bytes)?;
+
+        let path = unused_path(profile, key, &mut taken_paths);
+        if histogram.scale > 1 {
+            let scale = histogram.scale;
+            let message = format!("{} counts one for each {scale} samples, to fit 16 bits", path.display());
+            account.diagnostics.push(Diagnostic::warning(message));
         }
-        match places.clone().next_back().flatten() {
-            Some((image, offset, _)) => {
-                *counts.entry((row.event, image)).or_default().own.entry(offset / BUCKET).or_default() +=
-                    row.amount.samples;
-            }
-            None => left_out = left_out.saturating_add(row.amount.samples),
-        }
-    }
-    let (mut members, mut taken, diagnostics) =
-        (Members::new(), HashSet::new(), &mut stacks.account.diagnostics);
-    let mut budget = 0;
-    for ((event, image), counts) in counts.iter().filter(|(_, counts)| !counts.own.is_empty()) {
-        let (event, image) =
-            (file_name_part(&job.profile.events[event.index()].name), &job.profile.images[image.index()]);
-        let name = file_name_part(&image.name());
-        let names = std::iter::once(format!("{name}.gmon"))
-            .chain((1..).map(|number| format!("{name}~{number:03}.gmon")));
-        let path = names
-            .map(|name| PathBuf::from(&event).join(name))
-            .find(|path| taken.insert(path.clone()))
-            .unwrap_or_default();
-        let scale = counts.own.values().max().map_or(1, |most| most.div_ceil(u16::MAX.into()).max(1));
-        if scale > 1 {
-            diagnostics.push(Diagnostic::warning(format!(
-                "{} counts one for each {scale} samples, to fit 16 bits",
-                path.display()
-            )));
-        }
-        members.push((path, encode(image, counts, scale, &mut budget)?));
+        members.push((path, encode(&profile.images[key.image.index()], &histogram, &file.by_arc)));
     }
     if members.is_empty() {
-        return Err(Error::Unavailable(
-            "gprof output needs samples in files that were found (see --root)".into(),
-        ));
+        return Err(Error::Unavailable("gprof output needs samples in files that were found".into()));
     }
-    if left_out > 0 {
-        diagnostics.push(Diagnostic::warning(format!(
-            "{left_out} samples are in no file that was found, and are left out"
-        )));
+    if counts.left_out > 0 {
+        let message = format!("{} samples are in no file that was found, and are left out", counts.left_out);
+        account.diagnostics.push(Diagnostic::warning(message));
     }
-    Ok((members, stacks.account))
+    Ok((members, account))
 }
 
-fn encode(image: &Image, counts: &Counts, scale: u64, budget: &mut usize) -> Result<Vec<u8>, Error> {
-    let (first, last) = (counts.own.keys().next().unwrap_or(&0), counts.own.keys().last().unwrap_or(&0));
-    let (word, histogram_len) = (usize::from(image.word_size), 2 * (last - first + 1));
-    *budget = budget.saturating_add(histogram_len.try_into().unwrap_or(usize::MAX));
-    limits::HISTOGRAM.check(*budget)?;
-    let mut bytes = Vec::new();
-    let mut put = |value: u64, len: usize| match image.is_big_endian {
-        true => bytes.extend(&value.to_be_bytes()[8 - len..]),
-        false => bytes.extend(&value.to_le_bytes()[..len]),
-    };
-    let address = |offset: u64| image.base.wrapping_add(offset);
-    put(address(first * BUCKET), word);
-    put(address((last + 1) * BUCKET), word);
-    // At a rate of 1, gprof's seconds are samples.
-    [2 * word as u64 + 24 + histogram_len, VERSION, 1, 0, 0, 0].into_iter().for_each(|field| put(field, 4));
-    (*first..=*last)
-        .for_each(|bucket| put(counts.own.get(&bucket).map_or(0, |count| (count + scale / 2) / scale), 2));
-    for (&(caller, callee), &count) in &counts.arcs {
-        [address(caller), address(callee), count].into_iter().for_each(|field| put(field, word));
+fn count(profile: &Profile, stacks: &Stacks) -> FolderCounts {
+    let mut counts = FolderCounts::default();
+    for row in &stacks.rows {
+        let samples = row.amount.samples;
+        let mut previous: Option<FoundFrame> = None;
+        for frame in stacks.stack(row) {
+            let current = FoundFrame::of(profile, &stacks.frames[frame.index()]);
+            if let Some(caller) = previous
+                && let Some(callee) = current
+                && caller.image == callee.image
+            {
+                let file = counts.files.entry(GmonKey { event: row.event, image: caller.image }).or_default();
+                let arc = CallArc { call_site: caller.offset, callee_start: callee.function_start };
+                let total = file.by_arc.entry(arc).or_default();
+                *total = total.saturating_add(samples);
+            }
+            previous = current;
+        }
+        match previous {
+            Some(leaf) => {
+                let file = counts.files.entry(GmonKey { event: row.event, image: leaf.image }).or_default();
+                *file.by_bucket.entry(leaf.offset / CODE_PER_BUCKET).or_default() += samples;
+            }
+            None => counts.left_out = counts.left_out.saturating_add(samples),
+        }
     }
-    Ok(bytes)
+    counts
+}
+
+/// Returns `EVENT/IMAGE.gmon`, or if that is taken `EVENT/IMAGE~001.gmon` and so on.
+fn unused_path(profile: &Profile, key: &GmonKey, taken: &mut HashSet<PathBuf>) -> PathBuf {
+    let folder = PathBuf::from(file_name_part(&profile.events[key.event.index()].name));
+    let name = file_name_part(&profile.images[key.image.index()].name());
+    let mut path = folder.join(format!("{name}.gmon"));
+    let mut number = 0;
+    while !taken.insert(path.clone()) {
+        number += 1;
+        path = folder.join(format!("{name}~{number:03}.gmon"));
+    }
+    path
+}
+
+/// The buckets from the first that has samples to the last.
+struct Histogram<'a> {
+    by_bucket: &'a BTreeMap<u64, u64>,
+    buckets: Range<u64>,
+    /// How many samples count as one, so that the fullest bucket fits.
+    scale: u64,
+}
+
+impl<'a> Histogram<'a> {
+    /// Returns `None` if no bucket has samples.
+    fn new(by_bucket: &'a BTreeMap<u64, u64>) -> Option<Self> {
+        let first = *by_bucket.keys().next()?;
+        let last = *by_bucket.keys().next_back()?;
+        let fullest = by_bucket.values().max()?;
+        Some(Self { by_bucket, buckets: first..last + 1, scale: fullest.div_ceil(u16::MAX.into()).max(1) })
+    }
+
+    fn byte_len(&self) -> usize {
+        let bucket_count = usize::try_from(self.buckets.end - self.buckets.start).unwrap_or(usize::MAX);
+        bucket_count.saturating_mul(BUCKET_LEN)
+    }
+
+    /// Returns a bucket's count, scaled and rounded.
+    fn value(&self, bucket: u64) -> u64 {
+        self.by_bucket.get(&bucket).map_or(0, |samples| (samples + self.scale / 2) / self.scale)
+    }
+}
+
+fn encode(image: &Image, histogram: &Histogram<'_>, by_arc: &BTreeMap<CallArc, u64>) -> Vec<u8> {
+    let word_len = usize::from(image.word_size);
+    let address = |offset: u64| image.base.wrapping_add(offset);
+    let mut bytes = Vec::new();
+    let mut put = |value: u64, len: usize| {
+        if image.is_big_endian {
+            bytes.extend(&value.to_be_bytes()[size_of::<u64>() - len..]);
+        } else {
+            bytes.extend(&value.to_le_bytes()[..len]);
+        }
+    };
+
+    put(address(histogram.buckets.start * CODE_PER_BUCKET), word_len);
+    put(address(histogram.buckets.end * CODE_PER_BUCKET), word_len);
+    let header_len = 2 * word_len + HEADER_INTS * INT_LEN;
+    let arcs_offset = (header_len + histogram.byte_len()) as u64;
+    let ints: [u64; HEADER_INTS] = [arcs_offset, GMON_VERSION, SAMPLES_PER_SECOND, 0, 0, 0];
+    for int in ints {
+        put(int, INT_LEN);
+    }
+    for bucket in histogram.buckets.clone() {
+        put(histogram.value(bucket), BUCKET_LEN);
+    }
+    for (arc, &samples) in by_arc {
+        put(address(arc.call_site), word_len);
+        put(address(arc.callee_start), word_len);
+        put(samples, word_len);
+    }
+    bytes
 }

@@ -1,6 +1,6 @@
 //! What an exporter is asked to write.
 
-use super::flame::FlameOptions;
+use super::flame::options::FlameOptions;
 use super::format_options::FormatOptions;
 use super::imported::Imported;
 use crate::advice::Advice;

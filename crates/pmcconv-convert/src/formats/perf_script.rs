@@ -1,61 +1,119 @@
-//! The text of `perf script`, in time order.
+//! Writing the text of `perf script`, in time order.
+//!
+//! Each sample is a heading, a line for each frame from the innermost out, and an empty line:
+//!
+//! ```text
+//! nginx 812/100233 [003] 1.204511: 1 cycles:
+//!         ffffffff80d1c2a0 tcp_output (/boot/kernel/kernel)
+//! ```
 
-use crate::formats::export::{Job, Sink};
+use crate::formats::job::Job;
+use crate::sink::Sink;
+use crate::units::file_address;
 use pmcconv_model::{
-    Account, Detail, Error, Frame, GroupBy, NamedBatch, NamedSample, TimeOrder, printable, stream,
+    Account, Detail, Error, Frame, GroupBy, NamedBatch, NamedSample, Profile, ThreadId, TimeOrder, printable,
+    stream,
 };
 use std::io::{BufWriter, Write};
 
+const BUFFER_LEN: usize = 64 << 10;
+const NANOSECONDS_PER_MICROSECOND: i64 = 1000;
+const MICROSECONDS_PER_SECOND: i64 = 1_000_000;
+
+/// perf's own word for a command, function or file that it cannot name.
+const UNKNOWN: &str = "[unknown]";
+
 pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     job.needs_times("perf script text")?;
-    let paths: Vec<_> =
-        job.profile.images.iter().map(|image| image.path_text().replace([' ', '(', ')'], "_")).collect();
-    let event = job.event().map_or(String::new(), |event| event.name.replace(' ', "_"));
-    let encode = |batch: NamedBatch<'_>| {
-        let (frames, mut run) = (batch.frames(), Vec::new());
-        batch.for_each(|named| {
-            let mut text = heading(job, &named, &event).into_bytes();
-            named
-                .stack
-                .iter()
-                .rev()
-                .for_each(|frame| add_frame(job, &frames[frame.index()], &paths, &mut text));
-            text.push(b'\n');
-            run.push((named.sample.time, text));
-        });
-        run
-    };
-    let (mut order, mut sink) = (TimeOrder::default(), BufWriter::with_capacity(1 << 16, sink));
-    let (_, account) = stream(job.profile, job.view, Detail::Address, encode, |run, progress| {
-        order.add(run);
-        Ok(std::iter::from_fn(|| order.pop_until(progress.horizon))
-            .try_for_each(|(_, text)| sink.write_all(&text))?)
+    let formatter = SampleFormatter::new(job);
+    let format = |batch: NamedBatch<'_>| formatter.timed_texts(batch);
+    let mut sink = BufWriter::with_capacity(BUFFER_LEN, sink);
+    let mut order = TimeOrder::default();
+    let (_, account) = stream(job.profile, job.view, Detail::Address, format, |texts, progress| {
+        order.add(texts);
+        while let Some((_, text)) = order.pop_until(progress.horizon) {
+            sink.write_all(&text)?;
+        }
+        Ok(())
     })?;
     sink.flush()?;
     Ok(account)
 }
 
-/// The period's place holds the sample's weight, since inferno adds those up.
-fn heading(job: &Job<'_>, named: &NamedSample<'_>, event: &str) -> String {
-    let (sample, profile) = (named.sample, job.profile);
-    let (thread, process) = (&profile.threads[sample.thread.index()], profile.process_of(sample.thread));
-    let name =
-        if job.view.group_by.contains(&GroupBy::Thread) { thread.label() } else { process.label().into() };
-    // A line that starts with `#` is a comment, and one that starts with a blank is a frame.
-    let name = printable(&name);
-    let name =
-        Some(name.trim_start_matches([' ', '#'])).filter(|name| !name.is_empty()).unwrap_or("[unknown]");
-    let (pid, tid) = (process.pid, thread.tid.map_or(process.pid.into(), i64::from));
-    let cpu = sample.cpu.map_or(String::new(), |cpu| format!(" [{:03}]", cpu.0));
-    let microseconds = (sample.time - profile.span.start).max(0) / 1000;
-    let (seconds, fraction) = (microseconds / 1_000_000, microseconds % 1_000_000);
-    format!("{name} {pid}/{tid}{cpu} {seconds}.{fraction:06}: {} {event}:\n", named.weight)
+struct SampleFormatter<'a> {
+    profile: &'a Profile,
+    /// The event's name, as one word.
+    event: String,
+    /// The images' paths, without the blanks and brackets at which readers split a frame's line.
+    paths: Vec<String>,
+    /// Whether a heading names the thread, and not the process.
+    names_threads: bool,
 }
 
-fn add_frame(job: &Job<'_>, frame: &Frame, paths: &[String], text: &mut Vec<u8>) {
-    let base = frame.image.map_or(0, |image| job.profile.images[image.index()].base);
-    let path = frame.image.map(|image| paths[image.index()].as_str());
-    let path = path.filter(|path| !path.is_empty() && &*frame.label != "[unknown]").unwrap_or("[unknown]");
-    let name = if frame.is_placeholder && frame.label.starts_with('[') { "[unknown]" } else { &frame.label };
-    let _ = writeln!(text, "\t{:16x} {name} ({path})", base.wrapping_add(frame.offset.unwrap_or(0)));
+impl<'a> SampleFormatter<'a> {
+    fn new(job: &Job<'a>) -> Self {
+        let profile = job.profile;
+        Self {
+            profile,
+            event: job.event().map_or(String::new(), |event| event.name.replace(' ', "_")),
+            paths: profile
+                .images
+                .iter()
+                .map(|image| image.path_text().replace([' ', '(', ')'], "_"))
+                .collect(),
+            names_threads: job.view.group_by.contains(&GroupBy::Thread),
+        }
+    }
+
+    /// Returns the text of each sample of a batch, in the form that [`TimeOrder`] takes.
+    fn timed_texts(&self, batch: NamedBatch<'_>) -> Vec<(i64, Vec<u8>)> {
+        let frames = batch.frames();
+        let mut texts = Vec::new();
+        batch.for_each(|named| {
+            let mut text = self.heading(&named).into_bytes();
+            for frame in named.stack.iter().rev() {
+                self.add_frame(&frames[frame.index()], &mut text);
+            }
+            text.push(b'\n');
+            texts.push((named.sample.time, text));
+        });
+        texts
+    }
+
+    fn heading(&self, named: &NamedSample<'_>) -> String {
+        let sample = named.sample;
+        let name = self.command_name(sample.thread);
+        let name = printable(&name);
+        // Readers take a line that starts with `#` for a comment, and one that starts with a blank for a frame.
+        let name = name.trim_start_matches([' ', '#']);
+        let name = if name.is_empty() { UNKNOWN } else { name };
+
+        let pid = self.profile.process_of(sample.thread).pid;
+        let tid = self.profile.threads[sample.thread.index()].tid.map_or(pid.into(), i64::from);
+        let cpu = sample.cpu.map_or(String::new(), |cpu| format!(" [{:03}]", cpu.0));
+        let microseconds = (sample.time - self.profile.span.start).max(0) / NANOSECONDS_PER_MICROSECOND;
+        let seconds = microseconds / MICROSECONDS_PER_SECOND;
+        let fraction = microseconds % MICROSECONDS_PER_SECOND;
+        // inferno adds up the periods, so the weight stands in the period's place.
+        let period = named.weight;
+        format!("{name} {pid}/{tid}{cpu} {seconds}.{fraction:06}: {period} {}:\n", self.event)
+    }
+
+    fn command_name(&self, thread: ThreadId) -> String {
+        if self.names_threads {
+            self.profile.threads[thread.index()].label()
+        } else {
+            self.profile.process_of(thread).label().into()
+        }
+    }
+
+    fn add_frame(&self, frame: &Frame, text: &mut Vec<u8>) {
+        let address = file_address(self.profile, frame);
+        // Given `[unknown]` and a path, readers make a stand-in such as `[libc.so.7]` themselves.
+        let is_stand_in = frame.is_placeholder && frame.label.starts_with('[');
+        let name = if is_stand_in { UNKNOWN } else { &frame.label };
+        let path = frame.image.map_or("", |image| &self.paths[image.index()]);
+        let path = if path.is_empty() || &*frame.label == UNKNOWN { UNKNOWN } else { path };
+        writeln!(text, "\t{address:16x} {name} ({path})").expect("writing to memory cannot fail");
+    }
 }

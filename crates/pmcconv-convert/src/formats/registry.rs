@@ -15,7 +15,7 @@ use super::{
 
 /// The public types of the formats' own options. The crate exports all that is listed here.
 pub(crate) mod options {
-    pub use crate::formats::flame::{FlameOptions, FlameOrder, Palette};
+    pub use crate::formats::flame::options::{FlameOptions, FlameOrder, Palette};
     pub use crate::formats::raw_pc::options::RawPc;
 }
 

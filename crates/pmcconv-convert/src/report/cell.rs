@@ -1,5 +1,6 @@
 //! One value of a table.
 
+use crate::units::seconds;
 use pmcconv_model::printable;
 use serde::{Serialize, Serializer};
 
@@ -30,6 +31,11 @@ impl Cell {
     /// Makes a cell of text that may come from a profile.
     pub(super) fn text(text: impl AsRef<str>) -> Self {
         Self::Text(printable(text.as_ref()).into_owned())
+    }
+
+    /// Makes a cell that shows a time in seconds, to the millisecond.
+    pub(super) fn time(nanoseconds: i64) -> Self {
+        Self::Number { value: seconds(nanoseconds), decimals: 3 }
     }
 
     pub(super) fn aligned_text(&self) -> String {

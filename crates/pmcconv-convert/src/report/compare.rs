@@ -1,34 +1,31 @@
-//! Two events against each other: an old run and a new one, or one counter over another.
+//! Reports on two events: an old run against a new one, or one counter divided by another.
 
+use super::by::By;
 use super::cell::Cell;
-use super::sums::{Entry, Sums};
-use super::table::Table;
-use super::{By, SCREENFUL};
-use crate::formats::flame;
+use super::sums::{Scope, SumRow, Sums};
+use super::table::{SCREENFUL, Table};
+use super::title::describe_event;
+use crate::formats::flame::options::FlameOptions;
+use crate::formats::flame::{self, Comparison};
+use crate::sink::Sink;
 use crate::units::percent;
-use crate::{FlameOptions, Sink};
-use pmcconv_model::{Account, Amount, Error, Profile, View};
+use pmcconv_model::{Account, Amount, Error, EventId, Profile, View};
 
-/// With this many samples, a count is known to about a fifth.
+/// With this many samples, a count is known to within about a fifth.
 const ENOUGH_SAMPLES: u64 = 30;
 
-/// How two events are held against each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Comparison {
-    /// Each as shares of its own total.
-    Shares,
-    /// As they were counted.
-    Counts,
-    /// The first divided by the second.
-    Ratio,
-}
+const RATIO_DECIMALS: usize = 4;
 
-fn check_pair(view: &View) -> Result<(), Error> {
+fn two_events(view: &View) -> Result<[EventId; 2], Error> {
     match view.events[..] {
-        [a, b] if a != b => Ok(()),
+        [first, second] if first != second => Ok([first, second]),
         _ => Err(Error::Unavailable("a comparison needs two different events".into())),
     }
+}
+
+/// Returns what each of the two events has in a row.
+fn amounts(row: &SumRow, scope: Scope) -> [Amount; 2] {
+    [row.by_event[0].amount(scope), row.by_event[1].amount(scope)]
 }
 
 /// Draws the view's two events as one flame graph. Every frame is coloured by its own total.
@@ -39,86 +36,112 @@ pub fn comparison_graph(
     options: &FlameOptions,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
-    check_pair(view)?;
-    flame::compare::write(profile, view, how, options, sink)
+    two_events(view)?;
+    flame::write_comparison(profile, view, how, options, sink)
 }
 
-/// From the view's first event to its second, the largest changes first.
-pub fn changes(profile: &Profile, view: &View, by: By, how: Comparison) -> Result<(Table, Account), Error> {
-    check_pair(view)?;
-    let Sums { columns, entries, has_totals, account } = Sums::new(profile, view, by)?;
-    let totals = [0, 1].map(|side| account.kept[view.events[side].index()].weight);
-    let mut table = Table::new(super::title(profile, view, &account).replacen("; ", " → ", 1), &columns);
-    (table.name_columns, table.default_top) = (columns.len(), Some(SCREENFUL / 2));
-    let (kinds, unit) = (
-        &["self", "total"][..1 + usize::from(has_totals)],
-        if how == Comparison::Counts { "" } else { "_percent" },
-    );
-    table.columns.extend(
-        kinds.iter().flat_map(|kind| ["old", "new", "change"].map(|side| format!("{side}_{kind}{unit}"))),
-    );
-    let figures = |amounts: [Amount; 2]| match how {
-        Comparison::Counts => {
-            let change = amounts[1].weight as f64 - amounts[0].weight as f64;
-            (
-                change,
-                [
-                    Cell::Count(amounts[0].weight),
-                    Cell::Count(amounts[1].weight),
-                    Cell::Number { value: change, decimals: 0 },
-                ],
-            )
-        }
-        _ => {
-            let [old, new] = [0, 1].map(|side| percent(amounts[side].weight, totals[side]));
-            (new - old, [old, new, new - old].map(Cell::Percent))
-        }
-    };
-    let rows = entries.into_iter().map(|Entry { mut names, sums }| {
-        let (own, total) = (figures([sums[0].own, sums[1].own]), figures([sums[0].total, sums[1].total]));
-        names.extend(own.1.into_iter().chain(total.1).take(3 * kinds.len()));
-        (own.0.abs(), total.0.abs(), names)
-    });
-    let mut rows: Vec<_> = rows.collect();
-    rows.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1)));
-    table.rows = rows.into_iter().map(|(.., cells)| cells).collect();
-    Ok((table, account))
+/// How one weight differs between the old event and the new.
+struct WeightChange {
+    /// The old figure, the new one and their difference.
+    cells: [Cell; 3],
+    size: f64,
 }
 
-/// The view's first event over its second, by their weights.
-pub fn ratios(profile: &Profile, view: &View, by: By) -> Result<(Table, Account), Error> {
-    check_pair(view)?;
-    let Sums { columns, entries, has_totals, account } = Sums::new(profile, view, by)?;
-    let ratio = |[a, b]: [Amount; 2]| {
-        if b.weight == 0 {
-            Cell::Empty
-        } else {
-            Cell::Number { value: a.weight as f64 / b.weight as f64, decimals: 4 }
-        }
-    };
-    let [a, b] = [0, 1].map(|side| {
-        (&profile.events[view.events[side].index()].name, account.kept[view.events[side].index()])
-    });
-    let overall =
-        if b.1.weight == 0 { "none".into() } else { format!("{:.4}", a.1.weight as f64 / b.1.weight as f64) };
-    let title =
-        format!("a / b = {} / {}: {overall} overall; * marks fewer than {ENOUGH_SAMPLES} samples", a.0, b.0);
-    let mut table = Table::new(title, &columns);
-    (table.name_columns, table.default_top) = (columns.len(), Some(SCREENFUL));
-    let prefixes = &["", "total_"][..1 + usize::from(has_totals)];
-    table.columns.extend(
-        prefixes
-            .iter()
-            .flat_map(|of| ["a_samples", "b_samples", "ratio", "few"].map(|name| format!("{of}{name}"))),
-    );
-    for Entry { mut names, sums } in entries {
-        for pair @ [a, b] in
-            [[sums[0].own, sums[1].own], [sums[0].total, sums[1].total]].into_iter().take(prefixes.len())
-        {
-            let is_few = a.samples.min(b.samples) < ENOUGH_SAMPLES;
-            names.extend([Cell::Count(a.samples), Cell::Count(b.samples), ratio(pair), Cell::Flag(is_few)]);
-        }
-        table.rows.push(names);
+impl WeightChange {
+    fn in_counts(old: u64, new: u64) -> Self {
+        let difference = new as f64 - old as f64;
+        let cells = [Cell::Count(old), Cell::Count(new), Cell::Number { value: difference, decimals: 0 }];
+        Self { cells, size: difference.abs() }
     }
-    Ok((table, account))
+
+    fn in_shares(old: f64, new: f64) -> Self {
+        let difference = new - old;
+        Self { cells: [old, new, difference].map(Cell::Percent), size: difference.abs() }
+    }
+}
+
+/// A row of [`changes`], with the sizes that it is ranked by.
+struct ChangedRow {
+    cells: Vec<Cell>,
+    own_change: f64,
+    total_change: f64,
+}
+
+/// Lists the changes from the view's first event to its second, the largest first.
+pub fn changes(profile: &Profile, view: &View, by: By, how: Comparison) -> Result<(Table, Account), Error> {
+    let events = two_events(view)?;
+    let sums = Sums::new(profile, view, by)?;
+    let title = events.map(|event| describe_event(profile, view, &sums.account, event)).join(" → ");
+    let mut table = Table::with_names(title, &sums.name_columns, &[]);
+    table.default_top = Some(SCREENFUL / 2);
+    let suffix = if how == Comparison::Counts { "" } else { "_percent" };
+    for scope in sums.scopes {
+        let columns = ["old", "new", "change"].map(|figure| format!("{figure}_{}{suffix}", scope.name()));
+        table.columns.extend(columns);
+    }
+
+    let [old_whole, new_whole] = events.map(|event| sums.account.kept[event.index()].weight);
+    let change = |row: &SumRow, scope: Scope| {
+        let [old, new] = amounts(row, scope);
+        if how == Comparison::Counts {
+            WeightChange::in_counts(old.weight, new.weight)
+        } else {
+            WeightChange::in_shares(percent(old.weight, old_whole), percent(new.weight, new_whole))
+        }
+    };
+    let mut rows = Vec::with_capacity(sums.rows.len());
+    for row in sums.rows {
+        let own = change(&row, Scope::Own);
+        let total = change(&row, Scope::Total);
+        let mut cells = row.names;
+        cells.extend(own.cells);
+        if sums.scopes.contains(&Scope::Total) {
+            cells.extend(total.cells);
+        }
+        rows.push(ChangedRow { cells, own_change: own.size, total_change: total.size });
+    }
+    rows.sort_by(|a, b| {
+        b.own_change.total_cmp(&a.own_change).then(b.total_change.total_cmp(&a.total_change))
+    });
+    table.rows = rows.into_iter().map(|row| row.cells).collect();
+    Ok((table, sums.account))
+}
+
+/// Lists the weight of the view's first event, `a`, divided by that of its second, `b`.
+pub fn ratios(profile: &Profile, view: &View, by: By) -> Result<(Table, Account), Error> {
+    let events = two_events(view)?;
+    let sums = Sums::new(profile, view, by)?;
+    let mut table = Table::with_names(ratio_title(profile, events, &sums.account), &sums.name_columns, &[]);
+    table.default_top = Some(SCREENFUL);
+    for &scope in sums.scopes {
+        let prefix = if scope == Scope::Total { "total_" } else { "" };
+        let columns = ["a_samples", "b_samples", "ratio", "few"].map(|figure| format!("{prefix}{figure}"));
+        table.columns.extend(columns);
+    }
+
+    for mut row in sums.rows {
+        let mut cells = std::mem::take(&mut row.names);
+        for &scope in sums.scopes {
+            let [a, b] = amounts(&row, scope);
+            cells.extend([
+                Cell::Count(a.samples),
+                Cell::Count(b.samples),
+                ratio(a, b).map_or(Cell::Empty, |value| Cell::Number { value, decimals: RATIO_DECIMALS }),
+                Cell::Flag(a.samples.min(b.samples) < ENOUGH_SAMPLES),
+            ]);
+        }
+        table.rows.push(cells);
+    }
+    Ok((table, sums.account))
+}
+
+fn ratio(a: Amount, b: Amount) -> Option<f64> {
+    if b.weight == 0 { None } else { Some(a.weight as f64 / b.weight as f64) }
+}
+
+fn ratio_title(profile: &Profile, events: [EventId; 2], account: &Account) -> String {
+    let [a_name, b_name] = events.map(|event| &profile.events[event.index()].name);
+    let [a, b] = events.map(|event| account.kept[event.index()]);
+    let overall = ratio(a, b).map_or("none".into(), |ratio| format!("{ratio:.RATIO_DECIMALS$}"));
+    format!("a / b = {a_name} / {b_name}: {overall} overall; * marks fewer than {ENOUGH_SAMPLES} samples")
 }

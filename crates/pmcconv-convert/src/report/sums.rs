@@ -1,114 +1,215 @@
-//! Self and total amounts by function, line, file or group.
+//! Self and total amounts by function, line, file or group, from which several tables are made.
 
-use super::By;
+use super::by::{By, UNKNOWN, line_name};
 use super::cell::Cell;
-use foldhash::HashMap;
-use pmcconv_model::{Account, Amount, Detail, Error, Frame, Profile, Stacks, View, base_name, tally};
+use crate::limits;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use pmcconv_model::{
+    Account, Amount, Error, EventId, Frame, GroupBy, Profile, SourceLine, Stacks, View, base_name, tally,
+};
+use std::cmp::Reverse;
+
+/// A function's row names at most this many of the files that have a function of that name.
+const MAX_FILES_NAMED: usize = 2;
+
+/// Which samples count towards a row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    /// Those whose innermost frame belongs to the row. Tables call this `self`.
+    Own,
+    /// Those with any frame that belongs to the row, each counted once.
+    Total,
+}
+
+impl Scope {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Own => "self",
+            Self::Total => "total",
+        }
+    }
+}
 
 /// One event's samples in one row.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sum {
-    /// Those whose innermost frame is here.
-    pub own: Amount,
-    /// Those with any frame here, each counted once.
-    pub total: Amount,
+    own: Amount,
+    total: Amount,
 }
 
-pub(super) struct Entry {
-    /// One for each of [`Sums::columns`].
+impl Sum {
+    pub fn amount(&self, scope: Scope) -> Amount {
+        match scope {
+            Scope::Own => self.own,
+            Scope::Total => self.total,
+        }
+    }
+}
+
+/// One function, line, file or group.
+pub(super) struct SumRow {
+    /// There is one cell for each of [`Sums::name_columns`].
     pub names: Vec<Cell>,
-    /// By the view's events.
-    pub sums: Vec<Sum>,
+    /// There is one sum for each of the view's events.
+    pub by_event: Vec<Sum>,
 }
 
+impl SumRow {
+    fn new(names: Vec<Cell>, view: &View) -> Self {
+        Self { names, by_event: vec![Sum::default(); view.events.len()] }
+    }
+
+    fn has_samples(&self) -> bool {
+        self.by_event.iter().any(|sum| sum.own.samples > 0 || sum.total.samples > 0)
+    }
+
+    /// Rows are ranked by the first event's self weight, then by its total, then by the next event's.
+    fn rank(&self) -> Vec<u64> {
+        self.by_event.iter().flat_map(|sum| [sum.own.weight, sum.total.weight]).collect()
+    }
+}
+
+/// The rows that have samples, the heaviest first.
 pub(super) struct Sums {
-    pub columns: Vec<&'static str>,
-    pub entries: Vec<Entry>,
-    /// Whether totals can differ from self amounts.
-    pub has_totals: bool,
+    pub name_columns: Vec<&'static str>,
+    /// The scopes that are worth showing. A group calls nothing, so it has no total of its own.
+    pub scopes: &'static [Scope],
+    pub rows: Vec<SumRow>,
     pub account: Account,
 }
 
 impl Sums {
     pub fn new(profile: &Profile, view: &View, by: By) -> Result<Self, Error> {
-        let mut view = view.clone();
-        view.group_by = by.group().into_iter().collect();
-        let stacks = tally(profile, &view, if by == By::Line { Detail::Line } else { Detail::Function })?;
-        crate::limits::REPORT_CELLS
-            .check(stacks.frames.len().max(stacks.groups.len()).saturating_mul(view.events.len()))?;
-        let mut columns = vec![by.name()];
-        let (keys, names) = match by {
-            By::Area | By::Source => {
-                return Err(Error::Unavailable(format!("--by {} needs --memory", by.name())));
-            }
-            By::Function | By::Line | By::File => frame_keys(profile, &stacks, by, &mut columns),
-            _ => (Vec::new(), stacks.groups.iter().map(|group| vec![by.cell(&group.labels[0])]).collect()),
-        };
-        let blank = vec![Sum::default(); view.events.len()];
-        let mut entries: Vec<_> =
-            names.into_iter().map(|names| Entry { names, sums: blank.clone() }).collect();
-        let mut last_rows = vec![usize::MAX; entries.len()];
-        for (number, row) in stacks.rows.iter().enumerate() {
-            let column = view.events.iter().position(|&event| event == row.event).unwrap_or(0);
-            let mut innermost = row.group.index();
-            for key in stacks.stack(row).iter().filter_map(|frame| keys.get(frame.index())) {
-                if std::mem::replace(&mut last_rows[*key], number) != number {
-                    entries[*key].sums[column].total += row.amount;
-                }
-                innermost = *key;
-            }
-            entries[innermost].sums[column].own += row.amount;
+        if matches!(by, By::Area | By::Source) {
+            return Err(Error::Unavailable(format!("only a memory report can be by {}", by.name())));
         }
-        entries.retain(|entry| entry.sums.iter().any(|sum| sum.own.samples > 0 || sum.total.samples > 0));
-        let weights = |entry: &Entry| {
-            entry.sums.iter().map(|sum| (sum.own.weight, sum.total.weight)).collect::<Vec<_>>()
+        let group_by = by.group_by();
+        let mut view = view.clone();
+        view.group_by = Vec::from_iter(group_by);
+        let stacks = tally(profile, &view, by.detail())?;
+        let max_rows = stacks.frames.len().max(stacks.groups.len());
+        limits::REPORT_CELLS.check(max_rows.saturating_mul(view.events.len()))?;
+
+        let mut rows = match group_by {
+            Some(group_by) => sum_groups(profile, &view, &stacks, group_by),
+            None => sum_frames(profile, &view, &stacks, by),
         };
-        entries.sort_by_cached_key(|entry| std::cmp::Reverse(weights(entry)));
-        Ok(Self { columns, entries, has_totals: by.group().is_none(), account: stacks.into_account() })
+        rows.retain(SumRow::has_samples);
+        rows.sort_by_cached_key(|row| Reverse(row.rank()));
+        Ok(Self {
+            name_columns: name_columns(by),
+            scopes: if group_by.is_some() { &[Scope::Own] } else { &[Scope::Own, Scope::Total] },
+            rows,
+            account: stacks.into_account(),
+        })
     }
 }
 
-/// The row of each frame, and each row's names. Functions of one name are one row, as in a flame graph.
-fn frame_keys(
-    profile: &Profile,
-    stacks: &Stacks,
-    by: By,
-    columns: &mut Vec<&'static str>,
-) -> (Vec<usize>, Vec<Vec<Cell>>) {
-    let paths: Vec<_> = profile.images.iter().map(|image| image.path_text()).collect();
-    let path = |frame: &Frame| {
-        frame.image.map(|image| paths[image.index()].as_str()).filter(|path| !path.is_empty())
-    };
-    let (mut indexes, mut rows) = (HashMap::default(), Vec::<(&Frame, Vec<&str>)>::new());
-    let keys = stacks.frames.iter().map(|frame| {
-        let key =
-            if by == By::File { (path(frame), None) } else { (Some(&*frame.label), frame.line.as_ref()) };
-        let index = *indexes.entry(key).or_insert(rows.len());
-        if index == rows.len() {
-            rows.push((frame, Vec::new()));
-        }
-        let files = &mut rows[index].1;
-        files.extend(path(frame).map(base_name).filter(|name| files.len() < 3 && !files.contains(name)));
-        index
-    });
-    let keys = keys.collect();
-    let names = rows.into_iter().map(|(frame, files)| {
-        let files = match files[..] {
-            [] => Cell::Empty,
-            [first, second, _] => Cell::text(format!("{first} {second} ...")),
-            _ => Cell::text(files.join(" ")),
+fn name_columns(by: By) -> Vec<&'static str> {
+    match by {
+        By::Function => vec![by.name(), By::File.name()],
+        By::Line => vec![by.name(), By::Function.name()],
+        _ => vec![by.name()],
+    }
+}
+
+/// Returns an event's index in [`SumRow::by_event`].
+fn event_index(view: &View, event: EventId) -> usize {
+    view.events.iter().position(|&wanted| wanted == event).unwrap_or(0)
+}
+
+fn sum_groups(profile: &Profile, view: &View, stacks: &Stacks, group_by: GroupBy) -> Vec<SumRow> {
+    let mut rows = Vec::new();
+    for group in &stacks.groups {
+        // Under the heading `cpu`, the bare number says as much as the label `cpu 3`.
+        let name = match group_by.number(profile, group.thread, group.cpu).map(u64::try_from) {
+            Some(Ok(number)) => Cell::Count(number),
+            _ => Cell::text(&group.labels[0]),
         };
-        let line = frame.line.as_ref().map_or(Cell::Empty, |line| Cell::text(super::line_name(line)));
-        match by {
-            By::File => vec![Cell::text(path(frame).unwrap_or("[unknown]"))],
-            By::Line => vec![line, Cell::text(&frame.label)],
-            _ => vec![Cell::text(&frame.label), files],
+        rows.push(SumRow::new(vec![name], view));
+    }
+    for stack_row in &stacks.rows {
+        let event = event_index(view, stack_row.event);
+        rows[stack_row.group.index()].by_event[event].own += stack_row.amount;
+    }
+    rows
+}
+
+fn sum_frames(profile: &Profile, view: &View, stacks: &Stacks, by: By) -> Vec<SumRow> {
+    let paths: Vec<_> = profile.images.iter().map(|image| image.path_text()).collect();
+    // Each key has the names of some of the files that its frames are in.
+    let mut keys = IndexMap::<RowKey<'_>, Vec<&str>, RandomState>::default();
+    let mut row_of_frame = Vec::with_capacity(stacks.frames.len());
+    for frame in &stacks.frames {
+        let path = frame.image.map(|image| paths[image.index()].as_str()).filter(|path| !path.is_empty());
+        let entry = keys.entry(RowKey::new(frame, path, by));
+        row_of_frame.push(entry.index());
+        let files = entry.or_default();
+        if let Some(file) = path.map(base_name)
+            && files.len() <= MAX_FILES_NAMED
+            && !files.contains(&file)
+        {
+            files.push(file);
         }
-    });
-    columns.extend(match by {
-        By::File => None,
-        By::Line => Some("function"),
-        _ => Some("file"),
-    });
-    (keys, names.collect())
+    }
+    let mut rows: Vec<_> =
+        keys.into_iter().map(|(key, files)| SumRow::new(key.names(&files), view)).collect();
+
+    // Remembering the last stack that each row was in keeps recursion from counting twice.
+    let mut last_stack = vec![usize::MAX; rows.len()];
+    for (stack_index, stack_row) in stacks.rows.iter().enumerate() {
+        let event = event_index(view, stack_row.event);
+        let stack = stacks.stack(stack_row);
+        for frame in stack {
+            let row = row_of_frame[frame.index()];
+            if last_stack[row] != stack_index {
+                last_stack[row] = stack_index;
+                rows[row].by_event[event].total += stack_row.amount;
+            }
+        }
+        if let Some(leaf) = stack.last() {
+            rows[row_of_frame[leaf.index()]].by_event[event].own += stack_row.amount;
+        }
+    }
+    rows
+}
+
+/// What the frames of one row have in common. Functions of one name share a row, as in a flame graph.
+#[derive(PartialEq, Eq, Hash)]
+enum RowKey<'a> {
+    Function { label: &'a str },
+    Line { label: &'a str, line: Option<&'a SourceLine> },
+    File { path: Option<&'a str> },
+}
+
+impl<'a> RowKey<'a> {
+    fn new(frame: &'a Frame, path: Option<&'a str>, by: By) -> Self {
+        match by {
+            By::File => Self::File { path },
+            By::Line => Self::Line { label: &frame.label, line: frame.line.as_ref() },
+            _ => Self::Function { label: &frame.label },
+        }
+    }
+
+    /// Returns the cells under [`name_columns`].
+    fn names(&self, files: &[&str]) -> Vec<Cell> {
+        match *self {
+            Self::Function { label } => vec![Cell::text(label), files_cell(files)],
+            Self::Line { label, line } => {
+                vec![line.map(line_name).map_or(Cell::Empty, Cell::text), Cell::text(label)]
+            }
+            Self::File { path } => vec![Cell::text(path.unwrap_or(UNKNOWN))],
+        }
+    }
+}
+
+fn files_cell(files: &[&str]) -> Cell {
+    if files.is_empty() {
+        Cell::Empty
+    } else if files.len() <= MAX_FILES_NAMED {
+        Cell::text(files.join(" "))
+    } else {
+        Cell::text(format!("{} ...", files[..MAX_FILES_NAMED].join(" ")))
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::cell::{Cell, without_formula};
 use crate::advice::Advice;
-use crate::formats::export::Sink;
+use crate::sink::Sink;
 use pmcconv_model::printable;
 use serde::{Serialize, Serializer};
 use std::io::{self, BufWriter, Write};
@@ -42,18 +42,24 @@ pub struct TableOptions {
 /// Rows of figures under named columns.
 #[derive(Clone, Debug, Default)]
 pub struct Table {
-    pub(super) title: String,
+    title: String,
     pub(super) columns: Vec<String>,
     pub(super) rows: Vec<Vec<Cell>>,
     /// How many rows the aligned style shows by default, if not all.
     pub(super) default_top: Option<usize>,
     /// How many of the first columns name the row. The aligned style puts them last, since names can be long.
-    pub(super) name_columns: usize,
+    name_columns: usize,
 }
 
 impl Table {
-    pub(crate) fn new(title: String, columns: &[&str]) -> Self {
+    /// Makes an empty table whose columns keep their order in every style.
+    pub(super) fn new(title: String, columns: &[&str]) -> Self {
         Self { title, columns: columns.iter().map(|&column| column.into()).collect(), ..Self::default() }
+    }
+
+    /// Makes an empty table whose first columns hold the names of its rows.
+    pub(super) fn with_names(title: String, names: &[&str], figures: &[&str]) -> Self {
+        Self { name_columns: names.len(), ..Self::new(title, &[names, figures].concat()) }
     }
 
     /// Returns the line that says what the table shows.
@@ -190,5 +196,58 @@ pub(super) struct JsonRow<'a> {
 impl Serialize for JsonRow<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.columns.iter().zip(self.cells))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn table_of(names: &[&str]) -> Table {
+        let mut table = Table::with_names("title".into(), &["name"], &["change"]);
+        for name in names {
+            table.rows.push(vec![Cell::text(name), Cell::Number { value: -1.5, decimals: 2 }]);
+        }
+        table
+    }
+
+    fn written(table: &Table, options: &TableOptions) -> String {
+        let mut text = Vec::new();
+        table.write_with(options, &mut text).unwrap();
+        String::from_utf8(text).unwrap()
+    }
+
+    #[test]
+    fn a_name_stays_one_field_of_text_in_a_spreadsheet() {
+        let table = table_of(&["a,b", "a;=b", "a\"b", " =1+1"]);
+        let csv = written(&table, &TableOptions { style: Style::Csv, ..TableOptions::default() });
+        let lines: Vec<_> = csv.lines().collect();
+        assert_eq!(
+            lines,
+            ["name,change", r#""a,b",-1.5"#, r#""a;=b",-1.5"#, r#""a""b",-1.5"#, "' =1+1,-1.5"]
+        );
+    }
+
+    #[test]
+    fn the_advice_follows_the_number_of_rows_left_out() {
+        let advice = Advice { for_more_rows: " (ask for more)", ..Advice::default() };
+        let options = TableOptions { style: Style::Aligned, top: Some(1), advice };
+        assert_eq!(
+            written(&table_of(&["a", "b", "c"]), &options),
+            "title\n  change  name\n   -1.50  a\n  and 2 more rows (ask for more)\n"
+        );
+    }
+
+    #[test]
+    fn a_write_error_keeps_its_kind_in_every_style() {
+        let longer_than_any_buffer = "x".repeat(100_000);
+        let table = table_of(&[&longer_than_any_buffer]);
+        for style in [Style::Aligned, Style::Csv, Style::Json] {
+            let mut full_sink: &mut [u8] = &mut [];
+            assert_eq!(
+                table.write(style, None, &mut full_sink).unwrap_err().kind(),
+                io::ErrorKind::WriteZero
+            );
+        }
     }
 }

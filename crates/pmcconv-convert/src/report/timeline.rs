@@ -1,100 +1,159 @@
-//! Tables over time.
+//! The table of samples over time.
 
 use super::cell::Cell;
-use super::table::Table;
+use super::table::{SCREENFUL, Table};
+use super::title::describe_events;
 use crate::limits;
-use crate::units::seconds;
+use crate::units::{kept_time, seconds};
 use foldhash::HashMap;
 use pmcconv_model::{Account, Cpu, Detail, Error, NamedBatch, PerWorker, Profile, View, stream};
 use std::collections::BTreeSet;
 use std::num::NonZeroU64;
+use std::ops::Range;
 
-const MOST_ROWS: u64 = 40;
-const BAR_LEN: u64 = 30;
+/// The columns before those of the CPUs.
+const FIRST_COLUMNS: [&str; 4] = ["from", "to", "samples", "busy"];
+/// The column after those of the CPUs, which holds a bar.
+const LAST_COLUMN: &str = "load";
+/// The bar of the busiest step has this many characters.
+const LONGEST_BAR: u64 = 30;
 
-/// The samples in each `step` nanoseconds: all, those that are not idle, and those for each CPU.
-/// By default the step is a round one that gives a screenful.
+/// A default step is 1, 2 or 5 nanoseconds times ten to one of these powers.
+const STEP_POWERS: Range<u32> = 3..18;
+/// A longer step could overflow the time at which it ends.
+const LONGEST_STEP: u64 = i64::MAX as u64 / 2;
+/// A nanosecond is this decimal of a second.
+const NANOSECOND_DECIMALS: usize = 9;
+
+/// The equal intervals that time is cut into. Step number 0 begins at time 0.
+struct Steps {
+    nanoseconds: i64,
+    /// The number of the step in the table's first row.
+    first: i64,
+    count: usize,
+}
+
+impl Steps {
+    fn covering(time: Range<i64>, wanted: Option<NonZeroU64>) -> Self {
+        let nanoseconds = match wanted {
+            Some(step) => step.get().min(LONGEST_STEP),
+            None => round_step(time.end.abs_diff(time.start)),
+        } as i64;
+        let first = time.start.div_euclid(nanoseconds);
+        let last = time.end.div_euclid(nanoseconds);
+        let count = usize::try_from(last.saturating_sub(first)).unwrap_or(0) + 1;
+        Self { nanoseconds, first, count }
+    }
+
+    /// Returns the row of a step. A step outside the table counts towards the nearest row.
+    fn row_of(&self, step: i64) -> usize {
+        ((step - self.first).max(0) as usize).min(self.count - 1)
+    }
+
+    /// Returns the time at which a row begins, with one decimal more than the step's first digit needs.
+    fn start_cell(&self, row: usize) -> Cell {
+        let start = (self.first + row as i64).saturating_mul(self.nanoseconds);
+        let decimals = NANOSECOND_DECIMALS.saturating_sub(self.nanoseconds.ilog10() as usize) + 1;
+        Cell::Number { value: seconds(start), decimals }
+    }
+}
+
+/// Returns the shortest round step that cuts a duration into a screenful of rows.
+fn round_step(duration: u64) -> u64 {
+    let mut steps = STEP_POWERS.flat_map(|power| [1, 2, 5].map(|digit| digit * 10u64.pow(power)));
+    steps.find(|step| duration / step < SCREENFUL as u64).unwrap_or(LONGEST_STEP)
+}
+
+/// One step on one CPU.
+#[derive(PartialEq, Eq, Hash)]
+struct Bucket {
+    step: i64,
+    cpu: Option<Cpu>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Load {
+    samples: u64,
+    /// The samples that are not idle.
+    busy: u64,
+}
+
+type Loads = HashMap<Bucket, Load>;
+
+#[derive(Clone)]
+struct StepRow {
+    all_cpus: Load,
+    busy_by_cpu: Vec<u64>,
+}
+
+/// Counts the samples in each `step` nanoseconds: all of them, those that are not idle, and those
+/// for each CPU. By default the step is a round one that gives a screenful.
 pub fn timeline(profile: &Profile, view: &View, step: Option<NonZeroU64>) -> Result<(Table, Account), Error> {
     if !profile.holds.times {
         return Err(Error::Unavailable(format!("this {} input holds no times", profile.format)));
     }
     let mut view = view.clone();
     view.events.truncate(1);
-    let asked = view.filter.time.as_ref().unwrap_or(&profile.span);
-    let (start, end) = (asked.start.max(profile.span.start), asked.end.min(profile.span.end));
-    let mut round_steps = (3..18).flat_map(|power| [1, 2, 5].map(|digit| digit * 10u64.pow(power)));
-    let step =
-        step.map(u64::from).or_else(|| round_steps.find(|step| end.abs_diff(start) / step < MOST_ROWS));
-    let step = step.map_or(i64::MAX / 2, |step| step.min(i64::MAX as u64 / 2) as i64);
-    let steps = start.div_euclid(step)..=end.div_euclid(step);
-    let row_count = usize::try_from(steps.end().saturating_sub(*steps.start())).unwrap_or(0) + 1;
-    limits::TABLE_CELLS.check(row_count.saturating_mul(5))?;
+    let steps = Steps::covering(kept_time(profile, &view), step);
+    limits::TABLE_CELLS.check(steps.count.saturating_mul(FIRST_COLUMNS.len() + 1))?;
 
-    let workers = PerWorker::<HashMap<(i64, Option<Cpu>), [u64; 2]>>::default();
-    let count = |batch: NamedBatch<'_>| {
-        workers.with(|counts| {
-            batch.for_each(|named| {
-                let key = (named.sample.time.div_euclid(step), named.sample.cpu);
-                counts.entry(key).or_default()[usize::from(!named.is_idle)] += named.sample.count;
-            });
-            limits::TABLE_CELLS.check(counts.len())
-        })
-    };
-    let (_, account) = stream(profile, &view, Detail::Label, count, |checked, _| checked)?;
-    let counts = workers.into_states();
-    let cpus: Vec<_> = counts
-        .iter()
-        .flatten()
-        .filter_map(|((_, cpu), _)| *cpu)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
-    limits::TABLE_CELLS.check(row_count.saturating_mul(cpus.len()))?;
-    let mut rows = vec![vec![0; 2 + cpus.len()]; row_count];
-    for ((step, cpu), [idle, busy]) in counts.into_iter().flatten() {
-        let row = &mut rows[((step - steps.start()).max(0) as usize).min(row_count - 1)];
-        (row[0], row[1]) = (row[0] + idle + busy, row[1] + busy);
-        cpus.binary_search(&cpu.unwrap_or(Cpu(u16::MAX)))
-            .into_iter()
-            .for_each(|column| row[2 + column] += busy);
-    }
+    let workers = PerWorker::<Loads>::default();
+    let count = |batch: NamedBatch<'_>| workers.with(|loads| count_batch(batch, &steps, loads));
+    let (_, account) = stream(profile, &view, Detail::Label, count, |outcome, _| outcome)?;
+    let loads = workers.into_states();
+    let cpus: BTreeSet<_> = loads.iter().flat_map(Loads::keys).filter_map(|bucket| bucket.cpu).collect();
+    let cpus = Vec::from_iter(cpus);
+    limits::TABLE_CELLS.check(steps.count.saturating_mul(cpus.len()))?;
 
-    let title =
-        format!("{}; the CPUs' columns leave out idle samples", super::title(profile, &view, &account));
-    let mut table = Table::new(title, &["from", "to", "samples", "busy"]);
-    table.columns.extend(cpus.iter().map(|cpu| format!("cpu{}", cpu.0)).chain(["load".into()]));
-    let (peak, digits) = (
-        rows.iter().map(|row| row[1]).max().unwrap_or(0).max(1),
-        9usize.saturating_sub(step.ilog10() as usize),
-    );
-    table.rows.extend(steps.zip(rows).map(|(index, row)| {
-        let times = [index, index + 1]
-            .map(|index| Cell::Number { value: seconds(index.saturating_mul(step)), decimals: digits + 1 });
-        let bar = Cell::Text("#".repeat((row[1] * BAR_LEN).div_ceil(peak) as usize));
-        times.into_iter().chain(row.into_iter().map(Cell::Count)).chain([bar]).collect()
-    }));
+    let events = describe_events(profile, &view, &account);
+    let mut table = Table::new(format!("{events}; the CPUs' columns leave out idle samples"), &FIRST_COLUMNS);
+    table.columns.extend(cpus.iter().map(|cpu| format!("cpu{}", cpu.0)));
+    table.columns.push(LAST_COLUMN.into());
+    table.rows = cells(&steps, add_up(loads, &steps, &cpus));
     Ok((table, account))
 }
 
-/// Every value of every counter, in time order.
-pub fn counters(profile: &Profile, view: &View) -> Table {
-    let values = profile
-        .counters
-        .iter()
-        .flat_map(|counter| counter.points.iter().map(move |&(time, value)| (time, counter, value)));
-    let mut values: Vec<_> = values
-        .filter(|(time, ..)| view.filter.time.as_ref().is_none_or(|wanted| wanted.contains(time)))
-        .collect();
-    values.sort_by_key(|&(time, ..)| time);
-    let mut table =
-        Table::new(format!("{} counters", profile.counters.len()), &["time", "category", "counter", "value"]);
-    table.rows.extend(values.into_iter().map(|(time, counter, value)| {
-        vec![
-            Cell::Number { value: seconds(time), decimals: 3 },
-            Cell::text(&counter.category),
-            Cell::text(&counter.name),
-            Cell::Number { value, decimals: 2 },
-        ]
-    }));
-    table
+fn count_batch(batch: NamedBatch<'_>, steps: &Steps, loads: &mut Loads) -> Result<(), Error> {
+    batch.for_each(|named| {
+        let sample = named.sample;
+        let bucket = Bucket { step: sample.time.div_euclid(steps.nanoseconds), cpu: sample.cpu };
+        let load = loads.entry(bucket).or_default();
+        load.samples += sample.count;
+        if !named.is_idle {
+            load.busy += sample.count;
+        }
+    });
+    limits::TABLE_CELLS.check(loads.len())
+}
+
+/// Adds up what the workers counted. `cpus` is sorted.
+fn add_up(loads: Vec<Loads>, steps: &Steps, cpus: &[Cpu]) -> Vec<StepRow> {
+    let empty = StepRow { all_cpus: Load::default(), busy_by_cpu: vec![0; cpus.len()] };
+    let mut rows = vec![empty; steps.count];
+    for (bucket, load) in loads.into_iter().flatten() {
+        let row = &mut rows[steps.row_of(bucket.step)];
+        row.all_cpus.samples += load.samples;
+        row.all_cpus.busy += load.busy;
+        if let Some(cpu) = bucket.cpu
+            && let Ok(column) = cpus.binary_search(&cpu)
+        {
+            row.busy_by_cpu[column] += load.busy;
+        }
+    }
+    rows
+}
+
+fn cells(steps: &Steps, rows: Vec<StepRow>) -> Vec<Vec<Cell>> {
+    let peak = rows.iter().map(|row| row.all_cpus.busy).max().unwrap_or(0).max(1);
+    let row_cells = |(index, row): (usize, StepRow)| {
+        let Load { samples, busy } = row.all_cpus;
+        let bar_len = (busy * LONGEST_BAR).div_ceil(peak) as usize;
+        let mut cells = Vec::with_capacity(FIRST_COLUMNS.len() + row.busy_by_cpu.len() + 1);
+        cells.extend([steps.start_cell(index), steps.start_cell(index + 1)]);
+        cells.extend([Cell::Count(samples), Cell::Count(busy)]);
+        cells.extend(row.busy_by_cpu.into_iter().map(Cell::Count));
+        cells.push(Cell::Text("#".repeat(bar_len)));
+        cells
+    };
+    rows.into_iter().enumerate().map(row_cells).collect()
 }

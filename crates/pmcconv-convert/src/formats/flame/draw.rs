@@ -1,129 +1,97 @@
-//! Handing a tree to inferno, around its traps.
+//! Drawing a call tree as an SVG, with inferno.
 
-use super::tree::{Node, Tree};
-use super::{FlameOptions, FlameOrder};
-use crate::formats::export::Sink;
-use crate::limits;
-use crate::units::cut;
+use super::appearance::Appearance;
+use super::inferno_input::{FoldedLines, NARROW_FRAMES, frame_name};
+use super::options::{FlameOptions, FlameOrder};
+use crate::sink::Sink;
 use inferno::flamegraph::color::{Color, PaletteMap};
-use inferno::flamegraph::{self, Direction};
-use pmcconv_model::{Error, printable};
-use std::fmt::Write;
-use std::ops::Range;
+use inferno::flamegraph::{self, Direction, TextTruncateDirection};
+use pmcconv_model::{CallLabel, CallTree, CallValue, Error, printable};
+use std::cmp::Reverse;
 
-const LONGEST_LABEL: usize = 1000;
-/// Stands in for outermost frames that were dropped, since inferno cannot leave a gap there.
-const NARROW: &str = "[narrow frames]";
+/// A browser stalls on an SVG with more frames than this.
+const MAX_FRAMES: usize = 15_000;
+
+/// inferno looks up the colour of the bottom frame, `all`, under this name.
+const BOTTOM_FRAME: &str = "";
 const GREY: Color = Color { r: 200, g: 200, b: 200 };
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Group,
-    User,
-    Kernel,
-    Inlined { is_kernel: bool },
-}
-
-pub(super) struct Look {
-    pub label: String,
-    pub kind: Kind,
-    pub colour: Option<Color>,
-}
-
+/// The words around the graph.
 pub(super) struct Heading {
+    /// The title, unless the options give one.
     pub title: &'static str,
     pub subtitle: String,
+    /// What the frames' widths count.
     pub unit: String,
 }
 
-/// A name that inferno takes as it is. It hides a suffix like `_[k]`, which both keeps kinds of frames
-/// apart and shields a name that ends in a number or a space.
-fn inferno_name(look: &Look) -> String {
-    let label = cut(look.label.trim_start(), LONGEST_LABEL);
-    let label = label.strip_prefix("# ").map_or(label.into(), |rest| format!("#\u{A0}{rest}"));
-    let is_plain = !label.contains(' ') && label.ends_with(|c: char| c.is_alphanumeric() || c == '_');
-    let suffix = match look.kind {
-        Kind::Group => "_[w]",
-        Kind::Kernel | Kind::Inlined { is_kernel: true } => "_[k]",
-        Kind::Inlined { .. } => "_[i]",
-        Kind::User if is_plain => "",
-        Kind::User => "_[j]",
-    };
-    label + suffix
-}
-
-/// A line for each stretch in which a node has no child, from left to right.
-fn lines(tree: &Tree, names: &[String]) -> Result<(String, Vec<Range<usize>>), Error> {
-    let (mut text, mut path, mut drawn) = (String::new(), String::new(), 0);
-    let (mut open, mut lines) = (Vec::<(usize, u64)>::new(), Vec::new());
-    let mut fill_to = |end: u64, path: &str| {
-        if end > drawn {
-            let start = text.len();
-            let _ =
-                write!(text, "{} {}", path.strip_suffix(';').unwrap_or("[narrow frames]_[w]"), end - drawn);
-            lines.push(start..text.len());
-            drawn = end;
-        }
-        limits::FLAME_TEXT.check(text.len())
-    };
-    let nodes = tree
-        .nodes
-        .iter()
-        .zip(names)
-        .map(|(node, name)| (node.depth as usize, node.start, Some((node, name))));
-    for (depth, start, node) in nodes.chain([(0, tree.total.width, None)]) {
-        for (path_len, end) in open.drain(depth..).rev() {
-            fill_to(end, &path)?;
-            path.truncate(path_len);
-        }
-        fill_to(start, &path)?;
-        if let Some((node, name)) = node {
-            open.push((path.len(), start + node.value.width));
-            path += name;
-            path.push(';');
-        }
-    }
-    Ok((text, lines))
-}
-
 pub(super) fn draw(
-    mut tree: Tree,
-    look: impl Fn(&Node) -> Look,
+    mut tree: CallTree,
+    appearance_of: impl Fn(CallLabel<'_>, CallValue) -> Appearance,
     heading: &Heading,
     options: &FlameOptions,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
-    tree.finish(options.min_width.is_none());
-    if options.order != FlameOrder::Time {
-        tree.pack(options.order == FlameOrder::Width);
+    if options.min_width.is_none() {
+        keep_widest_frames(&mut tree);
     }
+    match options.order {
+        FlameOrder::Name => tree.pack(),
+        FlameOrder::Width => tree.pack_widest_first(),
+        FlameOrder::Time => {}
+    }
+
     let mut colours = PaletteMap::default();
-    colours.insert(format!("{NARROW}_[w]"), GREY);
-    colours.insert("", GREY);
-    let names = tree.nodes.iter().map(|node| {
-        let look = look(node);
-        let name = inferno_name(&look);
-        if let Some(colour) = look.colour {
+    colours.insert(NARROW_FRAMES, GREY);
+    colours.insert(BOTTOM_FRAME, GREY);
+    let mut names = Vec::with_capacity(tree.nodes().len());
+    for node in tree.nodes() {
+        let appearance = appearance_of(tree.label(node), node.value);
+        let name = frame_name(&appearance);
+        if let Some(colour) = appearance.colour {
             colours.insert(&name, colour);
         }
-        name
-    });
-    let (text, lines) = lines(&tree, &names.collect::<Vec<_>>())?;
+        names.push(name);
+    }
+    let lines = FoldedLines::new(&tree, &names)?;
+    drop(names);
 
+    let mut settings = inferno_settings(heading, options, &mut colours);
+    // inferno loses the kind of a write error, so it writes to memory.
+    let mut svg = Vec::new();
+    // It draws a chart's lines from right to left.
+    flamegraph::from_lines(&mut settings, lines.iter().rev(), &mut svg)?;
+    Ok(sink.write_all(&svg)?)
+}
+
+/// Drops the narrowest frames, so that at most [`MAX_FRAMES`] are left.
+fn keep_widest_frames(tree: &mut CallTree) {
+    if tree.nodes().len() > MAX_FRAMES {
+        let mut widths: Vec<_> = tree.nodes().iter().map(|node| node.value.width).collect();
+        let (_, &mut widest_dropped, _) =
+            widths.select_nth_unstable_by_key(MAX_FRAMES, |&width| Reverse(width));
+        tree.drop_narrower_than(widest_dropped + 1);
+    }
+}
+
+fn inferno_settings<'a>(
+    heading: &Heading,
+    options: &FlameOptions,
+    colours: &'a mut PaletteMap,
+) -> flamegraph::Options<'a> {
     let mut settings = flamegraph::Options::default();
     settings.title = printable(options.title.as_deref().unwrap_or(heading.title)).into();
     settings.subtitle = Some(printable(&heading.subtitle).into());
     settings.count_name.clone_from(&heading.unit);
     settings.image_width = options.width.map(|width| width.max(FlameOptions::LEAST_WIDTH) as usize);
     settings.direction = if options.inverted { Direction::Inverted } else { Direction::Straight };
-    settings.text_truncate_direction = flamegraph::TextTruncateDirection::Right;
-    settings.colors = options.palette.0.unwrap_or_default();
-    settings.palette_map = Some(&mut colours);
-    (settings.deterministic, settings.min_width) = (true, 0.0);
-    // Sorting lines as text would split frames. As a chart, inferno keeps their order, reversed.
+    settings.text_truncate_direction = TextTruncateDirection::Right;
+    settings.colors = options.palette.of_inferno().unwrap_or_default();
+    settings.palette_map = Some(colours);
+    settings.deterministic = true;
+    // The narrow frames have already been dropped.
+    settings.min_width = 0.0;
+    // For a graph, inferno would sort the lines as text, which can split a frame. For a chart it does not.
     settings.flame_chart = true;
-    // inferno loses the kind of a write error, so it writes to memory.
-    let mut svg = Vec::new();
-    flamegraph::from_lines(&mut settings, lines.iter().rev().map(|line| &text[line.clone()]), &mut svg)?;
-    Ok(sink.write_all(&svg)?)
+    settings
 }

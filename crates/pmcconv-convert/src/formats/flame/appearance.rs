@@ -1,0 +1,43 @@
+//! How one frame of a flame graph is shown.
+
+use inferno::flamegraph::color::Color;
+use pmcconv_model::{CallLabel, Frame};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FrameKind {
+    /// A process, thread or CPU, which stands below its stacks.
+    Group,
+    User,
+    Kernel,
+    InlinedUser,
+    InlinedKernel,
+}
+
+pub(super) struct Appearance {
+    pub text: String,
+    pub kind: FrameKind,
+    /// Without a colour, the frame gets one from inferno's palette.
+    pub colour: Option<Color>,
+}
+
+impl Appearance {
+    /// Shows a frame or group by its name, and leaves the colour open.
+    pub fn new(label: CallLabel<'_>, frames: &[Frame]) -> Self {
+        match label {
+            CallLabel::Group(name) => Self { text: name.into(), kind: FrameKind::Group, colour: None },
+            CallLabel::Frame(id) => {
+                let frame = &frames[id.index()];
+                Self { text: frame.label.to_string(), kind: kind_of(frame), colour: None }
+            }
+        }
+    }
+}
+
+fn kind_of(frame: &Frame) -> FrameKind {
+    match frame {
+        Frame { is_kernel: false, is_inlined: false, .. } => FrameKind::User,
+        Frame { is_kernel: true, is_inlined: false, .. } => FrameKind::Kernel,
+        Frame { is_kernel: false, is_inlined: true, .. } => FrameKind::InlinedUser,
+        Frame { is_kernel: true, is_inlined: true, .. } => FrameKind::InlinedKernel,
+    }
+}

@@ -1,0 +1,221 @@
+//! A summary of what a profile holds, and of what is missing from it.
+
+mod census;
+mod tables;
+
+use crate::advice::Advice;
+use crate::report::table::{JsonRow, Table, TableOptions};
+use crate::sink::Sink;
+use crate::units;
+use census::{Census, FileSamples, NeededFile};
+use pmcconv_model::{Account, Detail, Error, NamedBatch, PerWorker, Profile, View, printable, stream};
+use serde::Serialize;
+use serde_json::{Map, Value};
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::{fmt, io};
+
+/// A summary of one profile.
+pub struct Info<'a> {
+    profile: &'a Profile,
+    advice: Advice,
+    account: Account,
+    samples: u64,
+    needed_files: Vec<FileSamples<'a>>,
+    event_table: Table,
+    cpu_table: Table,
+    process_table: Table,
+    file_table: Table,
+}
+
+impl fmt::Debug for Info<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Info").field("samples", &self.samples).finish_non_exhaustive()
+    }
+}
+
+/// The object that [`Info::write_json`] writes. Scripts rely on its keys.
+#[derive(Serialize)]
+struct JsonInfo<'a> {
+    input: &'a str,
+    format: &'a str,
+    version: Option<&'a Value>,
+    architecture: Option<&'a Value>,
+    started: Option<String>,
+    duration: Option<f64>,
+    samples: u64,
+    why_no_samples: Option<String>,
+    events: Vec<JsonRow<'a>>,
+    cpus: Vec<JsonRow<'a>>,
+    processes: Vec<JsonRow<'a>>,
+    files: Vec<JsonRow<'a>>,
+    missing_files: Vec<JsonRow<'a>>,
+    embedded_files: Vec<JsonRow<'a>>,
+    counters: usize,
+    marks: usize,
+    facts: &'a Map<String, Value>,
+    warnings: Vec<String>,
+}
+
+impl<'a> Info<'a> {
+    /// Reads the samples that `view` keeps.
+    pub fn new(profile: &'a Profile, view: &View) -> Result<Self, Error> {
+        let workers = PerWorker::<Census>::default();
+        let count = |batch: NamedBatch<'_>| workers.with(|census| census.count_batch(profile, batch));
+        let (_, account) = stream(profile, view, Detail::Function, count, |(), _| Ok(()))?;
+        let mut census = Census::default();
+        for part in workers.into_states() {
+            census.merge(part);
+        }
+
+        let samples = census.samples();
+        let needed_files = census.files(profile);
+        Ok(Self {
+            event_table: tables::events(profile, view, &account),
+            cpu_table: tables::cpus(&census),
+            process_table: tables::processes(profile, &census),
+            file_table: tables::needed_files(&needed_files, samples),
+            profile,
+            advice: Advice::default(),
+            account,
+            samples,
+            needed_files,
+        })
+    }
+
+    /// Returns the same summary with the caller's advice in its messages.
+    pub fn with_advice(self, advice: Advice) -> Self {
+        Self { advice, ..self }
+    }
+
+    /// Returns what was kept, and what was noticed.
+    pub fn into_account(self) -> Account {
+        self.account
+    }
+
+    /// Returns the files that the samples need, found or not, the most needed first.
+    pub fn files(&self) -> &Table {
+        &self.file_table
+    }
+
+    /// Writes the paths that those files have on the recorded machine, one to a line, for `tar -T`.
+    pub fn write_paths(&self, sink: Sink<'_>) -> io::Result<()> {
+        let mut written = BTreeSet::new();
+        for mut line in self.needed_files.iter().filter_map(|needed| path_for_tar(needed.file)) {
+            line.push(b'\n');
+            if written.insert(line.clone()) {
+                sink.write_all(&line)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the summary for reading. `input` is the name to show.
+    pub fn write_text(&self, input: &str, sink: Sink<'_>) -> io::Result<()> {
+        writeln!(sink, "{}", printable(input))?;
+        self.write_facts(sink)?;
+        let options = TableOptions { advice: self.advice, ..TableOptions::default() };
+        let missing_files = self.missing_files();
+        let embedded_files = self.embedded_files();
+        for table in
+            [&self.event_table, &self.cpu_table, &self.process_table, &missing_files, &embedded_files]
+        {
+            if !table.rows().is_empty() {
+                writeln!(sink)?;
+                table.write_with(&options, sink)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_facts(&self, sink: Sink<'_>) -> io::Result<()> {
+        let profile = self.profile;
+        let mut write =
+            |key: &str, value: &str| writeln!(sink, "  {:<14} {}", printable(key), printable(value));
+        write("format", profile.format)?;
+        if let Some(started) = profile.started {
+            write("started", &units::date(started))?;
+        }
+        if let Some(duration) = units::duration(profile, profile.duration()) {
+            write("duration", &duration)?;
+        }
+        match self.why_no_samples() {
+            Some(reason) => write("samples", &format!("0: {reason}"))?,
+            None => write("samples", &self.samples.to_string())?,
+        }
+        if !profile.counters.is_empty() {
+            write("counters", &profile.counters.len().to_string())?;
+        }
+        if !profile.marks.is_empty() {
+            write("marks", &profile.marks.len().to_string())?;
+        }
+        for (key, value) in &profile.facts {
+            write(key, value)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the summary as one line of JSON. `input` is the name to show.
+    pub fn write_json(&self, input: &str, sink: Sink<'_>) -> io::Result<()> {
+        let profile = self.profile;
+        let mut facts = Map::new();
+        for (key, value) in &profile.facts {
+            facts.insert(printable(key).replace(' ', "_"), printable(value).into());
+        }
+        let diagnostics = profile.diagnostics.iter().chain(&self.account.diagnostics);
+        let missing_files = self.missing_files();
+        let embedded_files = self.embedded_files();
+        let json = serde_json::to_string(&JsonInfo {
+            input: &printable(input),
+            format: profile.format,
+            version: facts.get("version"),
+            architecture: facts.get("architecture"),
+            started: profile.started.map(units::date),
+            duration: profile.holds.times.then(|| units::seconds(profile.duration())),
+            samples: self.samples,
+            why_no_samples: self.why_no_samples(),
+            events: self.event_table.json_rows(),
+            cpus: self.cpu_table.json_rows(),
+            processes: self.process_table.json_rows(),
+            files: self.file_table.json_rows(),
+            missing_files: missing_files.json_rows(),
+            embedded_files: embedded_files.json_rows(),
+            counters: profile.counters.len(),
+            marks: profile.marks.len(),
+            facts: &facts,
+            warnings: diagnostics.map(|diagnostic| self.advice.explain(diagnostic)).collect(),
+        })?;
+        writeln!(sink, "{json}")
+    }
+
+    fn missing_files(&self) -> Table {
+        tables::missing_files(&self.needed_files, self.samples, &self.advice)
+    }
+
+    fn embedded_files(&self) -> Table {
+        tables::embedded_files(self.profile, &self.advice)
+    }
+
+    fn why_no_samples(&self) -> Option<String> {
+        let has_samples = self.profile.events.iter().any(|event| event.samples > 0);
+        if has_samples { None } else { self.advice.why_empty(self.profile) }
+    }
+}
+
+/// Returns a file's full path on the recorded machine, unless it is unsafe in a list for `tar -T`.
+fn path_for_tar(file: NeededFile<'_>) -> Option<Vec<u8>> {
+    let mut path = Vec::new();
+    // Up to FreeBSD 13, a log names the kernel and its modules without their folder.
+    if file.is_kernel && !file.path.contains(&b'/') {
+        let is_third_party =
+            file.found_at.and_then(Path::parent).is_some_and(|folder| folder.ends_with("modules"));
+        let folder = if is_third_party { "/boot/modules/" } else { "/boot/kernel/" };
+        path.extend(folder.bytes());
+    }
+    path.extend(file.path);
+
+    // A relative path could start with a dash, which tar takes for an option. A line break would start another path.
+    let text = String::from_utf8_lossy(&path);
+    let is_safe = text.starts_with('/') && printable(&text) == text;
+    is_safe.then_some(path)
+}

@@ -1,3 +1,7 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| pmcconv_fuzz::read(bytes, "callgraph", Default::default()));
+use pmcconv_convert::{ImportOptions, InputFormat};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    pmcconv_fuzz::read(bytes, InputFormat::CALLGRAPH, ImportOptions::default());
+});

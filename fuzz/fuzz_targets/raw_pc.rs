@@ -1,15 +1,24 @@
 #![no_main]
 
-use pmcconv_convert::{ByteOrder, ImportOptions, WordSize};
+use pmcconv_convert::{ByteOrder, ImportOptions, InputFormat, WordSize};
+use pmcconv_fuzz::Choices;
 
+const PROGRAM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpora/14-amd64/root/usr/local/bin/wl-pie");
+/// Loaded here, the program runs past the last address.
+const HIGH_ADDRESS: u64 = u64::MAX - 0x3000;
+
+// The first byte chooses the options.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some((&choices, bytes)) = bytes.split_first() else { return };
-    let (mut options, chosen) = (ImportOptions::default(), |bit: u8| choices >> bit & 1 == 1);
-    options.word_size = Some(if chosen(0) { WordSize::Four } else { WordSize::Eight });
-    options.raw_pc.byte_order = chosen(1).then_some(ByteOrder::Big);
-    (options.raw_pc.has_pcinfo, options.raw_pc.drop_repeats) = (chosen(2), chosen(3));
-    options.raw_pc.range = chosen(4).then_some(0x1000..1 << 31);
-    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpora/14-amd64/root/usr/local/bin/wl-pie");
-    options.raw_pc.images.extend(chosen(5).then(|| (program.into(), chosen(6).then_some(u64::MAX - 0x3000))));
-    pmcconv_fuzz::read(bytes, "raw-pc", options);
+    let Some((&first, bytes)) = bytes.split_first() else { return };
+    let mut choices = Choices(first.into());
+    let mut options = ImportOptions::default();
+    options.word_size = Some(if choices.choose() { WordSize::Four } else { WordSize::Eight });
+    options.raw_pc.byte_order = choices.choose().then_some(ByteOrder::Big);
+    options.raw_pc.has_pcinfo = choices.choose();
+    options.raw_pc.drop_repeats = choices.choose();
+    options.raw_pc.range = choices.choose().then_some(0x1000..1 << 31);
+    if choices.choose() {
+        options.raw_pc.images.push((PROGRAM.into(), choices.choose().then_some(HIGH_ADDRESS)));
+    }
+    pmcconv_fuzz::read(bytes, InputFormat::RAW_PC, options);
 });

@@ -1,5 +1,6 @@
 #![no_main]
 
+use pmcconv_convert::{ImportOptions, InputFormat};
 use sysprof_capture::{Capture, Writer};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -8,5 +9,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let mut writer = Writer::new(std::io::sink(), capture.header()).expect("a sink takes anything");
         let _ = (writer.splice(&capture), writer.splice(&capture));
     }
-    pmcconv_fuzz::read(bytes, "sysprof", Default::default());
+    pmcconv_fuzz::read(bytes, InputFormat::SYSPROF, ImportOptions::default());
 });

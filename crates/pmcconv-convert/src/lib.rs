@@ -2,6 +2,7 @@
 //!
 //! [`import`] turns an [`Input`] of any known format into a [`pmcconv_model::Profile`]. With a
 //! [`pmcconv_model::View`] of it, an [`OutputFormat`] writes a file and [`report`] makes a table.
+//! A [`ProfileBuilder`] makes a profile from samples of your own.
 //! Nothing here prints: what the user should know comes back as diagnostics.
 //!
 //! ```

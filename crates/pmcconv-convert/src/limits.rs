@@ -3,8 +3,10 @@
 use pmcconv_model::Error;
 use std::collections::TryReserveError;
 
+/// How many there may be of something.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
+    /// The words that follow the number in an error.
     what: &'static str,
     pub most: usize,
 }
@@ -60,7 +62,7 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    /// The sum, if it is within the limits.
+    /// Returns the sum, if it is within the limits.
     #[inline]
     pub fn plus(self, more: Self) -> Result<Self, Error> {
         let sum = |limit: Limit, a: usize, b: usize| limit.check(a + b).map(|()| a + b);
@@ -80,7 +82,7 @@ pub(crate) const NAME_LEN: Limit = Limit { what: "bytes in a name", most: 1 << 1
 pub(crate) const LINE_LEN: Limit = Limit { what: "bytes in a line", most: 16 << 20 };
 pub(crate) const NAMES: Limit = Limit { what: "distinct function names", most: 3_000_000 };
 pub(crate) const NAME_BYTES: Limit = Limit { what: "bytes of names, paths and messages", most: 256 << 20 };
-pub(crate) const TEXT_FRAMES: Limit = Limit { what: "frames and lines in a text input", most: 80_000_000 };
+pub(crate) const STORED_FRAMES: Limit = Limit { what: "frames and lines in a text input", most: 80_000_000 };
 pub(crate) const TOTAL: Limit = Limit { what: "samples of one event", most: usize::MAX / 4 };
 pub(crate) const ADDRESSES: Limit = Limit { what: "distinct raw addresses", most: 3_000_000 };
 pub(crate) const FLAME_TEXT: Limit = Limit { what: "bytes of stacks to draw", most: 256 << 20 };
@@ -108,5 +110,7 @@ pub(crate) const LATEST_TIME: i64 = i64::MAX / 4;
 pub(crate) const UNPACKED_ALLOWANCE: u64 = 256 << 20;
 pub(crate) const UNPACKED_RATIO: u64 = 200;
 
+/// A file that is embedded in a capture may have this many bytes.
 pub(crate) const EMBEDDED_LEN: u64 = 768 << 20;
+/// One that is gzipped may unpack to this many.
 pub(crate) const EMBEDDED_UNPACKED_LEN: u64 = 256 << 20;

@@ -5,77 +5,118 @@ use pmcconv_symbols::{Binary, demangle};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// Symbols that are fetched from memory together.
-const STEP_LEN: usize = 64;
+/// This many symbols are fetched from memory together, so that the waits for them overlap.
+const PREFETCH_LEN: usize = 64;
 
+/// The symbols of one image.
 pub(crate) struct BinarySymbols {
+    /// This is `None` if the image's file was not found.
     pub binary: Option<Arc<Binary>>,
     /// The file's own address for offset 0.
     pub base: u64,
-    /// Told only if the file turns out to have samples.
+    /// Why other files were not taken for the image. The user is told only if the image has samples.
     pub passed_over: Vec<String>,
 }
 
+/// Returns a symbol's name as text, demangled if `naming` asks for that.
 pub(crate) fn display_name(name: &[u8], naming: Naming) -> Arc<str> {
     let name = String::from_utf8_lossy(name);
-    naming
-        .demangle
-        .then(|| demangle(&name, naming.parameters))
-        .flatten()
-        .map_or_else(|| name.into(), Arc::from)
+    if naming.demangle
+        && let Some(demangled) = demangle(&name, naming.parameters)
+    {
+        return demangled.into();
+    }
+    name.into()
+}
+
+impl BinarySymbols {
+    fn address(&self, offset: u64) -> u64 {
+        self.base.wrapping_add(offset)
+    }
+
+    /// Looks in the symbol table. Neighbouring offsets mostly lie in one function, so `previous` keeps
+    /// the last one and saves demangling it again.
+    fn symbol_at(
+        &self,
+        binary: &Binary,
+        offset: u64,
+        naming: Naming,
+        previous: &mut Option<Function>,
+    ) -> Option<Function> {
+        let (address, name) = binary.symbol(self.address(offset))?;
+        let start = Some(address.wrapping_sub(self.base));
+        if previous.as_ref().is_none_or(|function| function.start != start) {
+            let mut function = Function::new(display_name(name, naming));
+            function.start = start;
+            *previous = Some(function);
+        }
+        previous.clone()
+    }
+}
+
+/// Calls `found` with the function at `address` and those inlined into it, each with its line.
+fn find_in_dwarf(
+    binary: &Binary,
+    address: u64,
+    symbol: Option<Function>,
+    naming: Naming,
+    mut found: impl FnMut(Function),
+) {
+    let function_called = |name: &[u8]| Function::new(display_name(name, naming));
+    let mut frames = binary.source_frames(address).into_iter();
+    let outermost = frames.next();
+    // The symbol table names the outermost function if it can, so that debug files change no name.
+    let Some(mut outer) = symbol.or_else(|| outermost.as_ref()?.name.as_deref().map(function_called)) else {
+        return;
+    };
+    outer.line = outermost.and_then(|frame| frame.line).map(source_line);
+    let start = outer.start;
+    found(outer);
+    if !naming.inline {
+        return;
+    }
+    for frame in frames {
+        let Some(name) = frame.name else { continue };
+        let mut inlined = function_called(&name);
+        inlined.is_inlined = true;
+        inlined.start = start;
+        inlined.line = frame.line.map(source_line);
+        found(inlined);
+    }
+}
+
+fn source_line(file_and_line: (String, u32)) -> SourceLine {
+    let (file, line) = file_and_line;
+    SourceLine { file: file.into(), line }
 }
 
 impl Symbols for BinarySymbols {
     fn functions(&self, offsets: &[u64], naming: Naming, found: &mut dyn FnMut(usize, Function)) {
-        let Some(binary) = &self.binary else {
-            return;
-        };
+        let Some(binary) = &self.binary else { return };
         let uses_dwarf = (naming.inline || naming.lines) && binary.has_dwarf();
-        let mut last: Option<Function> = None;
-        for (index, offset) in offsets.iter().enumerate() {
-            if index % STEP_LEN == 0 {
-                binary.prefetch_symbols(
-                    offsets[index..].iter().take(STEP_LEN).map(|offset| self.base.wrapping_add(*offset)),
-                );
+        let mut previous = None;
+        for (index, &offset) in offsets.iter().enumerate() {
+            if index % PREFETCH_LEN == 0 {
+                let upcoming = offsets[index..].iter().take(PREFETCH_LEN);
+                binary.prefetch_symbols(upcoming.map(|&offset| self.address(offset)));
             }
-            let address = self.base.wrapping_add(*offset);
-            let symbol = binary.symbol(address).map(|(start, name)| {
-                let start = Some(start.wrapping_sub(self.base));
-                last.take_if(|last| last.start != start);
-                let function = last.get_or_insert_with(|| Function::new(display_name(name, naming)));
-                function.start = start;
-                function.clone()
-            });
-            if !uses_dwarf {
-                symbol.into_iter().for_each(|function| found(index, function));
-                continue;
-            }
-            let line =
-                |line: Option<(String, u32)>| line.map(|(file, line)| SourceLine { file: file.into(), line });
-            let named = |name: Option<Vec<u8>>| name.map(|name| Function::new(display_name(&name, naming)));
-            let mut frames = binary.source_frames(address).into_iter();
-            let (outer_name, outer_line) =
-                frames.next().map_or((None, None), |frame| (frame.name, frame.line));
-            // The symbol table names the outermost function, so that debug files change no name.
-            let Some(mut outer) = symbol.or_else(|| named(outer_name)) else {
-                continue;
-            };
-            outer.line = line(outer_line);
-            let start = outer.start;
-            found(index, outer);
-            for frame in frames.filter(|_| naming.inline) {
-                if let Some(mut inlined) = named(frame.name) {
-                    (inlined.is_inlined, inlined.start, inlined.line) = (true, start, line(frame.line));
-                    found(index, inlined);
-                }
+            let symbol = self.symbol_at(binary, offset, naming, &mut previous);
+            if uses_dwarf {
+                find_in_dwarf(binary, self.address(offset), symbol, naming, |function| {
+                    found(index, function)
+                });
+            } else if let Some(function) = symbol {
+                found(index, function);
             }
         }
     }
 
     fn extent(&self, offset: u64, naming: Naming) -> Range<u64> {
-        match (&self.binary, self.base.checked_add(offset)) {
-            (None, _) => 0..u64::MAX,
-            (Some(binary), Some(address)) if !(naming.inline && binary.has_dwarf()) => {
+        // Without a file, no offset has a name, so all are alike.
+        let Some(binary) = &self.binary else { return 0..u64::MAX };
+        let can_differ_within_symbol = naming.inline && binary.has_dwarf();
+        match self.base.checked_add(offset) {
+            Some(address) if !can_differ_within_symbol => {
                 let addresses = binary.symbol_extent(address);
                 addresses.start.saturating_sub(self.base)..addresses.end.saturating_sub(self.base)
             }
@@ -85,7 +126,7 @@ impl Symbols for BinarySymbols {
 
     fn prefetch_extent(&self, offset: u64) {
         if let Some(binary) = &self.binary {
-            binary.prefetch_extent(self.base.wrapping_add(offset));
+            binary.prefetch_extent(self.address(offset));
         }
     }
 
@@ -93,8 +134,9 @@ impl Symbols for BinarySymbols {
         let mut problems = self.passed_over.clone();
         if let Some(binary) = &self.binary {
             problems.extend(binary.problems());
-            let returns: Vec<_> = calls.iter().map(|call| self.base.wrapping_add(call + 1)).collect();
-            if binary.is_stale(&returns) {
+            let return_addresses: Vec<_> =
+                calls.iter().map(|last_byte| self.address(last_byte + 1)).collect();
+            if binary.is_stale(&return_addresses) {
                 problems.push(format!(
                     "{} is probably not the file that ran, so its names may be wrong: most of its return addresses \
                      do not follow a call",

@@ -5,7 +5,7 @@ use crate::history::Mapping;
 use crate::limits;
 use foldhash::HashMap;
 use pmcconv_model::{Error, Image, ImageId, Location, Presence};
-use pmcconv_symbols::{Binary, Finder, Headers, Lookup, Wanted};
+use pmcconv_symbols::{Binary, Finder, Headers, Lookup, Machine, Segment, Wanted};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,6 +17,7 @@ const LARGEST_PAGE: u64 = 1 << 16;
 pub(crate) struct ImageFile {
     pub id: ImageId,
     pub binary: Option<Arc<Binary>>,
+    /// The file's own address for offset 0.
     base: u64,
 }
 
@@ -25,37 +26,41 @@ impl ImageFile {
         self.binary.as_ref().map(|binary| binary.headers())
     }
 
-    /// The file's own `addresses`, moved by `bias`.
+    /// Maps the file's own `addresses`, moved by `bias`.
     pub fn mapping(&self, addresses: Range<u64>, bias: u64) -> Mapping {
-        let (start, len) =
-            (addresses.start.wrapping_add(bias), addresses.end.saturating_sub(addresses.start));
-        match addresses.start.wrapping_sub(self.base) {
-            offset @ ..Location::OFFSET_LIMIT => {
-                Mapping::new(start..start.saturating_add(len), Location::new(self.id, offset))
-            }
-            _ => Mapping::NONE,
+        let offset = addresses.start.wrapping_sub(self.base);
+        if offset >= Location::OFFSET_LIMIT {
+            return Mapping::NONE;
         }
+        let start = addresses.start.wrapping_add(bias);
+        let len = addresses.end.saturating_sub(addresses.start);
+        Mapping::new(start..start.saturating_add(len), Location::new(self.id, offset))
     }
 
-    /// What `mmap` gave: the file from `file_offset` on, at `addresses`.
+    /// Maps the file as `mmap` does: its bytes from `file_offset` on lie at `addresses`.
     pub fn mapping_of_bytes(&self, addresses: Range<u64>, file_offset: u64) -> Mapping {
-        let len = addresses.end.saturating_sub(addresses.start);
-        let overlaps = |segment: &&pmcconv_symbols::Segment| {
-            let held = segment.addresses.end - segment.addresses.start;
-            segment.file_offset < file_offset.saturating_add(len)
-                && file_offset < segment.file_offset.saturating_add(held)
-        };
         let Some(headers) = self.headers() else {
+            // Anonymous memory can have its address as its offset, which is too large for a location.
             let offset = if file_offset < Location::OFFSET_LIMIT / 2 { file_offset } else { 0 };
             return Mapping::new(addresses, Location::new(self.id, offset));
         };
-        let Some(segment) = headers.code().find(overlaps).or_else(|| headers.segments.iter().find(overlaps))
-        else {
+        let len = addresses.end.saturating_sub(addresses.start);
+        let Some(segment) = segment_holding(headers, file_offset..file_offset.saturating_add(len)) else {
             return Mapping::NONE;
         };
-        let own = segment.addresses.start.wrapping_sub(segment.file_offset).wrapping_add(file_offset);
-        self.mapping(own.max(self.base)..own.saturating_add(len), addresses.start.wrapping_sub(own))
+        let own_start = segment.addresses.start.wrapping_sub(segment.file_offset).wrapping_add(file_offset);
+        let bias = addresses.start.wrapping_sub(own_start);
+        self.mapping(own_start.max(self.base)..own_start.saturating_add(len), bias)
     }
+}
+
+/// Finds a segment that has some of these bytes of the file. Segments can share a page, and then code wins.
+fn segment_holding(headers: &Headers, bytes: Range<u64>) -> Option<&Segment> {
+    let overlaps = |segment: &&Segment| {
+        let len = segment.addresses.end - segment.addresses.start;
+        segment.file_offset < bytes.end && bytes.start < segment.file_offset.saturating_add(len)
+    };
+    headers.code().find(overlaps).or_else(|| headers.segments.iter().find(overlaps))
 }
 
 /// What tells the files of one input apart.
@@ -71,71 +76,107 @@ impl<'a> FileKey<'a> {
     pub fn new(path: &'a [u8], is_kernel: bool) -> Self {
         Self { path, build_id: &[], inode: 0, is_kernel }
     }
+
+    /// Replaces `bytes` with a form of the key that borrows nothing.
+    fn encode(&self, bytes: &mut Vec<u8>) {
+        bytes.clear();
+        bytes.extend_from_slice(&self.inode.to_le_bytes());
+        bytes.push(self.is_kernel.into());
+        bytes.extend_from_slice(self.path);
+        bytes.push(0);
+        bytes.extend_from_slice(self.build_id);
+    }
+
+    /// Kernels write `unknown`, `[vdso]` or `//anon` for memory that has no file.
+    fn names_a_file(&self) -> bool {
+        !matches!(self.path, [] | b"unknown" | [b'[', ..] | [b'/', b'/', ..])
+    }
 }
 
+/// The images of a profile that is being read.
 pub(crate) struct Images<'a> {
     finder: &'a Finder,
     /// What all the input's files have in common.
     template: Wanted<'a>,
-    /// By the bytes of their keys.
-    known: HashMap<Vec<u8>, ImageFile>,
-    key: Vec<u8>,
+    by_encoded_key: HashMap<Vec<u8>, ImageFile>,
+    /// This is reused, so that finding a known image allocates nothing.
+    encoded_key: Vec<u8>,
     pub list: Vec<Image>,
 }
 
 impl<'a> Images<'a> {
     pub fn new(finder: &'a Finder, template: Wanted<'a>) -> Self {
-        Self { finder, template, known: HashMap::default(), key: Vec::new(), list: Vec::new() }
+        Self {
+            finder,
+            template,
+            by_encoded_key: HashMap::default(),
+            encoded_key: Vec::new(),
+            list: Vec::new(),
+        }
     }
 
+    /// Returns the image of a file, which is looked for when it is first met.
     pub fn get(&mut self, key: FileKey<'_>) -> Result<ImageFile, Error> {
-        self.key.clear();
-        for part in [&key.inode.to_le_bytes()[..], &[key.is_kernel.into()], key.path, &[0], key.build_id] {
-            self.key.extend_from_slice(part);
+        key.encode(&mut self.encoded_key);
+        if let Some(known) = self.by_encoded_key.get(&self.encoded_key) {
+            return Ok(known.clone());
         }
-        if let Some(placed) = self.known.get(&self.key) {
-            return Ok(placed.clone());
-        }
-        let mut wanted = self.template;
-        (wanted.path, wanted.is_kernel, wanted.inode) = (key.path, key.is_kernel, key.inode);
-        wanted.build_id = key.build_id;
-        // The kernels' words for what has no file: `unknown`, `[vdso]`, `//anon`.
-        let is_file = !matches!(wanted.path, [] | b"unknown" | [b'[', ..] | [b'/', b'/', ..]);
-        let lookup = if is_file { self.finder.find(&wanted) } else { Lookup::default() };
-        let mut image =
-            Image::new(wanted.path, if is_file { Presence::Missing } else { Presence::NotNeeded });
-        (image.is_kernel, image.build_id) = (key.is_kernel, wanted.build_id.into());
-        if let Some(machine) = wanted.machine {
-            (image.word_size, image.is_big_endian) =
-                (if machine.is_wide { 8 } else { 4 }, machine.is_big_endian);
-        }
-        let placed = self.add_with(image, lookup.binary, lookup.passed_over)?;
-        self.known.insert(self.key.clone(), placed.clone());
-        Ok(placed)
+        let file = self.find_and_add(key)?;
+        self.by_encoded_key.insert(self.encoded_key.clone(), file.clone());
+        Ok(file)
     }
 
+    fn find_and_add(&mut self, key: FileKey<'_>) -> Result<ImageFile, Error> {
+        let mut image = Image::new(key.path, Presence::NotNeeded);
+        image.is_kernel = key.is_kernel;
+        image.build_id = key.build_id.into();
+        if let Some(machine) = self.template.machine {
+            set_machine(&mut image, machine);
+        }
+        let mut lookup = Lookup::default();
+        if key.names_a_file() {
+            let mut wanted = self.template;
+            wanted.path = key.path;
+            wanted.is_kernel = key.is_kernel;
+            wanted.inode = key.inode;
+            wanted.build_id = key.build_id;
+            lookup = self.finder.find(&wanted);
+            image.presence = Presence::Missing;
+        }
+        self.add_with(image, lookup.binary, lookup.passed_over)
+    }
+
+    /// Adds an image as it is.
     pub fn add(&mut self, image: Image) -> Result<ImageId, Error> {
-        limits::IMAGES.check(self.list.len() + 1)?;
+        let index = self.list.len();
+        limits::IMAGES.check(index + 1)?;
         self.list.push(image);
-        Ok(ImageId::at(self.list.len() - 1))
+        Ok(ImageId::at(index))
     }
 
+    /// Adds an image that `binary` names. `passed_over` says why other files were not taken for it.
     pub fn add_with(
         &mut self,
         mut image: Image,
         binary: Option<Arc<Binary>>,
         passed_over: Vec<String>,
     ) -> Result<ImageFile, Error> {
-        if let Some(headers) = binary.as_ref().map(|binary| binary.headers()) {
+        if let Some(binary) = &binary {
+            let headers = binary.headers();
             image.presence = Presence::Found;
+            image.found_at = Some(binary.path().into());
             image.base = headers.extent().start / LARGEST_PAGE * LARGEST_PAGE;
-            image.word_size = if headers.machine.is_wide { 8 } else { 4 };
-            image.is_big_endian = headers.machine.is_big_endian;
             image.build_id.clone_from(&headers.build_id);
+            set_machine(&mut image, headers.machine);
         }
-        image.found_at = binary.as_ref().map(|binary| binary.path().into());
         let base = image.base;
         image.symbols = Some(Arc::new(BinarySymbols { binary: binary.clone(), base, passed_over }));
         Ok(ImageFile { id: self.add(image)?, binary, base })
     }
+}
+
+fn set_machine(image: &mut Image, machine: Machine) {
+    let word_size = if machine.is_wide { size_of::<u64>() } else { size_of::<u32>() };
+    image.word_size = word_size as u8;
+    image.is_big_endian = machine.is_big_endian;
 }

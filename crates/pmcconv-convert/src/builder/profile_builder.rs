@@ -162,7 +162,7 @@ impl ProfileBuilder {
         }
         self.check_sample(&new)?;
         let stored_frames = self.stored_frames + stack.len() + FRAMES_PER_SAMPLE;
-        limits::TEXT_FRAMES.check(stored_frames)?;
+        limits::STORED_FRAMES.check(stored_frames)?;
         let total = self.profile.events[new.event.index()].samples.saturating_add(new.count);
         limits::TOTAL.check(usize::try_from(total).unwrap_or(usize::MAX))?;
         let time = new.time.map_or(Ok(0), nanoseconds)?;

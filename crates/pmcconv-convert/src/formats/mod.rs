@@ -1,4 +1,8 @@
-//! Every format, with all its directions.
+//! Every format, each in a file or folder that holds all its directions.
+//!
+//! `registry` lists them, and `entry` says what it knows of each. `input_format`, `output_format` and
+//! `dump` do the work by asking the registry. A format depends on none of those, but only on the types
+//! that it is handed: `import_options`, `job` and `dump::job`.
 
 pub(crate) mod callgraph;
 pub(crate) mod callgrind;
@@ -25,4 +29,6 @@ pub(crate) mod pprof;
 pub(crate) mod raw_pc;
 pub(crate) mod record_filter;
 pub(crate) mod registry;
+#[cfg(test)]
+mod registry_tests;
 pub(crate) mod sysprof;

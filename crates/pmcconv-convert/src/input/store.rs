@@ -3,23 +3,28 @@
 use pmcconv_model::Error;
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// A stream up to this size is not worth a temporary file.
-const MEMORY_LEN: u64 = 8 << 20;
+/// A stream shorter than this is not worth a temporary file.
+const MAX_LEN_IN_MEMORY: u64 = 8 << 20;
+/// A longer stream is copied this many bytes at a time.
+const COPY_LEN: u64 = 1 << 20;
 
 enum Bytes {
-    /// Read with `pread`: a file that shrinks gives an error, where a mapping would give SIGBUS.
+    /// The file is read with `pread`, so one that shrinks gives an error, where a mapping would give SIGBUS.
     File(File),
     Memory(Vec<u8>),
 }
 
-/// The length is fixed at opening, so a file that is still being written is read as far as it had come.
+/// The bytes of an input. The length is fixed at opening, so a file that is still being written is read
+/// as far as it had come.
 #[derive(Clone)]
 pub(crate) struct Store {
     bytes: Arc<Bytes>,
     len: u64,
+    /// This counts the bytes that are read.
     progress: Arc<AtomicU64>,
 }
 
@@ -35,25 +40,19 @@ impl Store {
         progress: Arc<AtomicU64>,
     ) -> Result<(Self, Option<io::Error>), Error> {
         let mut buffer = Vec::new();
-        let mut outcome = stream.by_ref().take(MEMORY_LEN).read_to_end(&mut buffer);
-        if buffer.len() < MEMORY_LEN as usize {
+        let mut outcome = stream.by_ref().take(MAX_LEN_IN_MEMORY).read_to_end(&mut buffer);
+        if buffer.len() < MAX_LEN_IN_MEMORY as usize {
             let len = buffer.len() as u64;
             return Ok((Self { bytes: Arc::new(Bytes::Memory(buffer)), len, progress }, outcome.err()));
         }
-        let no_room = |cause| {
-            let folder = std::env::temp_dir();
-            Error::Invalid(format!(
-                "cannot keep a temporary copy in {} (see TMPDIR): {cause}",
-                folder.display()
-            ))
-        };
-        let (mut file, mut len) = (tempfile::tempfile().map_err(no_room)?, 0);
+        let mut file = tempfile::tempfile().map_err(no_room)?;
+        let mut len = 0;
         while !buffer.is_empty() {
             file.write_all(&buffer).map_err(no_room)?;
             len += buffer.len() as u64;
             buffer.clear();
             if outcome.is_ok() {
-                outcome = stream.by_ref().take(1 << 20).read_to_end(&mut buffer);
+                outcome = stream.by_ref().take(COPY_LEN).read_to_end(&mut buffer);
             }
         }
         Ok((Self::of_file(file, len, progress), outcome.err()))
@@ -66,7 +65,7 @@ impl Store {
     pub fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         self.progress.fetch_add(buffer.len() as u64, Ordering::Relaxed);
         let read = match &*self.bytes {
-            Bytes::File(file) => std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset),
+            Bytes::File(file) => file.read_exact_at(buffer, offset),
             Bytes::Memory(bytes) => bytes.get(offset as usize..).unwrap_or_default().read_exact(buffer),
         };
         read.map_err(|error| match error.kind() {
@@ -75,9 +74,9 @@ impl Store {
         })
     }
 
-    /// Up to `len` bytes from `offset`, read into the front of `buffer`.
+    /// Reads `len` bytes from `offset` into the front of `buffer`, or as many as there are.
     pub fn read<'a>(&self, offset: u64, len: usize, buffer: &'a mut Vec<u8>) -> Result<&'a [u8], Error> {
-        let len = self.len.saturating_sub(offset).min(len as u64) as usize;
+        let len = self.available(offset, len);
         if buffer.len() < len {
             buffer.resize(len, 0);
         }
@@ -87,11 +86,22 @@ impl Store {
         Ok(&buffer[..len])
     }
 
+    /// Returns how many of the `len` bytes from `offset` exist.
+    fn available(&self, offset: u64, len: usize) -> usize {
+        self.len.saturating_sub(offset).min(len as u64) as usize
+    }
+
     pub fn reader(&self, offset: u64) -> StoreReader {
         StoreReader { store: self.clone(), offset }
     }
 }
 
+fn no_room(cause: io::Error) -> Error {
+    let folder = std::env::temp_dir();
+    Error::Invalid(format!("cannot keep a temporary copy in {} (see TMPDIR): {cause}", folder.display()))
+}
+
+/// Reads a [`Store`] from some offset to its end.
 pub(crate) struct StoreReader {
     store: Store,
     offset: u64,
@@ -99,7 +109,7 @@ pub(crate) struct StoreReader {
 
 impl Read for StoreReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.store.len.saturating_sub(self.offset).min(buffer.len() as u64) as usize;
+        let len = self.store.available(self.offset, buffer.len());
         self.store.read_exact_at(self.offset, &mut buffer[..len])?;
         self.offset += len as u64;
         Ok(len)

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RawPc {
-    /// By default the first image's, or else little-endian.
+    /// By default it is that of the first image, or else little-endian.
     pub byte_order: Option<ByteOrder>,
     /// Whether a `pcinfo_t` comes first.
     pub has_pcinfo: bool,

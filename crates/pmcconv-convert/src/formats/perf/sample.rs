@@ -1,207 +1,169 @@
-//! The body of a sample record. The crate's parser drops weights and data sources, and misreads groups.
+//! The body of a sample record. It is parsed here because the crate's parser drops weights and data
+//! sources, and misreads groups.
 
 use super::attribute::{Attribute, Attributes};
 use super::fields::Fields;
-use super::scan::Totals;
-use crate::formats::data_sources;
+use super::group_read::{CounterReading, RunningTotals, parse_readings};
+use linux_perf_event_reader::constants::{
+    PERF_SAMPLE_ADDR, PERF_SAMPLE_BRANCH_HW_INDEX, PERF_SAMPLE_BRANCH_STACK, PERF_SAMPLE_CALLCHAIN,
+    PERF_SAMPLE_CPU, PERF_SAMPLE_DATA_SRC, PERF_SAMPLE_ID, PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,
+    PERF_SAMPLE_PERIOD, PERF_SAMPLE_RAW, PERF_SAMPLE_READ, PERF_SAMPLE_REGS_USER, PERF_SAMPLE_STACK_USER,
+    PERF_SAMPLE_STREAM_ID, PERF_SAMPLE_TID, PERF_SAMPLE_TIME, PERF_SAMPLE_WEIGHT, PERF_SAMPLE_WEIGHT_STRUCT,
+};
 use pmcconv_model::EventId;
 
-const IP: u64 = 1;
-const TID: u64 = 1 << 1;
-pub(super) const TIME: u64 = 1 << 2;
-const ADDRESS: u64 = 1 << 3;
-const READ: u64 = 1 << 4;
-const CALL_CHAIN: u64 = 1 << 5;
-const ID: u64 = 1 << 6;
-const CPU: u64 = 1 << 7;
-const PERIOD: u64 = 1 << 8;
-const STREAM_ID: u64 = 1 << 9;
-const RAW: u64 = 1 << 10;
-const BRANCHES: u64 = 1 << 11;
-const USER_REGISTERS: u64 = 1 << 12;
-pub(super) const USER_STACK: u64 = 1 << 13;
-const WEIGHT: u64 = 1 << 14;
-const DATA_SOURCE: u64 = 1 << 15;
-const IDENTIFIER: u64 = 1 << 16;
-const WEIGHT_STRUCT: u64 = 1 << 24;
+const PERF_SAMPLE_BRANCH_COUNTERS: u64 = 1 << 19;
+/// A branch is its source, its target and its flags.
+const WORDS_IN_BRANCH: u64 = 3;
+/// A sample that does not say whose it is has this pid.
+const UNKNOWN_PID: i32 = -1;
 
-const READ_TIMES: u64 = 0b11;
-const READ_ID: u64 = 1 << 2;
-const READ_GROUP: u64 = 1 << 3;
-const READ_LOST: u64 = 1 << 4;
-const BRANCH_INDEX: u64 = 1 << 17;
-const BRANCH_COUNTERS: u64 = 1 << 19;
-
-pub(super) struct SampleBody<'a> {
+pub(super) struct PerfSample<'a> {
+    /// The event that took the sample.
     pub event: EventId,
-    pub attribute: &'a Attribute,
+    /// The address of the interrupted instruction.
     pub ip: Option<u64>,
     pub pid: i32,
     pub tid: Option<u32>,
     pub time: i64,
     pub cpu: Option<u32>,
     pub period: u64,
-    /// The ids and running totals of the events that were read with it.
-    pub readings: Vec<(u64, u64)>,
-    pub chain: Fields<'a>,
+    /// The running totals of the events that were read with it.
+    pub readings: Vec<CounterReading>,
+    pub call_chain: Fields<'a>,
     pub data_address: Option<u64>,
-    pub weight: Option<u64>,
+    pub latency: Option<u64>,
+    /// A `perf_mem_data_src`.
     pub data_source: Option<u64>,
 }
 
-impl<'a> SampleBody<'a> {
+impl<'a> PerfSample<'a> {
+    /// Reads the fields that the event's attribute asks for, in the order of perf_event_open(2).
     #[inline]
-    pub fn parse(mut f: Fields<'a>, attributes: &'a Attributes) -> Option<Self> {
-        // perf sees to it that the id is at the same place for all events.
-        let first = attributes.list.first()?.sample_type;
-        let before_id =
-            if first & IDENTIFIER != 0 { 0 } else { (first & (IP | TID | TIME | ADDRESS)).count_ones() };
-        let mut at_id = f;
-        let id = (first & (ID | IDENTIFIER) != 0)
-            .then(|| at_id.words(before_id.into()).and_then(|_| at_id.u64()))
-            .flatten();
-        let event = attributes.event(id)?;
+    pub fn parse(mut fields: Fields<'a>, attributes: &Attributes) -> Option<Self> {
+        let event = attributes.event(peek_id(fields, attributes.list.first()?))?;
         let attribute = &attributes.list[event.index()];
-        let has = |field| attribute.sample_type & field != 0;
-        let word = |f: &mut Fields<'_>, field| if has(field) { f.u64().map(Some) } else { Some(None) };
-        let halves =
-            |f: &mut Fields<'_>, field| if has(field) { f.u32().zip(f.u32()).map(Some) } else { Some(None) };
+        let has = |field| attribute.samples_have(field);
 
-        word(&mut f, IDENTIFIER)?;
-        let (ip, thread, time) = (word(&mut f, IP)?, halves(&mut f, TID)?, word(&mut f, TIME)?);
-        let (data_address, _, _) = (word(&mut f, ADDRESS)?, word(&mut f, ID)?, word(&mut f, STREAM_ID)?);
-        let (cpu, period) = (halves(&mut f, CPU)?, word(&mut f, PERIOD)?);
-        let readings = if has(READ) { readings(&mut f, attribute.read_format)? } else { Vec::new() };
-        let depth = word(&mut f, CALL_CHAIN)?.unwrap_or(0);
-        let chain = f.words(depth)?;
-        if has(WEIGHT | WEIGHT_STRUCT | DATA_SOURCE) {
-            skip_to_weight(&mut f, attribute)?;
+        fields.take_words(has(PERF_SAMPLE_IDENTIFIER).into())?;
+        let ip = if has(PERF_SAMPLE_IP) { Some(fields.u64()?) } else { None };
+        let pid = if has(PERF_SAMPLE_TID) { fields.u32()? as i32 } else { UNKNOWN_PID };
+        let tid = if has(PERF_SAMPLE_TID) { Some(fields.u32()?) } else { None };
+        let time = if has(PERF_SAMPLE_TIME) { fields.u64()? as i64 } else { 0 };
+        let data_address = if has(PERF_SAMPLE_ADDR) { unless_zero(fields.u64()?) } else { None };
+        fields.take_words(has(PERF_SAMPLE_ID).into())?;
+        fields.take_words(has(PERF_SAMPLE_STREAM_ID).into())?;
+        // The CPU's number is padded to a whole word.
+        let cpu = if has(PERF_SAMPLE_CPU) { fields.take_words(1)?.u32() } else { None };
+        let period = if has(PERF_SAMPLE_PERIOD) { fields.u64()? } else { attribute.period };
+        let readings =
+            if has(PERF_SAMPLE_READ) { parse_readings(&mut fields, attribute, tid)? } else { Vec::new() };
+        let depth = if has(PERF_SAMPLE_CALLCHAIN) { fields.u64()? } else { 0 };
+        let call_chain = fields.take_words(depth)?;
+
+        if has(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC) {
+            skip_to_weight(&mut fields, attribute)?;
         }
-        // The struct's first field is the latency, and is the word's low half in either byte order.
-        let weight = word(&mut f, WEIGHT | WEIGHT_STRUCT)?
-            .map(|w| if has(WEIGHT_STRUCT) { w & 0xFFFF_FFFF } else { w });
+        let latency = if has(PERF_SAMPLE_WEIGHT_STRUCT) {
+            // The struct's latency is the low half of the word, in either byte order.
+            unless_zero(fields.u64()? & u64::from(u32::MAX))
+        } else if has(PERF_SAMPLE_WEIGHT) {
+            unless_zero(fields.u64()?)
+        } else {
+            None
+        };
+        let data_source = if has(PERF_SAMPLE_DATA_SRC) { Some(fields.u64()?) } else { None };
+
         Some(Self {
             event,
-            attribute,
             ip,
-            pid: thread.map_or(-1, |(pid, _)| pid as i32),
-            tid: thread.map(|(_, tid)| tid),
-            time: time.unwrap_or(0) as i64,
-            cpu: cpu.map(|(cpu, _)| cpu),
-            period: period.unwrap_or(attribute.period),
+            pid,
+            tid,
+            time,
+            cpu,
+            period,
             readings,
-            chain,
-            data_address: data_address.filter(|&address| address != 0),
-            weight: weight.filter(|&weight| weight != 0),
-            data_source: word(&mut f, DATA_SOURCE)?,
+            call_chain,
+            data_address,
+            latency,
+            data_source,
         })
     }
 
+    /// Tells whether the sample describes a memory access.
     pub fn has_access(&self) -> bool {
-        self.data_address.is_some() || self.weight.is_some()
+        self.data_address.is_some() || self.latency.is_some()
     }
 
-    /// Visits the events that it is a sample of, with their periods. With a group read, those are
-    /// the events whose totals have risen since `totals`.
+    /// Visits each event that this is a sample of, with its period. With a group read, those are the
+    /// events whose counters have risen above `totals`, which are brought up to date.
     #[inline]
     pub fn for_each_event(
         &self,
         attributes: &Attributes,
-        totals: &mut Totals,
+        totals: &mut RunningTotals,
         mut visit: impl FnMut(EventId, u64),
     ) {
         if self.readings.is_empty() {
-            return visit(self.event, self.period);
+            visit(self.event, self.period);
         }
-        for &(id, total) in &self.readings {
-            let rise = total.saturating_sub(totals.insert(self.reading_key(id), total).unwrap_or(0));
-            if let Some(event) = attributes.event(Some(id)).filter(|_| rise > 0) {
-                visit(event, rise);
+        for reading in &self.readings {
+            let previous_total = totals.insert(reading.counter, reading.total).unwrap_or(0);
+            if reading.total > previous_total
+                && let Some(event) = attributes.event(Some(reading.counter.id))
+            {
+                visit(event, reading.total - previous_total);
             }
         }
     }
+}
 
-    /// What a running total belongs to: an inherited event counts for each thread apart.
-    pub fn reading_key(&self, id: u64) -> (u64, Option<u32>) {
-        (id, self.tid.filter(|_| self.attribute.is_inherited))
+/// The kernel writes 0 for an address or a latency that it does not know.
+#[inline]
+fn unless_zero(value: u64) -> Option<u64> {
+    (value != 0).then_some(value)
+}
+
+/// Finds the id that tells which event took a sample. perf sees to it that the id is at the same place
+/// for all events, so any attribute shows where it is.
+#[inline]
+fn peek_id(body: Fields<'_>, attribute: &Attribute) -> Option<u64> {
+    const FIELDS_BEFORE_ID: u64 = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+    if attribute.samples_have(PERF_SAMPLE_IDENTIFIER) {
+        body.peek_word(0)
+    } else if attribute.samples_have(PERF_SAMPLE_ID) {
+        body.peek_word((attribute.sample_type & FIELDS_BEFORE_ID).count_ones().into())
+    } else {
+        None
     }
 }
 
-/// Without ids the totals cannot be told apart, and the sample stands for its own event alone.
-fn readings(f: &mut Fields<'_>, format: u64) -> Option<Vec<(u64, u64)>> {
-    let (times, is_group) = (u64::from((format & READ_TIMES).count_ones()), format & READ_GROUP != 0);
-    let count = if is_group { f.u64()? } else { 1 };
-    f.words(if is_group { times } else { 0 })?;
-    let mut readings = Vec::new();
-    for _ in 0..count {
-        let value = f.u64()?;
-        f.words(if is_group { 0 } else { times })?;
-        if format & READ_ID != 0 {
-            readings.push((f.u64()?, value));
+/// Moves past the fields between the call chain and the weight, none of which is used.
+fn skip_to_weight(fields: &mut Fields<'_>, attribute: &Attribute) -> Option<()> {
+    if attribute.samples_have(PERF_SAMPLE_RAW) {
+        let len = fields.u32()?;
+        fields.take(len.into())?;
+    }
+    if attribute.samples_have(PERF_SAMPLE_BRANCH_STACK) {
+        let has_index = attribute.branch_type & PERF_SAMPLE_BRANCH_HW_INDEX != 0;
+        let has_counters = attribute.branch_type & PERF_SAMPLE_BRANCH_COUNTERS != 0;
+        let branches = fields.u64()?;
+        fields.take_words(has_index.into())?;
+        fields.take_words(branches.checked_mul(WORDS_IN_BRANCH + u64::from(has_counters))?)?;
+    }
+    if attribute.samples_have(PERF_SAMPLE_REGS_USER) {
+        // A kernel thread has no user registers, and then the ABI is 0.
+        let abi = fields.u64()?;
+        if abi != 0 {
+            fields.take_words(attribute.user_register_count)?;
         }
-        f.words((format & READ_LOST != 0).into())?;
     }
-    Some(readings)
-}
-
-fn skip_to_weight(f: &mut Fields<'_>, attribute: &Attribute) -> Option<()> {
-    let (has, branches_have) =
-        (|field| attribute.sample_type & field != 0, |field| attribute.branch_type & field != 0);
-    if has(RAW) {
-        let len = f.u32()?;
-        f.take(len.into())?;
-    }
-    if has(BRANCHES) {
-        let count = f.u64()?;
-        f.words(branches_have(BRANCH_INDEX).into())?;
-        f.words(count.checked_mul(3 + u64::from(branches_have(BRANCH_COUNTERS)))?)?;
-    }
-    if has(USER_REGISTERS) && f.u64()? != 0 {
-        f.words(attribute.user_registers)?;
-    }
-    if has(USER_STACK) {
-        let len = f.u64()?;
-        f.take(len)?;
-        f.words((len != 0).into())?;
+    if attribute.samples_have(PERF_SAMPLE_STACK_USER) {
+        let len = fields.u64()?;
+        if len != 0 {
+            fields.take(len)?;
+            let _filled_len = fields.u64()?;
+        }
     }
     Some(())
-}
-
-/// Decodes `perf_mem_data_src`: its level number if it has one, or else its older level bits.
-pub(super) fn data_source(bits: u64) -> Option<&'static str> {
-    const BY_BIT: [&str; 11] = [
-        data_sources::L1,
-        data_sources::FILL_BUFFER,
-        data_sources::L2,
-        data_sources::L3,
-        data_sources::LOCAL_DRAM,
-        data_sources::REMOTE_DRAM,
-        data_sources::REMOTE_DRAM,
-        data_sources::REMOTE_CACHE,
-        data_sources::REMOTE_CACHE,
-        data_sources::IO,
-        data_sources::UNCACHED,
-    ];
-    let (levels, is_remote) = (bits >> 5 & 0x3FFF, bits >> 37 & 1 != 0);
-    let level = match bits >> 33 & 0xF {
-        1..=4 | 0xB if is_remote => data_sources::REMOTE_CACHE,
-        number @ 1..=4 => {
-            [data_sources::L1, data_sources::L2, data_sources::L3, data_sources::L4][number as usize - 1]
-        }
-        8 => data_sources::UNCACHED,
-        9 => data_sources::EXTENSION,
-        0xA => data_sources::IO,
-        5 | 6 | 0xB => data_sources::OTHER_CACHE,
-        0xC => data_sources::FILL_BUFFER,
-        0xD if is_remote => data_sources::REMOTE_DRAM,
-        0xD => data_sources::LOCAL_DRAM,
-        0xE => data_sources::PERSISTENT,
-        _ => *BY_BIT.get((levels >> 3).trailing_zeros() as usize)?,
-    };
-    let only_missed = levels & 0b110 == 0b100;
-    Some(match level {
-        data_sources::L1 if only_missed => data_sources::L1_MISS,
-        data_sources::L2 | data_sources::L3 | data_sources::L4 if only_missed => data_sources::CACHE_MISS,
-        _ => level,
-    })
 }

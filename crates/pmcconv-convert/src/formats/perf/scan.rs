@@ -1,275 +1,303 @@
-//! The first pass over perf's records.
+//! The first pass over perf's records. It keeps everything but the samples, which it only counts.
 
 use super::attribute::Attribute;
-use super::fields::Fields;
-use super::header::Header;
-use super::sample::SampleBody;
-use crate::history::linux::{Change, Map};
-use crate::history::{KERNEL_PID, RawTime, ThreadKey, ThreadSpans};
+use super::changes::add_change;
+use super::compressed;
+use super::fields::{Fields, WORD_LEN};
+use super::group_read::RunningTotals;
+use super::header::PerfHeader;
+use super::record::{
+    PERF_RECORD_AUXTRACE, PERF_RECORD_COMPRESSED, PERF_RECORD_COMPRESSED2, PERF_RECORD_EVENT_UPDATE,
+    PERF_RECORD_HEADER_ATTR, PERF_RECORD_HEADER_BUILD_ID, PERF_RECORD_HEADER_FEATURE,
+    PERF_RECORD_HEADER_TRACING_DATA, PerfRecord,
+};
+use super::sample::PerfSample;
+use crate::history::linux::{ProcessChange, TimedChange};
+use crate::history::{ThreadKey, ThreadSpans};
 use crate::input::blocks::Blocks;
 use crate::input::damage::Damage;
 use crate::input::store::Store;
 use crate::input::strings::StringInterner;
 use crate::limits;
 use foldhash::HashMap;
-use linux_perf_event_reader::{
-    CpuMode, EventRecord, Mmap2FileId, PerfEventHeader, RawData, RawEventRecord, RecordType,
+use linux_perf_event_reader::constants::{
+    PERF_RECORD_COMM, PERF_RECORD_EXIT, PERF_RECORD_FORK, PERF_RECORD_LOST, PERF_RECORD_LOST_SAMPLES,
+    PERF_RECORD_MMAP, PERF_RECORD_MMAP2, PERF_RECORD_SAMPLE,
 };
+use linux_perf_event_reader::{CpuMode, PerfEventHeader};
 use pmcconv_model::Error;
 use std::ops::Range;
 
-pub(super) const SAMPLE: u32 = 9;
-const MMAP: u32 = 1;
-const LOST: u32 = 2;
-const COMM: u32 = 3;
-const EXIT: u32 = 4;
-const FORK: u32 = 7;
-const MMAP_2: u32 = 10;
-const LOST_SAMPLES: u32 = 13;
-const ATTRIBUTE: u32 = 64;
-const TRACING_DATA: u32 = 66;
-const BUILD_ID: u32 = 67;
-const AUX_TRACE: u32 = 71;
-const EVENT_UPDATE: u32 = 78;
-const FEATURE: u32 = 80;
-const COMPRESSED: u32 = 81;
-const COMPRESSED_2: u32 = 83;
-const HIGHEST_TYPE: u32 = 255;
+/// This much of the file is read at once. The longest record has 64 KiB.
+const WINDOW_LEN: u64 = 256 << 10;
+const PERF_EVENT_UPDATE_NAME: u64 = 2;
 
-const MISC_DATA_OR_MADE_UP: u16 = 1 << 13;
-const MISC_BUILD_ID: u16 = 1 << 14;
-const UPDATE_NAME: u64 = 2;
-const WINDOW_LEN: usize = 256 << 10;
-
-/// The first record of `bytes`, with its length.
-#[inline]
-pub(super) fn frame(bytes: Fields<'_>) -> Option<(PerfEventHeader, Fields<'_>)> {
-    let header = match bytes.is_big_endian {
-        true => PerfEventHeader::parse::<_, byteorder::BigEndian>(bytes.rest),
-        false => PerfEventHeader::parse::<_, byteorder::LittleEndian>(bytes.rest),
-    };
-    let header = header.ok().filter(|header| (1..=HIGHEST_TYPE).contains(&header.type_))?;
-    Some((
-        header,
-        Fields { rest: bytes.rest.get(PerfEventHeader::STRUCT_SIZE..header.size.into())?, ..bytes },
-    ))
-}
-
-/// The running total of one event, by [`SampleBody::reading_key`].
-pub(super) type Totals = HashMap<(u64, Option<u32>), u64>;
-
-/// The records of one store: the file, or what its compressed records unpack to.
-#[derive(Default)]
-pub(super) struct Part {
+/// A run of records: those of the file itself, or those that its compressed records unpack to.
+pub(super) struct RecordStream {
+    pub store: Store,
     pub blocks: Blocks,
-    /// By a block's offset: the totals before it, of the events that it reads.
-    pub totals_before: HashMap<u64, Totals>,
+    /// The totals that a block's group reads start from, by the block's offset. With these, any block
+    /// can be read on its own.
+    pub totals_before_block: HashMap<u64, RunningTotals>,
 }
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct EventCount {
+    pub samples: u64,
+    pub period_sum: u128,
+}
+
+/// What the first pass finds.
 #[derive(Default)]
-pub(super) struct Scan {
-    pub header: Header,
+pub(super) struct PerfScan {
+    pub header: PerfHeader,
     pub damage: Damage,
     pub thread_spans: ThreadSpans,
-    pub changes: Vec<(RawTime, Change)>,
-    pub texts: StringInterner,
-    /// By event: samples, and the sum of their periods.
-    pub counts: Vec<(u64, u128)>,
+    /// These are in time order once the file has been walked.
+    pub changes: Vec<TimedChange>,
+    pub strings: StringInterner,
+    /// This is empty until the first sample, and then has an entry for each event.
+    pub event_counts: Vec<EventCount>,
     pub has_accesses: bool,
     pub has_cpus: bool,
-    pub has_kernel: bool,
-    /// Records that did not fit the buffer, and samples that were dropped otherwise.
-    pub lost: (u64, u64),
-    /// Where the pieces of the zstd stream lie.
-    pub packed: Vec<Range<u64>>,
-    totals: Totals,
-    kept_totals: usize,
-    /// Each event that is read with a sample gets a copy of its stack.
+    pub has_kernel_samples: bool,
+    /// The records that did not fit the kernel's buffer.
+    pub lost_records: u64,
+    /// The samples that the kernel dropped for other reasons.
+    pub lost_samples: u64,
+    /// Where the contents of the compressed records lie.
+    compressed_ranges: Vec<Range<u64>>,
+    running_totals: RunningTotals,
+    /// The number of totals in all [`RecordStream::totals_before_block`].
+    saved_totals: usize,
+    /// Each event in a group read gets a copy of the stack, so the size of groups is limited.
     longest_group: usize,
 }
 
-impl Scan {
-    pub fn new(header: Header, damage: Damage) -> Self {
+impl PerfScan {
+    pub fn new(header: PerfHeader, damage: Damage) -> Self {
         Self { header, damage, ..Self::default() }
     }
 
-    pub fn walk(&mut self, store: &Store, range: Range<u64>) -> Result<Part, Error> {
-        let (mut part, mut offset, mut buffer) = (Part::default(), range.start, Vec::new());
-        while offset < range.end {
-            let window = store.read(
-                offset,
-                WINDOW_LEN.min((range.end - offset).try_into().unwrap_or(WINDOW_LEN)),
-                &mut buffer,
-            )?;
-            let (mut rest, window_start) = (self.header.fields(window), offset);
-            while let Some((header, body)) = frame(rest) {
-                let payload = self.add(&header, body, offset, &mut part)?;
-                let len = payload.saturating_add(header.size.into());
-                offset = offset.saturating_add(len);
-                if rest.take(len).is_none() {
-                    break;
-                }
-            }
-            if offset == window_start {
-                // Records have no magic number to find the next one by.
-                self.damage
-                    .add(format!("at byte {offset}: a record is cut off or corrupt"), range.end - offset);
-                break;
-            }
-            limits::GROUP_LEN.check(self.longest_group)?;
-            self.texts.check_size()?;
-            self.thread_spans.check_size()?;
-            limits::RECORDS.check(2 * self.changes.len() + self.packed.len() + 2 * self.kept_totals)?;
+    /// Walks the file's records, and then those inside its compressed records.
+    pub fn walk_file(&mut self, store: &Store) -> Result<Vec<RecordStream>, Error> {
+        let mut streams = vec![self.walk(store, self.header.records.clone())?];
+        if !self.compressed_ranges.is_empty() {
+            let ranges = std::mem::take(&mut self.compressed_ranges);
+            let unpacked = compressed::unpack(store, ranges, &mut self.damage)?;
+            streams.push(self.walk(&unpacked, 0..unpacked.len())?);
         }
-        Ok(part)
+        self.changes.sort_by_key(|timed| timed.time);
+        self.fill_in_build_ids();
+        Ok(streams)
     }
 
-    /// Returns how many bytes follow the record and belong to it.
-    #[inline]
-    fn add(
-        &mut self,
-        header: &PerfEventHeader,
-        mut body: Fields<'_>,
-        offset: u64,
-        part: &mut Part,
-    ) -> Result<u64, Error> {
-        let end = offset + u64::from(header.size);
-        let understood = match header.type_ {
-            SAMPLE => self.add_sample(header, body, offset, part),
-            MMAP | MMAP_2 | COMM | EXIT | FORK => self.add_change(header, body),
-            LOST => body.u64().and(body.u64()).map(|lost| self.lost.0 = self.lost.0.saturating_add(lost)),
-            LOST_SAMPLES => body.u64().map(|lost| self.lost.1 = self.lost.1.saturating_add(lost)),
-            // Another event would change how the samples before it are read.
-            ATTRIBUTE if !self.counts.is_empty() => None,
-            ATTRIBUTE => Attribute::parse(&mut body)
-                .map(|attribute| self.header.attributes.add(attribute, body))
-                .transpose()?,
-            TRACING_DATA => return Ok(body.u32().map_or(0, |len| u64::from(len).next_multiple_of(8))),
-            AUX_TRACE => return Ok(body.u64().unwrap_or(0)),
-            BUILD_ID => self.header.add_build_id(header.misc, body),
-            FEATURE => {
-                body.u64().map(|feature| self.header.add_feature(feature, body.rest).unwrap_or_default())
-            }
-            EVENT_UPDATE => body.u64().zip(body.u64()).map(|(kind, id)| {
-                if let Some(event) = self.header.attributes.event(Some(id)).filter(|_| kind == UPDATE_NAME) {
-                    self.header.attributes.list[event.index()].name =
-                        Some(String::from_utf8_lossy(body.c_text()).into());
-                }
-            }),
-            COMPRESSED => {
-                self.packed.push(offset + 8..end);
-                Some(())
-            }
-            COMPRESSED_2 => {
-                body.u64().map(|len| self.packed.push(offset + 16..end.min(len.saturating_add(offset + 16))))
-            }
-            _ => Some(()),
+    fn walk(&mut self, store: &Store, range: Range<u64>) -> Result<RecordStream, Error> {
+        let mut stream = RecordStream {
+            store: store.clone(),
+            blocks: Blocks::default(),
+            totals_before_block: HashMap::default(),
         };
-        if understood.is_none() {
-            let kind = if header.type_ == SAMPLE { "sample" } else { "record" };
-            self.damage
-                .add(format!("at byte {offset}: a {kind} does not fit its description"), header.size.into());
-        } else if header.type_ != SAMPLE {
-            part.blocks.bridge(offset, header.size.into());
+        let mut buffer = Vec::new();
+        let mut offset = range.start;
+        while offset < range.end {
+            let bytes_left = range.end - offset;
+            let window = store.read(offset, bytes_left.min(WINDOW_LEN) as usize, &mut buffer)?;
+            let next_offset = self.walk_window(self.header.fields(window), offset, &mut stream)?;
+            if next_offset == offset {
+                // Records have no magic number by which the next one could be found.
+                self.damage.add(format!("at byte {offset}: a record is cut off or corrupt"), bytes_left);
+                break;
+            }
+            offset = next_offset;
+            self.check_limits()?;
         }
-        Ok(0)
+        Ok(stream)
+    }
+
+    /// Adds the whole records of a window that starts at `offset`, and returns the offset after them.
+    fn walk_window(
+        &mut self,
+        mut window: Fields<'_>,
+        mut offset: u64,
+        stream: &mut RecordStream,
+    ) -> Result<u64, Error> {
+        while let Some(record) = PerfRecord::first_of(window) {
+            let mut len = u64::from(record.len);
+            match trailing_data_len(record) {
+                Some(trailing_len) => len = len.saturating_add(trailing_len),
+                None => self.add(record, offset, stream)?,
+            }
+            offset = offset.saturating_add(len);
+            if window.take(len).is_none() {
+                break;
+            }
+        }
+        Ok(offset)
+    }
+
+    #[inline]
+    fn add(&mut self, record: PerfRecord<'_>, offset: u64, stream: &mut RecordStream) -> Result<(), Error> {
+        if record.record_type == PERF_RECORD_SAMPLE {
+            match PerfSample::parse(record.body, &self.header.attributes) {
+                Some(sample) => self.add_sample(&sample, record, offset, stream),
+                None => self.add_malformed("sample", record, offset),
+            }
+        } else if self.add_other(record, offset)? {
+            stream.blocks.bridge(offset, record.len.into());
+        } else {
+            self.add_malformed("record", record, offset);
+        }
+        Ok(())
+    }
+
+    fn add_malformed(&mut self, kind: &str, record: PerfRecord<'_>, offset: u64) {
+        self.damage
+            .add(format!("at byte {offset}: a {kind} does not fit its description"), record.len.into());
     }
 
     #[inline]
     fn add_sample(
         &mut self,
-        header: &PerfEventHeader,
-        body: Fields<'_>,
+        sample: &PerfSample<'_>,
+        record: PerfRecord<'_>,
         offset: u64,
-        part: &mut Part,
-    ) -> Option<()> {
-        let attributes = &self.header.attributes;
-        let sample = SampleBody::parse(body, attributes)?;
+        stream: &mut RecordStream,
+    ) {
         self.thread_spans.add(ThreadKey::new(sample.pid, sample.tid), sample.time);
-        part.blocks.add(offset, header.size.into(), sample.time, true);
+        stream.blocks.add(offset, record.len.into(), sample.time, true);
         self.has_accesses |= sample.has_access();
-        self.longest_group = self.longest_group.max(sample.readings.len());
         self.has_cpus |= sample.cpu.is_some();
-        self.has_kernel |= CpuMode::from_misc(header.misc) == CpuMode::Kernel;
-        self.counts.resize(attributes.list.len(), (0, 0));
-        let block = part.blocks.0.last()?.offset;
-        for &(id, _) in &sample.readings {
-            let (key, before) = (sample.reading_key(id), part.totals_before.entry(block).or_default());
-            self.kept_totals += usize::from(!before.contains_key(&key));
-            before.entry(key).or_insert_with(|| self.totals.get(&key).copied().unwrap_or(0));
+        self.has_kernel_samples |= CpuMode::from_misc(record.misc) == CpuMode::Kernel;
+        if !sample.readings.is_empty() {
+            self.longest_group = self.longest_group.max(sample.readings.len());
+            self.save_totals_for_block(sample, stream);
         }
-        sample.for_each_event(attributes, &mut self.totals, |event, period| {
-            let (samples, events) = &mut self.counts[event.index()];
-            (*samples, *events) = (*samples + 1, *events + u128::from(period));
+        let attributes = &self.header.attributes;
+        self.event_counts.resize(attributes.list.len(), EventCount::default());
+        sample.for_each_event(attributes, &mut self.running_totals, |event, period| {
+            let count = &mut self.event_counts[event.index()];
+            count.samples += 1;
+            count.period_sum += u128::from(period);
         });
+    }
+
+    /// Saves the earlier total of each counter that the current block reads for the first time.
+    fn save_totals_for_block(&mut self, sample: &PerfSample<'_>, stream: &mut RecordStream) {
+        let Some(block) = stream.blocks.last() else {
+            return;
+        };
+        let saved = stream.totals_before_block.entry(block.offset).or_default();
+        for reading in &sample.readings {
+            saved.entry(reading.counter).or_insert_with(|| {
+                self.saved_totals += 1;
+                self.running_totals.get(&reading.counter).copied().unwrap_or(0)
+            });
+        }
+    }
+
+    /// Adds a record that is not a sample, and returns whether it was well formed.
+    fn add_other(&mut self, record: PerfRecord<'_>, offset: u64) -> Result<bool, Error> {
+        let body = record.body;
+        let parsed = match record.record_type {
+            PERF_RECORD_HEADER_ATTR => return self.add_attribute(body),
+            PERF_RECORD_MMAP | PERF_RECORD_MMAP2 | PERF_RECORD_COMM | PERF_RECORD_EXIT | PERF_RECORD_FORK => {
+                add_change(record, &self.header.attributes, &mut self.strings, &mut self.changes)
+            }
+            PERF_RECORD_LOST => self.add_lost_records(body),
+            PERF_RECORD_LOST_SAMPLES => self.add_lost_samples(body),
+            PERF_RECORD_HEADER_BUILD_ID => self.header.features.add_build_id(record.misc, body),
+            PERF_RECORD_HEADER_FEATURE => self.add_feature(body),
+            PERF_RECORD_EVENT_UPDATE => self.update_event(body),
+            PERF_RECORD_COMPRESSED | PERF_RECORD_COMPRESSED2 => self.add_compressed(record, offset),
+            _ => Some(()),
+        };
+        Ok(parsed.is_some())
+    }
+
+    /// An attribute that comes after a sample is refused, since it would change how that sample is read.
+    fn add_attribute(&mut self, mut body: Fields<'_>) -> Result<bool, Error> {
+        if self.event_counts.is_empty()
+            && let Some(attribute) = Attribute::parse(&mut body)
+        {
+            self.header.attributes.add(attribute, body)?;
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    fn add_lost_records(&mut self, mut body: Fields<'_>) -> Option<()> {
+        let _event_id = body.u64()?;
+        self.lost_records = self.lost_records.saturating_add(body.u64()?);
         Some(())
     }
 
-    fn add_change(&mut self, header: &PerfEventHeader, body: Fields<'_>) -> Option<()> {
-        // The crate panics on a build id that claims to be longer than its field.
-        if header.type_ == MMAP_2 && header.misc & MISC_BUILD_ID != 0 && *body.rest.get(32)? > 20 {
-            return None;
-        }
-        let attributes = &self.header.attributes;
-        let raw = |attribute: &Attribute| {
-            RawEventRecord::new(
-                RecordType(header.type_),
-                header.misc,
-                RawData::Single(body.rest),
-                attribute.parse_info,
-            )
-        };
-        let first = raw(attributes.list.first()?);
-        let record = attributes.event(first.id()).map_or(first, |event| raw(&attributes.list[event.index()]));
-        let (texts, is_flagged) = (&mut self.texts, header.misc & MISC_DATA_OR_MADE_UP != 0);
-        let mut map = |pid,
-                       mode,
-                       (start, len, file_offset): (u64, u64, u64),
-                       path: RawData<'_>,
-                       inode,
-                       id: Option<&[u8]>| {
-            let pid = if mode == CpuMode::Kernel { KERNEL_PID } else { pid };
-            let (path, build_id) = (texts.add(&path.as_slice()), id.map(|id| texts.add(id)));
-            Change::Map(Map {
-                pid,
-                start,
-                end: start.saturating_add(len),
-                file_offset,
-                inode,
-                path,
-                build_id,
-                is_data: is_flagged,
-            })
-        };
-        let moment = record.timestamp().unwrap_or(0) as RawTime;
-        let change = match record.parse().ok()? {
-            EventRecord::Mmap(m) => {
-                map(m.pid, m.cpu_mode, (m.address, m.length, m.page_offset), m.path, 0, None)
-            }
-            EventRecord::Mmap2(m) => {
-                let (inode, build_id) = match &m.file_id {
-                    Mmap2FileId::InodeAndVersion(file) => (file.inode, None),
-                    Mmap2FileId::BuildId(id) => (0, Some(&id[..])),
-                };
-                map(m.pid, m.cpu_mode, (m.address, m.length, m.page_offset), m.path, inode, build_id)
-            }
-            EventRecord::Comm(comm) => match (comm.pid, texts.add(&comm.name.as_slice())) {
-                (pid, name) if comm.is_execve => Change::Exec { pid, name },
-                (pid, name) if pid == comm.tid => Change::Rename { pid, name },
-                (pid, name) => Change::NameThread { pid, tid: comm.tid as u32, name },
-            },
-            // perf makes up forks for what was already running, and names and maps those itself.
-            EventRecord::Fork(_) if is_flagged || moment == 0 => return Some(()),
-            EventRecord::Fork(fork) if fork.pid == fork.tid => {
-                Change::Fork { parent: fork.ppid, child: fork.pid }
-            }
-            EventRecord::Fork(fork) => {
-                Change::NewThread { pid: fork.pid, creator: fork.ptid as u32, tid: fork.tid as u32 }
-            }
-            EventRecord::Exit(exit) if exit.pid == exit.tid && moment != 0 => Change::Exit { pid: exit.pid },
-            _ => return Some(()),
-        };
-        self.changes.push((moment, change));
+    fn add_lost_samples(&mut self, mut body: Fields<'_>) -> Option<()> {
+        self.lost_samples = self.lost_samples.saturating_add(body.u64()?);
         Some(())
+    }
+
+    fn add_feature(&mut self, mut body: Fields<'_>) -> Option<()> {
+        let feature = body.u64()?;
+        self.header.features.add(feature, body, &mut self.header.attributes);
+        Some(())
+    }
+
+    fn update_event(&mut self, mut body: Fields<'_>) -> Option<()> {
+        let update_type = body.u64()?;
+        let id = body.u64()?;
+        let attributes = &mut self.header.attributes;
+        if update_type == PERF_EVENT_UPDATE_NAME
+            && let Some(event) = attributes.event(Some(id))
+        {
+            attributes.list[event.index()].name = Some(String::from_utf8_lossy(body.until_nul()).into());
+        }
+        Some(())
+    }
+
+    fn add_compressed(&mut self, record: PerfRecord<'_>, offset: u64) -> Option<()> {
+        let mut contents = offset + PerfEventHeader::STRUCT_SIZE as u64..offset + u64::from(record.len);
+        // The second kind of record is padded, so it begins with the true length.
+        if record.record_type == PERF_RECORD_COMPRESSED2 {
+            let len = record.body.peek_word(0)?;
+            contents.start += WORD_LEN;
+            contents.end = contents.end.min(contents.start.saturating_add(len));
+        }
+        self.compressed_ranges.push(contents);
+        Some(())
+    }
+
+    /// Gives each mapping without a build id the one that the header lists for its path.
+    fn fill_in_build_ids(&mut self) {
+        for timed in &mut self.changes {
+            if let ProcessChange::Mmap(mmap) = &mut timed.change
+                && mmap.build_id.is_none()
+                && let Some(build_id) = self.header.features.build_ids.get(self.strings.bytes(mmap.path))
+            {
+                mmap.build_id = Some(self.strings.add(build_id));
+            }
+        }
+    }
+
+    fn check_limits(&self) -> Result<(), Error> {
+        limits::GROUP_LEN.check(self.longest_group)?;
+        self.strings.check_size()?;
+        self.thread_spans.check_size()?;
+        // Changes and totals count double, since they take more memory than a range.
+        limits::RECORDS.check(2 * (self.changes.len() + self.saved_totals) + self.compressed_ranges.len())
+    }
+}
+
+/// Two types of record are followed by data that their own length leaves out. Neither is of use here.
+/// Returns the length of that data, or `None` for any other type.
+#[inline]
+fn trailing_data_len(record: PerfRecord<'_>) -> Option<u64> {
+    let mut body = record.body;
+    match record.record_type {
+        PERF_RECORD_HEADER_TRACING_DATA => {
+            Some(u64::from(body.u32().unwrap_or(0)).next_multiple_of(WORD_LEN))
+        }
+        PERF_RECORD_AUXTRACE => Some(body.u64().unwrap_or(0)),
+        _ => None,
     }
 }

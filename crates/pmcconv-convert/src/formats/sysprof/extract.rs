@@ -1,12 +1,12 @@
 //! Taking an embedded file out of a capture.
 
-use super::read::scan;
+use super::scan::CaptureScan;
 use crate::input::store::Store;
 use pmcconv_model::{Error, near_names};
 
 /// Returns a file that is embedded in a capture. One stored as `PATH.gz` is unpacked for `PATH`.
 pub(crate) fn extract(store: &Store, path: &[u8]) -> Result<Vec<u8>, Error> {
-    let scan = scan::scan(store)?;
+    let scan = CaptureScan::of(store)?;
     let wanted = String::from_utf8_lossy(path);
     if scan.files.find(path).is_some_and(|file| !file.is_complete) {
         return Err(Error::Invalid(format!("the embedded file {wanted} is cut off")));

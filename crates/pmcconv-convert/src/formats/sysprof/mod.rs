@@ -1,10 +1,17 @@
 //! Sysprof captures. docs/sysprof.md says how a profile and a capture correspond.
+//!
+//! A capture calls its records *frames*. Here `sysprof_capture::Frame` is such a record, and
+//! `pmcconv_model::Frame` is one level of a stack.
 
+mod addresses;
 pub(crate) mod dump;
+mod error;
 mod extract;
 pub(crate) mod read;
-pub(crate) mod side_file;
+mod scan;
+mod side_file;
 mod signature;
+mod stack;
 pub(crate) mod write;
 
 pub(crate) use extract::extract;

@@ -1,66 +1,48 @@
-//! What pmcconv puts in a Sysprof capture for its own use: all that the format has no place for.
+//! The side file: JSON that pmcconv embeds in a capture, with all that the format has no place for.
 //!
-//! Every released version of this must stay readable. See docs/sysprof.md.
+//! This is a stored format. Every released version must stay readable. See docs/sysprof.md.
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-pub(crate) const PATH: &[u8] = b"/pmcconv/profile.json";
-pub(crate) const VERSION: u32 = 1;
-/// The key of a capture's first frame, which shows from its head that pmcconv wrote it.
-pub(crate) const GENERATOR_KEY: &[u8] = b"pmcconv.version";
-
-/// The invented address of a frame is its base plus [`STEP`] times its number. The next half step
-/// is its twin, for recursion.
-pub(crate) const STEP: u64 = 32;
-pub(crate) const USER_BASE: u64 = 0x1_0000_0000;
-pub(crate) const KERNEL_BASE: u64 = 0xFFFF_8000_0000_0000;
-pub(crate) const JIT_BASE: u64 = sysprof_capture::JitSymbol::BASE + STEP;
-/// For the frames that show threads' names.
-pub(crate) const THREAD_BASE: u64 = 0x1000_0000;
-
-/// The number of the frame at an invented address.
-#[inline]
-pub(crate) fn frame_number(address: u64) -> usize {
-    let base = if address >> 60 == JIT_BASE >> 60 { JIT_BASE } else { 0 };
-    (address.wrapping_sub(base) as u32 / STEP as u32) as usize
-}
-
-pub(crate) const KERNEL: u8 = 1;
-pub(crate) const INLINED: u8 = 2;
-pub(crate) const PLACEHOLDER: u8 = 4;
+pub(super) const PATH: &[u8] = b"/pmcconv/profile.json";
+pub(super) const VERSION: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct SideFile {
+pub(super) struct SideFile {
     pub version: u32,
-    /// Added to the profile's times to give the capture's.
+    /// This is added to the profile's times to give the capture's.
     pub time_shift: i64,
     pub started: Option<i64>,
     pub duration: i64,
+    /// The keys and values of `Profile::facts`.
     pub facts: Vec<(String, String)>,
     pub event: Option<Event>,
     pub processes: Vec<Process>,
     pub threads: Vec<Thread>,
+    /// The paths of the images that frames lie in.
     pub images: Vec<String>,
-    /// By number: an index into `images`, and flags.
-    pub frames: Vec<(Option<u32>, u8)>,
-    /// The frames whose names had to be changed for the viewers.
+    /// Every frame, in the order of the numbers that their addresses hold.
+    pub frames: Vec<Frame>,
+    /// The true names of the frames that had to be renamed for the viewers, by frame number.
     pub names: BTreeMap<u32, String>,
-    /// By id, the counters that were the profile's own: category, name and description.
-    pub counters: BTreeMap<u32, [String; 3]>,
+    /// The profile's own counters, by their ids in the capture. The others were made for the viewers.
+    pub counters: BTreeMap<u32, CounterLabels>,
+    /// The NUMA node of each CPU.
     pub nodes: BTreeMap<u16, u32>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Event {
+pub(super) struct Event {
     pub name: String,
     pub id: Option<u64>,
     pub period: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Process {
+pub(super) struct Process {
+    /// The pid that stands for it in the capture, which may be invented.
     pub capture_pid: i32,
     pub pid: i32,
     pub name: Option<String>,
@@ -69,7 +51,7 @@ pub(crate) struct Process {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Thread {
+pub(super) struct Thread {
     pub capture_pid: i32,
     pub tid: Option<u32>,
     pub name: Option<String>,
@@ -79,8 +61,69 @@ pub(crate) struct Thread {
 }
 
 impl Thread {
+    /// A sample must have a tid, so a thread without one borrows its process's pid.
     pub fn capture_tid(&self) -> u32 {
         self.tid.unwrap_or(self.capture_pid as u32)
+    }
+}
+
+/// What is known of a frame besides its name.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(from = "StoredFrame", into = "StoredFrame")]
+pub(super) struct Frame {
+    /// An index into [`SideFile::images`].
+    pub image: Option<u32>,
+    pub is_kernel: bool,
+    pub is_inlined: bool,
+    pub is_placeholder: bool,
+}
+
+/// There can be millions of frames, so each is stored as the short array `[image, flags]`.
+type StoredFrame = (Option<u32>, u8);
+const FLAG_KERNEL: u8 = 1;
+const FLAG_INLINED: u8 = 2;
+const FLAG_PLACEHOLDER: u8 = 4;
+
+impl From<StoredFrame> for Frame {
+    fn from(stored: StoredFrame) -> Self {
+        let (image, flags) = stored;
+        Self {
+            image,
+            is_kernel: flags & FLAG_KERNEL != 0,
+            is_inlined: flags & FLAG_INLINED != 0,
+            is_placeholder: flags & FLAG_PLACEHOLDER != 0,
+        }
+    }
+}
+
+impl From<Frame> for StoredFrame {
+    fn from(frame: Frame) -> Self {
+        let flags = u8::from(frame.is_kernel) * FLAG_KERNEL
+            + u8::from(frame.is_inlined) * FLAG_INLINED
+            + u8::from(frame.is_placeholder) * FLAG_PLACEHOLDER;
+        (frame.image, flags)
+    }
+}
+
+/// The words that describe a counter. They are stored as an array.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "[String; 3]", into = "[String; 3]")]
+pub(super) struct CounterLabels {
+    pub category: String,
+    pub name: String,
+    pub description: String,
+}
+
+impl From<[String; 3]> for CounterLabels {
+    fn from(stored: [String; 3]) -> Self {
+        let [category, name, description] = stored;
+        Self { category, name, description }
+    }
+}
+
+impl From<CounterLabels> for [String; 3] {
+    fn from(labels: CounterLabels) -> Self {
+        [labels.category, labels.name, labels.description]
     }
 }
 
@@ -88,4 +131,38 @@ impl Thread {
 pub(super) fn assumed_clock_hz(facts: &[(String, String)]) -> Option<u64> {
     let mut clocks = facts.iter().filter(|(key, _)| key == "clock");
     clocks.find_map(|(_, value)| value.strip_suffix(" Hz (assumed)")?.parse().ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const VERSION_1: &str = concat!(
+        r#"{"version":1,"time_shift":-5,"started":null,"duration":9,"#,
+        r#""facts":[["clock","1000000000 Hz (assumed)"]],"event":{"name":"cycles","id":7,"period":null},"#,
+        r#""processes":[{"capture_pid":5000000,"pid":701,"name":"sh","start":1,"end":null}],"#,
+        r#""threads":[{"capture_pid":5000000,"tid":null,"name":"io","is_idle":false,"address":268435456}],"#,
+        r#""images":["/boot/kernel/kernel"],"frames":[[0,3],[null,4]],"names":{"1":"[unknown]"},"#,
+        r#""counters":{"1":["sh","cycles","events"]},"nodes":{"3":1}}"#,
+    );
+
+    #[test]
+    fn version_1_is_read_and_written_byte_for_byte() {
+        let side_file: SideFile = serde_json::from_str(VERSION_1).unwrap();
+        assert!(matches!(
+            side_file.frames[..],
+            [
+                Frame { image: Some(0), is_kernel: true, is_inlined: true, is_placeholder: false },
+                Frame { image: None, is_kernel: false, is_inlined: false, is_placeholder: true },
+            ]
+        ));
+        assert_eq!(side_file.counters[&1].name, "cycles");
+        assert_eq!(assumed_clock_hz(&side_file.facts), Some(1_000_000_000));
+        assert_eq!(serde_json::to_string(&side_file).unwrap(), VERSION_1);
+    }
+
+    #[test]
+    fn a_recorded_clock_is_not_assumed() {
+        assert_eq!(assumed_clock_hz(&[("clock".into(), "1000000000 Hz".into())]), None);
+    }
 }

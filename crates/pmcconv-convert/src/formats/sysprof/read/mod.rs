@@ -1,130 +1,99 @@
-//! Sysprof captures.
+//! Reading a capture as a profile.
+//!
+//! After the first pass, a capture goes one of two ways. One that has a usable side file is read by
+//! [`own`], and any other by [`recorded`]. Each gives [`source`] a way to resolve stacks.
 
+mod changes;
 mod own;
 mod recorded;
-pub(crate) mod scan;
+mod source;
 
-use crate::formats::import::ImportOptions;
-use crate::history::{RawTime, since};
-use crate::input::blocks::Block;
+use super::scan::CaptureScan;
+use super::side_file;
+use crate::formats::import_options::ImportOptions;
+use crate::history::{RawTime, TimeSpan, since};
 use crate::input::store::Store;
-use own::Own;
-use pmcconv_model::{Batch, Cpu, Error, Event, EventId, Location, Profile, Sample, Source, ThreadId};
-use recorded::Recorded;
-use scan::{Scan, Stack, stack_of};
-use sysprof_capture::{ByteOrder, Cursor};
+use own::OwnResolver;
+use pmcconv_model::{Error, Event, Profile};
+use recorded::RecordedResolver;
+use source::{CaptureSource, SAMPLES};
 
 pub(crate) const NAME: &str = "sysprof";
 
-const SAMPLES: EventId = EventId(0);
-const ALLOCATIONS: EventId = EventId(1);
-const ALLOCATED_BYTES: EventId = EventId(2);
-
-trait Resolve: Send + Sync + 'static {
-    /// Appends a stack's locations and returns its thread, or `None` if the first pass did not see it.
-    fn resolve(
-        &self,
-        pid: i32,
-        moment: RawTime,
-        stack: &Stack<'_>,
-        out: &mut Vec<Location>,
-    ) -> Option<ThreadId>;
-}
-
 pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {
-    let mut scan = scan::scan(store)?;
+    let mut scan = CaptureScan::of(store)?;
     let mut profile = describe(&mut scan);
-    let (mut origin, order) = (scan.header.start, scan.header.byte_order);
-    let (store, blocks) = (store.clone(), scan.blocks.with_samples());
-    let mut end = scan.header.end.max(origin);
-    profile.source = match own::side_file(&store, &scan, &mut profile)? {
-        Some(side) => {
-            (origin, end) = (origin.saturating_add(side.time_shift), origin.saturating_add(side.duration));
-            let resolver = Own::new(&store, &mut scan, side, &mut profile)?;
-            let period = profile.events[SAMPLES.index()].period.unwrap_or(0);
-            Box::new(Samples { store, blocks, order, origin, period, resolver })
-        }
-        None => {
-            let resolver = Recorded::new(&store, &mut scan, options, &mut profile)?;
-            Box::new(Samples { store, blocks, order, origin, period: 0, resolver })
-        }
-    };
-    profile.assumed_clock_hz = super::side_file::assumed_clock_hz(&profile.facts);
-    let (earliest, latest) = scan.blocks.span().unwrap_or((origin, origin));
-    profile.span =
-        since(origin, earliest.min(scan.header.start))..since(origin, latest.max(end).max(scan.header.start));
-    profile.counters = scan.counters.into_values().collect();
-    let points = profile.counters.iter_mut().flat_map(|counter| &mut counter.points).map(|(time, _)| time);
-    points
-        .chain(profile.marks.iter_mut().map(|mark| &mut mark.time))
-        .for_each(|time| *time = since(origin, *time));
+    let start = scan.header.start;
+    if let Some(side_file) = own::usable_side_file(store, &scan, &mut profile)? {
+        let origin = start.saturating_add(side_file.time_shift);
+        let end = start.saturating_add(side_file.duration);
+        let resolver = OwnResolver::new(store, &mut scan, side_file, &mut profile)?;
+        let period = profile.events[SAMPLES.index()].period;
+        profile.source = Box::new(CaptureSource::new(store, &scan, origin, period, resolver));
+        add_timeline(&mut profile, scan, origin, end);
+    } else {
+        let end = scan.header.end;
+        let resolver = RecordedResolver::new(store, &mut scan, options, &mut profile)?;
+        profile.source = Box::new(CaptureSource::new(store, &scan, start, None, resolver));
+        add_timeline(&mut profile, scan, start, end);
+    }
+    // A capture that has lost its side file still has the same facts in its metadata frames.
+    profile.assumed_clock_hz = side_file::assumed_clock_hz(&profile.facts);
     Ok(profile)
 }
 
-fn describe(scan: &mut Scan) -> Profile {
+/// Begins the profile with what is read in the same way from every capture.
+fn describe(scan: &mut CaptureScan) -> Profile {
     let mut profile = Profile::new(NAME);
-    (profile.holds.times, profile.holds.processes, profile.holds.cpus) = (true, true, true);
-    let date = scan.header.date.parse::<jiff::Timestamp>().ok();
-    profile.started = date.and_then(|date| date.as_nanosecond().try_into().ok());
+    profile.holds.times = true;
+    profile.holds.processes = true;
+    profile.holds.cpus = true;
+    if let Ok(date) = scan.header.date.parse::<jiff::Timestamp>() {
+        profile.started = date.as_nanosecond().try_into().ok();
+    }
     profile.facts = std::mem::take(&mut scan.facts);
     profile.diagnostics = std::mem::take(&mut scan.damage).into_diagnostics();
-    let files = scan.files.list().iter();
-    profile.attachments = files.map(|file| (String::from_utf8_lossy(&file.path).into(), file.size)).collect();
-    profile.events.push(Event::new("samples"));
-    profile.events[SAMPLES.index()].samples = scan.samples;
-    if let (count @ 1.., bytes) = scan.allocations {
-        let (mut allocations, mut sized) = (Event::new("allocations"), Event::new("allocated-bytes"));
-        (allocations.samples, allocations.unit) = (count, "allocations".into());
-        (sized.samples, sized.unit, sized.is_sized, sized.period) =
-            (count, "bytes".into(), true, Some(bytes / count));
-        profile.events.extend([allocations, sized]);
+    for file in scan.files.list() {
+        profile.attachments.push((String::from_utf8_lossy(&file.path).into(), file.size));
     }
+    profile.events = events(scan);
     profile
 }
 
-struct Samples<R> {
-    store: Store,
-    blocks: Vec<Block>,
-    order: ByteOrder,
-    origin: RawTime,
-    period: u64,
-    resolver: R,
+/// The events are in the order of the ids in [`source`].
+fn events(scan: &CaptureScan) -> Vec<Event> {
+    let mut samples = Event::new("samples");
+    samples.samples = scan.samples;
+    if scan.allocations == 0 {
+        return vec![samples];
+    }
+
+    let mut allocations = Event::new("allocations");
+    allocations.samples = scan.allocations;
+    allocations.unit = "allocations".into();
+
+    let mut bytes = Event::new("allocated-bytes");
+    bytes.samples = scan.allocations;
+    bytes.unit = "bytes".into();
+    bytes.is_sized = true;
+    bytes.period = Some(scan.allocated_bytes / scan.allocations);
+
+    vec![samples, allocations, bytes]
 }
 
-impl<R: Resolve> Source for Samples<R> {
-    fn batch_count(&self) -> usize {
-        self.blocks.len()
-    }
+/// Gives the profile its span and its counters, and makes the times of counters and marks count from
+/// `origin`. The span reaches from the header's start to `end`, and further if frames lie outside.
+fn add_timeline(profile: &mut Profile, scan: CaptureScan, origin: RawTime, end: RawTime) {
+    let frames = scan.blocks.time_span().unwrap_or(TimeSpan::at(origin));
+    let earliest = frames.earliest.min(scan.header.start);
+    let latest = frames.latest.max(end).max(scan.header.start);
+    profile.span = since(origin, earliest)..since(origin, latest);
 
-    fn earliest(&self, index: usize) -> i64 {
-        since(self.origin, self.blocks[index].earliest)
+    profile.counters = scan.counters.into_values().collect();
+    for (time, _) in profile.counters.iter_mut().flat_map(|counter| &mut counter.points) {
+        *time = since(origin, *time);
     }
-
-    fn read(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
-        let (block, mut bytes, mut decoded) = (&self.blocks[index], std::mem::take(&mut batch.scratch), 0);
-        for frame in
-            Cursor::new(self.store.read(block.offset, block.len, &mut bytes)?, self.order, block.offset)
-                .flatten()
-        {
-            let Some(stack) = stack_of(&frame) else {
-                continue;
-            };
-            let mut push = |event, period| {
-                let thread =
-                    self.resolver.resolve(frame.pid(), frame.time(), &stack, &mut batch.locations)?;
-                let mut sample = Sample::new(event, thread, since(self.origin, frame.time()));
-                (sample.cpu, sample.period) = (frame.cpu().try_into().ok().map(Cpu), period);
-                sample.position = frame.offset();
-                batch.push(sample, None);
-                Some(())
-            };
-            let pushed = match stack.size {
-                None => push(SAMPLES, self.period),
-                Some(size) => push(ALLOCATIONS, 0).and_then(|()| push(ALLOCATED_BYTES, size)),
-            };
-            decoded += u32::from(pushed.is_some());
-        }
-        batch.scratch = bytes;
-        block.confirm(decoded)
+    for mark in &mut profile.marks {
+        mark.time = since(origin, mark.time);
     }
 }

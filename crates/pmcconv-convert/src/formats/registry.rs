@@ -52,7 +52,7 @@ const SYSPROF: Format = Format {
             usual_extensions: &["syscap"],
         }),
         read: sysprof::read::read,
-        dump: Some(super::dump::adapters::dump_capture),
+        dump: Some(sysprof::dump::write),
         takes: &[Roots, EventNames],
     }),
     exporter: Some(Exporter {

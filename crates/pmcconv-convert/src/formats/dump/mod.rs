@@ -1,6 +1,5 @@
 //! Every record or frame of an input, as text or JSON lines.
 
-pub(crate) mod adapters;
 pub(crate) mod job;
 pub(crate) mod line;
 mod samples;

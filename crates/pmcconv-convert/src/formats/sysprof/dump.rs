@@ -1,6 +1,7 @@
 //! The frames of a capture, one on each line, as text or JSON.
 
 use super::error::to_model_error;
+use crate::formats::dump::job::{DumpJob, DumpRecords, DumpSink};
 use crate::formats::dump::line::{DumpStyle, hex, text, write_line};
 use crate::formats::record_filter::RecordFilter;
 use crate::history::since;
@@ -18,8 +19,15 @@ use sysprof_capture::{
 /// The kinds of the counters that have been defined so far, by id.
 type CounterKinds = HashMap<u32, CounterKind>;
 
+pub(crate) fn write(job: DumpJob<'_>, sink: &mut DumpSink<'_>) -> Result<Vec<Diagnostic>, Error> {
+    match job.records {
+        DumpRecords::All(input) => write_frames(input.into_stream(), None, job.style, sink),
+        DumpRecords::Filtered { store, kept } => write_frames(store.reader(0), Some(kept), job.style, sink),
+    }
+}
+
 /// Writes every frame as it is read, but for the samples that `filter` leaves out.
-pub(crate) fn write(
+fn write_frames(
     source: impl Read,
     filter: Option<&RecordFilter>,
     style: DumpStyle,

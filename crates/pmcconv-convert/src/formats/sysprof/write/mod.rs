@@ -61,7 +61,7 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
 
     // Sysprof 3.46 finds the bundle only if no other file's chunk comes just before it.
     writer.write_file(0, symbols::PATH, &bundle?)?;
-    // An empty list keeps a viewer from naming kernel addresses after its own machine's kernel.
+    // Sysprof 48 warns if a capture has no kallsyms, and an empty one satisfies it.
     writer.write_file(0, kallsyms::PATH, b"")?;
     writer.write_file(0, b"/proc/cpuinfo", annotations::cpu_info(profile, derived.cpu_count).as_bytes())?;
     writer.write_file(0, side_file::PATH, &side_file_json?)?;

@@ -1,5 +1,6 @@
 //! The caller's words for what a user can do about a message.
 
+use crate::formats::numatop;
 use pmcconv_model::{Diagnostic, DiagnosticKind, Profile};
 
 /// The ends of messages, which tell the user what to do next. This library knows no command line, so
@@ -40,7 +41,9 @@ impl Advice {
     /// Returns [`Profile::why_empty`] with its advice.
     pub fn why_empty(&self, profile: &Profile) -> Option<String> {
         let reason = profile.why_empty.as_ref()?;
-        let has_only_counters = profile.events.is_empty() && !profile.counters.is_empty();
+        // A numatop dump gets the advice even if none of its tables had a row.
+        let has_only_counters = profile.format == numatop::read::NAME
+            || (profile.events.is_empty() && !profile.counters.is_empty());
         let advice = if has_only_counters { self.for_only_counters } else { "" };
         Some(format!("{reason}{advice}"))
     }

@@ -1,10 +1,12 @@
 //! What the user should be told, though the conversion goes on.
 
+use crate::text::printable;
+
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Level {
-    /// Good to know.
+    /// The result is sound, but there is something to know about it.
     Note,
     /// The result may not be what was wanted.
     Warning,
@@ -43,7 +45,7 @@ pub enum DiagnosticKind {
 pub struct Diagnostic {
     /// How much it matters.
     pub level: Level,
-    /// One line, safe to print.
+    /// The text, which is one line and safe to print.
     pub message: String,
     /// What it is about.
     pub kind: DiagnosticKind,
@@ -51,7 +53,7 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     fn new(level: Level, message: &str) -> Self {
-        Self { level, message: crate::printable(message).into_owned(), kind: DiagnosticKind::Other }
+        Self { level, message: printable(message).into_owned(), kind: DiagnosticKind::Other }
     }
 
     /// Returns the same diagnostic with a kind.
@@ -64,8 +66,9 @@ impl Diagnostic {
         matches!(self.kind, DiagnosticKind::MissingFiles { .. })
     }
 
-    /// What it has in common with those that would tell the user nothing new. Inputs that lack the same
-    /// files differ in their shares of samples, so that warning goes by its foremost file.
+    /// Returns a key by which to drop repeats: two diagnostics with the same key tell the user the same.
+    /// Inputs that lack the same files differ in their shares of samples, so the key of that warning is
+    /// its foremost file.
     pub fn gist(&self) -> &str {
         match &self.kind {
             DiagnosticKind::MissingFiles { foremost, .. } => foremost,

@@ -8,57 +8,47 @@
 //! - [`stream`] hands over each one.
 //!
 //! Both run on rayon's current pool, give the same result for any number of threads, and return an
-//! [`Account`] of what was kept.
+//! [`Account`] of what was kept. A source, its symbols and a stream's callbacks may use rayon too.
+//!
+//! The source code has three folders. `profile` is the data, `query` asks questions of it, and
+//! `engine` holds what exists only to answer them quickly.
 
-mod account;
+#![warn(missing_debug_implementations)]
+
 mod diagnostic;
-mod dictionary;
+mod engine;
 mod error;
-mod fingerprint;
-mod frame;
-mod frame_order;
-mod group;
-mod ids;
-mod intern;
-mod location;
-mod location_map;
-mod merge;
-mod order;
-mod pattern;
 mod profile;
 mod query;
-mod select;
-mod shelf;
-mod sort;
-mod source;
-mod stack_index;
-mod stacks;
-mod stream;
-mod symbols;
-mod tally;
+#[cfg(test)]
+mod testing;
 mod text;
-mod view;
-mod wave;
-mod workers;
 
-pub use account::{Account, Amount};
 pub use diagnostic::{Diagnostic, DiagnosticKind, Level};
+pub use engine::workers::PerWorker;
 pub use error::Error;
-pub use frame::{Detail, Frame};
-pub use group::{Group, GroupBy};
-pub use ids::{Cpu, EventId, FrameId, GroupId, ImageId, ProcessId, ThreadId};
-pub use location::Location;
-pub use merge::{EventMatching, merge};
-pub use order::TimeOrder;
-pub use pattern::{Pattern, near_names};
-pub use profile::{Counter, Event, Holds, Image, Mark, NameOrigin, Presence, Process, Profile, Thread};
+pub use profile::batch::Batch;
+pub use profile::event::{Event, NameOrigin};
+pub use profile::frame::{Detail, Frame};
+pub use profile::ids::{Cpu, EventId, FrameId, GroupId, ImageId, ProcessId, ThreadId};
+pub use profile::image::{Image, Presence};
+pub use profile::location::Location;
+pub use profile::merge::{EventMatching, merge};
+pub use profile::process::{Process, Thread};
+pub use profile::sample::{Access, Sample};
+pub use profile::source::{Source, Stored};
+pub use profile::symbols::{Function, NameList, Naming, SourceLine, Symbols};
+pub use profile::tables::{Holds, Profile};
+pub use profile::timeline::{Counter, Mark};
+pub use query::account::{Account, Amount};
 pub use query::call_tree::*;
+pub use query::group::{Group, GroupBy};
 pub use query::missing_data::MissingData;
-pub use source::{Access, Batch, Sample, Source, Stored};
-pub use stacks::{Row, Stacks};
-pub use stream::{NamedBatch, NamedSample, Progress, stream};
-pub use symbols::{Function, NameList, Naming, SourceLine, Symbols};
-pub use tally::tally;
+pub use query::pattern::{Pattern, near_names};
+pub use query::row::Row;
+pub use query::stacks::Stacks;
+pub use query::stream::{NamedBatch, NamedSample, Progress, stream};
+pub use query::tally::tally;
+pub use query::time_order::TimeOrder;
+pub use query::view::{Filter, Mode, View, Weight};
 pub use text::{base_name, folded_name, printable};
-pub use view::{Filter, Mode, View, Weight};
-pub use workers::PerWorker;

@@ -1,6 +1,9 @@
 //! Whether a profile holds what a view asks about.
 
-use crate::{Event, GroupBy, Profile, View, Weight};
+use super::group::GroupBy;
+use super::view::{View, Weight};
+use crate::profile::event::Event;
+use crate::profile::tables::Profile;
 
 /// Something that a view needs and a profile does not hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,0 +1,102 @@
+//! How an image's offsets get their names.
+
+use crate::diagnostic::Diagnostic;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// How frames are to be named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Naming {
+    /// Give inlined functions frames of their own.
+    pub inline: bool,
+    /// Demangle C++ and Rust names.
+    pub demangle: bool,
+    /// Keep C++ parameter lists.
+    pub parameters: bool,
+    /// Put file and line in names.
+    pub lines: bool,
+    /// Show the offset of an address that has no function.
+    pub addresses: bool,
+    /// Mark kernel and inlined frames with `_[k]` and `_[i]`.
+    pub annotate: bool,
+}
+
+impl Default for Naming {
+    fn default() -> Self {
+        Self {
+            inline: true,
+            demangle: true,
+            parameters: false,
+            lines: false,
+            addresses: false,
+            annotate: false,
+        }
+    }
+}
+
+/// A place in source code.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceLine {
+    /// The path that the compiler recorded.
+    pub file: Arc<str>,
+    /// The line number, counted from 1, or 0 if it is unknown.
+    pub line: u32,
+}
+
+/// A function that an offset lies in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Function {
+    /// Its name.
+    pub name: Arc<str>,
+    /// The offset at which the machine code around it starts, if known.
+    pub start: Option<u64>,
+    /// Whether it was inlined into the function before it.
+    pub is_inlined: bool,
+    /// Whether the name only stands in for one, as `[libc.so.7]` does.
+    pub is_placeholder: bool,
+    /// Where in it the offset lies.
+    pub line: Option<SourceLine>,
+}
+
+impl Function {
+    /// A function of which only the name is known.
+    pub fn new(name: Arc<str>) -> Self {
+        Self { name, start: None, is_inlined: false, is_placeholder: false, line: None }
+    }
+}
+
+/// Names the offsets of one image.
+pub trait Symbols: Send + Sync {
+    /// Calls `found` with the index of each offset and each function there, outermost first.
+    fn functions(&self, offsets: &[u64], naming: Naming, found: &mut dyn FnMut(usize, Function));
+
+    /// Returns offsets around this one that have the same functions, as many as is cheap to tell. Each of
+    /// them must give the same range. This keeps a hot loop from making a new stack for each instruction.
+    fn extent(&self, offset: u64, _naming: Naming) -> Range<u64> {
+        offset..offset + 1
+    }
+
+    /// Says that [`Self::extent`] will soon be asked for, so that waits for memory can overlap.
+    fn prefetch_extent(&self, _offset: u64) {}
+
+    /// Returns what is suspect about these symbols, given the sorted offsets of sampled calls' last bytes.
+    fn review(&self, _calls: &[u64]) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+}
+
+/// Names that came with the input. An offset is an index into the list.
+#[derive(Debug, Default)]
+pub struct NameList(pub Vec<Function>);
+
+impl Symbols for NameList {
+    fn functions(&self, offsets: &[u64], _: Naming, found: &mut dyn FnMut(usize, Function)) {
+        for (index, &offset) in offsets.iter().enumerate() {
+            if let Some(function) = self.0.get(offset as usize) {
+                found(index, function.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Asking an image's symbols for the functions at some locations, and making frames of them.
+
+use super::idle::is_idle_loop;
+use super::location_frames::FrameFlags;
+use super::view::{Filter, View};
+use crate::profile::frame::{Detail, Frame};
+use crate::profile::image::{Image, Presence};
+use crate::profile::location::Location;
+use crate::profile::symbols::{Function, Naming};
+use crate::text::UNKNOWN_NAME;
+use std::sync::Arc;
+
+/// The frames of some locations of one image, before the frames have ids.
+#[derive(Default)]
+pub(super) struct NamedLocations {
+    /// Neighbouring locations mostly have the same frame, which is then stored once.
+    pub frames: Vec<Frame>,
+    /// The function name of each frame. It stays empty unless the view needs names.
+    pub function_names: Vec<Arc<str>>,
+    /// Indexes into `frames`, for one location after another.
+    pub frame_indexes: Vec<u32>,
+    pub locations: Vec<NamedLocation>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct NamedLocation {
+    /// How many of [`NamedLocations::frame_indexes`] are its own.
+    pub frame_count: u16,
+    pub flags: FrameFlags,
+}
+
+/// A function that the symbols reported for the location at `index`.
+struct FoundFunction {
+    index: usize,
+    function: Function,
+}
+
+impl NamedLocations {
+    /// Names `locations`, which all lie in `image`, or all in none.
+    pub fn new(locations: &[Location], image: Option<&Image>, view: &View, detail: Detail) -> Self {
+        let naming = Naming { lines: view.naming.lines || detail >= Detail::Line, ..view.naming };
+        let mut found = find_functions(locations, image, naming).into_iter().peekable();
+        let mut named = Self::default();
+        let mut functions = Vec::new();
+        for (index, &location) in locations.iter().enumerate() {
+            while let Some(next) = found.next_if(|next| next.index == index) {
+                functions.push(next.function);
+            }
+            functions.truncate(u16::MAX.into());
+            if functions.is_empty() {
+                functions.push(placeholder(location, image, naming));
+            }
+            let flags = flags(&functions, image, view);
+            named.locations.push(NamedLocation { frame_count: functions.len() as u16, flags });
+            for function in functions.drain(..) {
+                named.add_frame(function, location, view, detail);
+            }
+        }
+        named
+    }
+
+    fn add_frame(&mut self, function: Function, location: Location, view: &View, detail: Detail) {
+        let name = needs_function_names(view).then(|| function.name.clone());
+        let frame = Frame::new(function, location, view.naming, detail);
+        if self.frames.last() != Some(&frame) {
+            self.frames.push(frame);
+            self.function_names.extend(name);
+        }
+        self.frame_indexes.push(self.frames.len() as u32 - 1);
+    }
+}
+
+/// Recursion and patterns go by a function's name, to which a frame's label may add.
+fn needs_function_names(view: &View) -> bool {
+    view.collapse_recursion || !view.filter.focus.is_empty() || !view.filter.ignore.is_empty()
+}
+
+fn find_functions(locations: &[Location], image: Option<&Image>, naming: Naming) -> Vec<FoundFunction> {
+    let mut found = Vec::with_capacity(locations.len());
+    if let Some(symbols) = image.and_then(|image| image.symbols.as_ref()) {
+        let offsets: Vec<_> = locations.iter().map(|location| location.offset()).collect();
+        symbols.functions(&offsets, naming, &mut |index, function| {
+            found.push(FoundFunction { index, function })
+        });
+    }
+    found
+}
+
+/// Returns the stand-in for a location that has no function.
+fn placeholder(location: Location, image: Option<&Image>, naming: Naming) -> Function {
+    let known_image = image.filter(|image| image.presence != Presence::Unplaced && !image.path.is_empty());
+    // A call is shown by its return address, as it was recorded.
+    let offset = location.offset().wrapping_add(location.is_call().into());
+    let label = match known_image.map(Image::name) {
+        Some(name) if naming.addresses => format!("{name}+{offset:#x}"),
+        Some(name) if name.starts_with('[') && name.ends_with(']') => name,
+        Some(name) => format!("[{name}]"),
+        None if naming.addresses && image.is_none() && location.offset() != 0 => format!("{offset:#x}"),
+        None => UNKNOWN_NAME.into(),
+    };
+    Function { is_placeholder: true, ..Function::new(label.into()) }
+}
+
+/// Returns the flags of a location that has these functions.
+fn flags(functions: &[Function], image: Option<&Image>, view: &View) -> FrameFlags {
+    let mut flags = FrameFlags::default();
+    if image.is_some_and(Image::is_missing) {
+        flags |= FrameFlags::FILE_MISSING;
+    }
+    // Inputs that bring their own names give an inlined function a location of its own.
+    if !view.naming.inline && functions.iter().all(|function| function.is_inlined) {
+        flags |= FrameFlags::HIDDEN;
+    }
+    if functions.len() > 1 {
+        flags |= FrameFlags::INLINE_CHAIN;
+    }
+    for function in functions {
+        flags |= flags_of_name(&function.name, &view.filter);
+    }
+    flags
+}
+
+fn flags_of_name(name: &str, filter: &Filter) -> FrameFlags {
+    let mut flags = FrameFlags::default();
+    if filter.focus.iter().any(|pattern| pattern.matches(name)) {
+        flags |= FrameFlags::FOCUSED;
+    }
+    if filter.ignore.iter().any(|pattern| pattern.matches(name)) {
+        flags |= FrameFlags::IGNORED;
+    }
+    if is_idle_loop(name) {
+        flags |= FrameFlags::IDLE;
+    }
+    flags
+}

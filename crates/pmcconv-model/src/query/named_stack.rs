@@ -1,0 +1,108 @@
+//! Turning a stack of named locations into the frames that a view shows.
+
+use super::location_frames::{FrameFlags, LocationFrames};
+use super::symbolizer::Symbolizer;
+use super::view::Filter;
+use crate::profile::ids::{FrameId, ImageId};
+use crate::profile::location::Location;
+use crate::profile::tables::Profile;
+
+/// A stack as a view shows it.
+pub(crate) struct NamedStack<'a> {
+    /// Its frames, outermost first.
+    pub frames: &'a [FrameId],
+    pub flags: FrameFlags,
+    /// Its images that have no file, each once.
+    pub missing_images: &'a [ImageId],
+}
+
+/// Makes one [`NamedStack`] after another in the same buffers.
+#[derive(Default)]
+pub(crate) struct StackNamer {
+    frames: Vec<FrameId>,
+    missing_images: Vec<ImageId>,
+}
+
+impl StackNamer {
+    /// Names a stack, given its locations and the frames of each, both innermost first. Returns `None`
+    /// if the view's function filters drop it.
+    #[inline(always)]
+    pub fn name(
+        &mut self,
+        symbolizer: &Symbolizer<'_>,
+        locations: impl Iterator<Item = Location>,
+        location_frames: impl DoubleEndedIterator<Item = LocationFrames> + Clone,
+    ) -> Option<NamedStack<'_>> {
+        let view = symbolizer.view;
+        let mut flags = self.set_one_frame_each(location_frames.clone());
+        if flags.has(FrameFlags::INLINE_CHAIN) || flags.has(FrameFlags::HIDDEN) {
+            flags = self.set_frames_with_inlining(symbolizer, location_frames);
+        }
+        if is_dropped(flags, &view.filter) {
+            return None;
+        }
+        if view.collapse_recursion {
+            let names = &symbolizer.function_names;
+            self.frames.dedup_by(|a, b| names[a.index()] == names[b.index()]);
+        }
+        if let Some(depth) = view.max_depth {
+            self.frames.truncate(depth.get());
+        }
+        self.missing_images.clear();
+        if flags.has(FrameFlags::FILE_MISSING) {
+            self.list_missing_images(symbolizer.profile, locations);
+        }
+        Some(NamedStack { frames: &self.frames, flags, missing_images: &self.missing_images })
+    }
+
+    /// Sets the frames as if each location had exactly one, which is usual and needs no branch. The
+    /// flags that it returns tell whether that was right.
+    #[inline(always)]
+    fn set_one_frame_each(&mut self, stack: impl DoubleEndedIterator<Item = LocationFrames>) -> FrameFlags {
+        let mut flags = FrameFlags::default();
+        self.frames.clear();
+        self.frames.extend(stack.rev().map(|location| {
+            flags |= location.flags;
+            FrameId(location.first)
+        }));
+        flags
+    }
+
+    /// Sets the frames of a stack with inlined functions, and returns the flags of those that show.
+    fn set_frames_with_inlining(
+        &mut self,
+        symbolizer: &Symbolizer<'_>,
+        stack: impl DoubleEndedIterator<Item = LocationFrames>,
+    ) -> FrameFlags {
+        let mut flags = FrameFlags::default();
+        self.frames.clear();
+        for location in stack.rev() {
+            // The outermost location always shows, so that no stack is empty.
+            if location.flags.has(FrameFlags::HIDDEN) && !self.frames.is_empty() {
+                continue;
+            }
+            flags |= location.flags;
+            if location.flags.has(FrameFlags::INLINE_CHAIN) {
+                self.frames.extend_from_slice(symbolizer.inline_chain(location));
+            } else {
+                self.frames.push(FrameId(location.first));
+            }
+        }
+        flags
+    }
+
+    #[inline]
+    fn list_missing_images(&mut self, profile: &Profile, stack: impl Iterator<Item = Location>) {
+        let images = stack.filter_map(Location::image);
+        self.missing_images.extend(images.filter(|id| profile.images[id.index()].is_missing()));
+        self.missing_images.sort_unstable();
+        self.missing_images.dedup();
+    }
+}
+
+#[inline(always)]
+fn is_dropped(flags: FrameFlags, filter: &Filter) -> bool {
+    flags.has(FrameFlags::IGNORED)
+        || (filter.no_idle && flags.has(FrameFlags::IDLE))
+        || (!filter.focus.is_empty() && !flags.has(FrameFlags::FOCUSED))
+}

@@ -1,0 +1,128 @@
+//! Naming each distinct location once, and numbering the frames that come of it.
+
+use super::location_frames::LocationFrames;
+use super::named_locations::{NamedLocation, NamedLocations};
+use super::view::View;
+use crate::engine::frame_interner::FrameInterner;
+use crate::engine::frame_order::FrameOrder;
+use crate::profile::frame::{Detail, Frame};
+use crate::profile::ids::FrameId;
+use crate::profile::location::Location;
+use crate::profile::tables::Profile;
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// One job names this many locations. That is few enough to spread an image over the threads, and
+/// enough for the locations of a function to share its name.
+const LOCATIONS_PER_JOB: usize = 4096;
+
+/// The frames of all the locations that a query has met.
+pub(crate) struct Symbolizer<'a> {
+    pub profile: &'a Profile,
+    pub view: &'a View,
+    detail: Detail,
+    pub frames: Vec<Frame>,
+    /// The function name of each frame. It stays empty unless a pattern or recursion needs names.
+    pub function_names: Vec<Arc<str>>,
+    /// Every location that has been named.
+    pub locations: Vec<Location>,
+    /// The frames of the locations that have several, for one location after another.
+    inline_chains: Vec<FrameId>,
+    interner: FrameInterner,
+}
+
+impl<'a> Symbolizer<'a> {
+    pub fn new(profile: &'a Profile, view: &'a View, detail: Detail) -> Self {
+        Self {
+            profile,
+            view,
+            detail,
+            frames: Vec::new(),
+            function_names: Vec::new(),
+            locations: Vec::new(),
+            inline_chains: Vec::new(),
+            interner: FrameInterner::default(),
+        }
+    }
+
+    /// Names locations that are new, distinct and sorted. New frames get the next ids.
+    pub fn add(&mut self, locations: &[Location]) -> Vec<LocationFrames> {
+        let mut jobs = self.name_in_parallel(locations);
+        let mut ids = Vec::new();
+        for job in &mut jobs {
+            let mut names = job.function_names.drain(..);
+            for frame in job.frames.drain(..) {
+                let name = names.next();
+                let next_id = FrameId::at(self.frames.len());
+                let id = self.interner.intern(frame, &mut self.frames);
+                if id == next_id {
+                    self.function_names.extend(name);
+                }
+                ids.push(id);
+            }
+        }
+        self.add_locations(locations, &jobs, &ids)
+    }
+
+    /// Names all of a query's locations, which are distinct and sorted, in place of any call to
+    /// [`Self::add`]. Frames are numbered in the order of their labels.
+    pub fn add_all_in_order(&mut self, locations: &[Location]) -> Vec<LocationFrames> {
+        let jobs = self.name_in_parallel(locations);
+        let frames: Vec<_> = jobs.iter().flat_map(|job| &job.frames).collect();
+        let names: Vec<_> = jobs.iter().flat_map(|job| &job.function_names).collect();
+        let order = FrameOrder::new(&frames);
+        self.frames = order.distinct.par_iter().map(|&index| frames[index].clone()).collect();
+        if !names.is_empty() {
+            self.function_names = order.distinct.iter().map(|&index| names[index].clone()).collect();
+        }
+        let added = self.add_locations(locations, &jobs, &order.ids);
+        // There can be millions of labels to free.
+        jobs.into_par_iter().for_each(drop);
+        added
+    }
+
+    /// The frames of a location that has several, outermost first.
+    #[inline]
+    pub fn inline_chain(&self, location: LocationFrames) -> &[FrameId] {
+        &self.inline_chains[location.first as usize..][..location.len.into()]
+    }
+
+    fn name_in_parallel(&self, locations: &[Location]) -> Vec<NamedLocations> {
+        let by_image = locations.chunk_by(|a, b| a.image() == b.image());
+        let jobs: Vec<_> = by_image.flat_map(|locations| locations.chunks(LOCATIONS_PER_JOB)).collect();
+        let name = |locations: &[Location]| {
+            let image = locations[0].image().map(|id| &self.profile.images[id.index()]);
+            NamedLocations::new(locations, image, self.view, self.detail)
+        };
+        jobs.into_par_iter().map(name).collect()
+    }
+
+    /// Returns the frames of each location. `ids` has the id of each frame that `jobs` found, in order.
+    fn add_locations(
+        &mut self,
+        locations: &[Location],
+        jobs: &[NamedLocations],
+        ids: &[FrameId],
+    ) -> Vec<LocationFrames> {
+        self.locations.extend_from_slice(locations);
+        let mut added = Vec::with_capacity(locations.len());
+        let mut later_ids = ids;
+        for job in jobs {
+            // The job's frames may have been moved out, but its last index tells how many there were.
+            let job_frame_count = job.frame_indexes.last().map_or(0, |&last| last as usize + 1);
+            let job_ids = later_ids.split_off(..job_frame_count).unwrap_or_default();
+            let mut frames = job.frame_indexes.iter().map(|&index| job_ids[index as usize]);
+            for &NamedLocation { frame_count, flags } in &job.locations {
+                let first = if frame_count == 1 {
+                    frames.next().unwrap_or_default().0
+                } else {
+                    let start = self.inline_chains.len() as u32;
+                    self.inline_chains.extend(frames.by_ref().take(frame_count.into()));
+                    start
+                };
+                added.push(LocationFrames { first, len: frame_count, flags });
+            }
+        }
+        added
+    }
+}

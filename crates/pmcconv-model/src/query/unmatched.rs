@@ -1,0 +1,50 @@
+//! Warnings for the parts of a filter that match nothing, which are usually typing mistakes.
+
+use super::pattern::{Pattern, near_names};
+use super::view::Filter;
+use crate::diagnostic::Diagnostic;
+use crate::profile::process::{Process, Thread};
+use crate::profile::tables::Profile;
+use std::sync::Arc;
+
+/// Returns a warning for each id or pattern of `filter` that fits no sampled thread or function.
+pub(super) fn warnings(profile: &Profile, filter: &Filter, functions: &[Arc<str>]) -> Vec<Diagnostic> {
+    let processes = profile.threads.iter().map(|thread| &profile.processes[thread.process.index()]);
+    let mut warnings =
+        unmatched_patterns("process", &filter.processes, processes.clone().map(Process::label));
+    if !filter.threads.is_empty() {
+        let labels: Vec<_> = profile.threads.iter().map(Thread::label).collect();
+        warnings.extend(unmatched_patterns("thread", &filter.threads, labels.iter().map(String::as_str)));
+    }
+    for &pid in &filter.pids {
+        if !processes.clone().any(|process| process.pid == pid) {
+            warnings.push(Diagnostic::warning(format!("no process with samples has pid {pid}")));
+        }
+    }
+    for &tid in &filter.tids {
+        if !profile.threads.iter().any(|thread| thread.tid == Some(tid)) {
+            warnings.push(Diagnostic::warning(format!("no thread with samples has tid {tid}")));
+        }
+    }
+    for patterns in [&filter.focus, &filter.ignore] {
+        warnings.extend(unmatched_patterns("function", patterns, functions.iter().map(|name| &**name)));
+    }
+    warnings
+}
+
+/// Returns a warning for each pattern that matches none of `names`. `noun` says what they name.
+fn unmatched_patterns<'a>(
+    noun: &str,
+    patterns: &[Pattern],
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for pattern in patterns {
+        if !names.clone().any(|name| pattern.matches(name)) {
+            let suggestions = near_names(pattern.text(), names.clone());
+            warnings
+                .push(Diagnostic::warning(format!("no {noun} matches '{}'{suggestions}", pattern.text())));
+        }
+    }
+    warnings
+}

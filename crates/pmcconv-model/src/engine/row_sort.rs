@@ -40,7 +40,7 @@ struct Run<'a> {
 /// Works through a list of runs. Recursion instead could overflow the thread's stack on deep stacks.
 fn sort_runs<'a>(mut runs: Vec<Run<'a>>, store: &'a FrameStore, scope: &Scope<'a>) {
     while let Some(run) = runs.pop() {
-        if run.rows.len() <= FEW_ROWS || run.has_equal_stacks(store) {
+        if run.rows.len() <= FEW_ROWS || run.has_equal_stacks() {
             run.sort_by_comparing(store);
         } else if run.rows.len() >= ROWS_WORTH_A_THREAD && !runs.is_empty() {
             scope.spawn(move |scope| sort_runs(vec![run], store, scope));
@@ -51,7 +51,7 @@ fn sort_runs<'a>(mut runs: Vec<Run<'a>>, store: &'a FrameStore, scope: &Scope<'a
 }
 
 impl<'a> Run<'a> {
-    fn has_equal_stacks(&self, store: &FrameStore) -> bool {
+    fn has_equal_stacks(&self) -> bool {
         (self.rows[0].stack.len as usize) < self.shared
     }
 

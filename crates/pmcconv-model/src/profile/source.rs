@@ -78,7 +78,7 @@ impl Batch {
     }
 }
 
-/// Samples held in memory, for formats that have already added them up and keep no times.
+/// Samples held in memory, for inputs that are small or have already been added up.
 #[derive(Debug, Default)]
 pub struct Stored {
     batches: Vec<Batch>,
@@ -105,13 +105,44 @@ impl Source for Stored {
         self.batches.len()
     }
 
-    fn earliest(&self, _: usize) -> i64 {
-        0
+    fn earliest(&self, index: usize) -> i64 {
+        self.batches[index].samples.iter().map(|sample| sample.time).min().unwrap_or(0)
     }
 
     fn read(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
         batch.locations.extend_from_slice(&self.batches[index].locations);
         batch.samples.extend_from_slice(&self.batches[index].samples);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{EventId, ThreadId};
+
+    fn sample_at(time: i64) -> Sample {
+        Sample::new(EventId(0), ThreadId(0), time)
+    }
+
+    #[test]
+    fn each_stored_batch_knows_its_earliest_time() {
+        let half_a_batch = vec![Location::UNKNOWN; Stored::LOCATIONS_IN_BATCH / 2];
+        let mut stored = Stored::default();
+        for time in [9, 7, -3, 5] {
+            stored.push(sample_at(time), half_a_batch.iter().copied());
+        }
+        assert_eq!(stored.batch_count(), 2);
+        assert_eq!([stored.earliest(0), stored.earliest(1)], [7, -3]);
+    }
+
+    #[test]
+    fn a_skimmed_stack_is_never_completed_from_another_sample() {
+        let mut other = Stored::default();
+        other.push(sample_at(2), [Location::UNKNOWN; 2]);
+        let mut batch = Batch::default();
+        batch.push_skimmed(sample_at(1), Location::UNKNOWN, 0, &[[0; 8]]);
+        batch.wanted.push(0);
+        assert!(matches!(batch.complete(&other, 0), Err(Error::Invalid(_))));
     }
 }

@@ -101,10 +101,6 @@ impl ThreadSpans {
         self.table.keys().copied()
     }
 
-    pub fn threads(&self) -> impl Iterator<Item = (i32, Option<u32>)> {
-        self.keys().map(|key| (key.pid(), key.tid()))
-    }
-
     pub fn count(&self) -> usize {
         self.table.len()
     }

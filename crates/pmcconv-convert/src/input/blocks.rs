@@ -58,7 +58,7 @@ impl Block {
 
 /// The blocks of an input, in file order.
 #[derive(Default)]
-pub(crate) struct Blocks(pub Vec<Block>);
+pub(crate) struct Blocks(Vec<Block>);
 
 impl Blocks {
     /// Adds the next record. It starts a new block if it follows a gap or a full block.
@@ -95,10 +95,6 @@ impl Blocks {
     /// Returns the span of all records, if there are any.
     pub fn time_span(&self) -> Option<TimeSpan> {
         self.iter().map(Block::time_span).reduce(TimeSpan::union)
-    }
-
-    pub fn span(&self) -> Option<(RawTime, RawTime)> {
-        self.time_span().map(|span| (span.earliest, span.latest))
     }
 
     pub fn with_samples(&self) -> Vec<Block> {

@@ -239,7 +239,7 @@ impl BlockDecoder<'_> {
         batch.push(origin.sample(self.samples.clock.elapsed_at(entry), cpu, entry.offset), access);
     }
 
-    /// Puts a sample's addresses in [`Self::stack`], and finds where the kernel's end.
+    /// Puts a sample's addresses in [`Self::stack`], and counts those that are the kernel's.
     #[inline(always)]
     fn load_stack(
         &mut self,

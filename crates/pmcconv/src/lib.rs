@@ -52,7 +52,7 @@ pub use profile::Profile;
 pub use reader::Reader;
 
 pub use pmcconv_convert::report::{By, Cell, Table};
-pub use pmcconv_convert::{ExportOptions, ImportOptions, InputFormat, OutputFormat};
+pub use pmcconv_convert::{ExportOptions, ImportOptions, InputFormat, OutputFormat, ProfileBuilder};
 pub use pmcconv_model::{Account, Diagnostic, GroupBy, Stacks, View};
 
 /// The importers, exporters and reports, for what [`Profile`] does not offer.

@@ -6,14 +6,13 @@ use crate::cli::common::CommonArgs;
 use crate::cli::usage::usage;
 use crate::output::console::Console;
 use anyhow::Context;
-use pmcconv_convert::InputFormat;
+use pmcconv_convert::{InputFormat, text_lines};
 use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
-
-const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 pub struct FoundInput {
     pub arg: InputArg,
@@ -80,19 +79,17 @@ fn named_inputs(args: &CommonArgs) -> anyhow::Result<Vec<InputArg>> {
 }
 
 fn read_list(list: &InputArg, names_end_in_nul: bool) -> io::Result<Vec<PathBuf>> {
-    let mut bytes = Vec::new();
-    match list.path() {
-        Some(path) => std::fs::File::open(path)?.read_to_end(&mut bytes)?,
-        None => io::stdin().read_to_end(&mut bytes)?,
+    let source: Box<dyn Read> = match list.path() {
+        Some(path) => Box::new(File::open(path)?),
+        None => Box::new(io::stdin()),
     };
-    let names: Vec<_> = if names_end_in_nul {
-        bytes.split(|&byte| byte == 0).filter(|name| !name.is_empty()).collect()
+    let names = if names_end_in_nul {
+        BufReader::new(source).split(0).collect::<io::Result<_>>()?
     } else {
-        let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
-        let lines = text.split(|byte| b"\r\n".contains(byte));
-        lines.filter(|line| !line.trim_ascii().is_empty()).collect()
+        text_lines(source)?
     };
-    Ok(names.into_iter().map(|name| OsStr::from_bytes(name).into()).collect())
+    let paths = names.into_iter().filter(|name| !name.is_empty()).map(OsString::from_vec);
+    Ok(paths.map(PathBuf::from).collect())
 }
 
 fn as_folder(arg: &InputArg) -> Option<&Path> {

@@ -72,12 +72,22 @@ impl Importer {
     /// Each byte that is read of the input, now or later, is added to `bytes_read`.
     pub fn import(&self, arg: &InputArg, bytes_read: &Arc<AtomicU64>) -> anyhow::Result<Imported> {
         let imported = arg.open(self.options.format).and_then(|mut input| {
+            self.check_word_size()?;
             input.count_progress_in(bytes_read.clone());
             let imported = import(input, &self.options)?;
             self.refuse_damage(&imported.profile.diagnostics)?;
             Ok(imported)
         });
         imported.with_context(|| arg.name())
+    }
+
+    fn check_word_size(&self) -> Result<(), Error> {
+        let options = &self.options;
+        let is_known = options.word_size.is_some() || !options.raw_pc.images.is_empty();
+        if options.format == Some(InputFormat::RAW_PC) && !is_known {
+            return Err(Error::Invalid("raw addresses need --word-size or --image".into()));
+        }
+        Ok(())
     }
 
     pub fn refuse_damage(&self, diagnostics: &[Diagnostic]) -> Result<(), Error> {

@@ -104,9 +104,6 @@ impl ReadingArgs {
                 "--image, --byte-order, --pcinfo, --range and --drop-repeats need --from raw-pc",
             ));
         }
-        if is_raw && self.word_size.is_none() && self.image.is_empty() {
-            anyhow::bail!("raw addresses need --word-size or --image");
-        }
         let mut raw = RawPc::default();
         raw.images = self.image.iter().map(|image| (image.path.clone(), image.address)).collect();
         raw.byte_order = self.byte_order;

@@ -3,7 +3,9 @@
 use super::builder::{TreeBuilder, join};
 use super::label::{GroupLabels, LabelId, set_path};
 use super::tree::{CallTree, CallTreeOptions, CallValue};
-use crate::{Cpu, FrameId, GroupBy, Profile, ThreadId};
+use crate::profile::ids::{Cpu, FrameId, ThreadId};
+use crate::profile::tables::Profile;
+use crate::query::group::GroupBy;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;

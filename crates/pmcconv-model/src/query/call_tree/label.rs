@@ -1,6 +1,6 @@
 //! What the nodes of a call tree stand for: frames, and the labels of groups.
 
-use crate::FrameId;
+use crate::profile::ids::FrameId;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 

@@ -8,7 +8,8 @@
 use super::builder::{TreeBuilder, join};
 use super::label::{GroupLabels, LabelId, set_path};
 use super::tree::{CallTree, CallTreeOptions, CallValue};
-use crate::{Row, Stacks};
+use crate::query::row::Row;
+use crate::query::stacks::Stacks;
 use rayon::prelude::*;
 
 impl CallTree {

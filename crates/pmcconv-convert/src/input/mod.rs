@@ -17,9 +17,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use store::Store;
+use text_head::HEAD_LEN;
 
-/// The head of an input is its first bytes. This many are enough to tell any format.
-const HEAD_LEN: usize = 64 << 10;
 /// A compressed file may have been compressed again, but one that unpacks to itself must not hang us.
 const MAX_COMPRESSION_LAYERS: usize = 3;
 

@@ -1,8 +1,10 @@
 //! The first bytes of an input read as text, by which the text formats are told apart.
 
-use super::HEAD_LEN;
 use super::lines::{decode, for_each_line};
 use std::io::Read;
+
+/// The head of an input is its first bytes. This many are enough to tell any format.
+pub(super) const HEAD_LEN: usize = 64 << 10;
 
 /// An input is binary if it has a NUL among this many bytes.
 const BINARY_TEST_LEN: usize = 1024;

@@ -11,7 +11,7 @@ pub fn usage(message: impl Into<String>) -> anyhow::Error {
 }
 
 /// How a command ended. Where several apply, the greatest is reported.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Done = 0,
     Failed = 1,

@@ -43,7 +43,7 @@ pub use formats::format_options::{FormatOptions, OptionsOfFormat};
 pub use formats::import_options::{ImportOptions, InputFormat, ReadingOption};
 pub use formats::imported::Imported;
 pub use formats::input_format::import;
-pub use formats::job::ExportOptions;
+pub use formats::job::{Caption, ExportOptions};
 pub use formats::registry::options::*;
 pub use input::Input;
 pub use input::lines::text_lines;

@@ -1,5 +1,7 @@
 //! What the user should be told, though the conversion goes on.
 
+use std::ops::Range;
+
 use crate::text::printable;
 
 /// How much a [`Diagnostic`] matters.
@@ -37,6 +39,38 @@ pub enum DiagnosticKind {
     },
     /// The input gives no clock frequency, so one was assumed.
     AssumedClock,
+    /// The recording lacks some CPUs, or their ends, so shares are not the machine's.
+    IncompleteRecording {
+        /// The time in which the CPUs that have samples are all present, if some of them end early.
+        all_present: Option<Range<i64>>,
+    },
+    /// The input says that samples were lost while recording.
+    LostSamples,
+    /// A binary is probably not the one that ran, so its names may be wrong.
+    WrongFile {
+        /// Whether it is the kernel or one of its modules.
+        is_kernel: bool,
+    },
+    /// Names or source lines are lacking, and debug files would give them.
+    MissingDebugFiles,
+    /// Periods vary so much that counting samples ranks functions wrongly.
+    VaryingPeriods,
+    /// A flame chart left out most of its frames as too narrow.
+    NarrowChart,
+}
+
+impl DiagnosticKind {
+    /// Whether it says that the recording is incomplete or that the files are wrong. A picture carries
+    /// such a warning with it, since it would mislead whoever sees it without.
+    pub fn belongs_on_a_picture(&self) -> bool {
+        matches!(
+            self,
+            Self::IncompleteRecording { .. }
+                | Self::LostSamples
+                | Self::WrongFile { .. }
+                | Self::MissingFiles { .. }
+        )
+    }
 }
 
 /// Something that the user should be told.

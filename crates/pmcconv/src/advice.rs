@@ -5,6 +5,7 @@
 
 use pmcconv_convert::{Advice, ExportOptions};
 use pmcconv_model::DiagnosticKind;
+use std::ops::Range;
 
 pub(crate) fn advice() -> Advice {
     let mut advice = Advice::default();
@@ -36,6 +37,32 @@ fn for_diagnostic(kind: &DiagnosticKind) -> String {
         DiagnosticKind::MixedPeriods => "; --weight events allows for that".into(),
         DiagnosticKind::UncertainEventName { id } => format!(". --event-name {id:#x}=NAME gives it one"),
         DiagnosticKind::AssumedClock => ". --clock-hz gives the true one".into(),
+        DiagnosticKind::IncompleteRecording { all_present: Some(range) } => {
+            format!(". The CPUs that have samples are all present in --time {}", time_range(range))
+        }
+        DiagnosticKind::WrongFile { is_kernel: true } => {
+            ". Give the kernel that ran with --root DIR or --kernel-dir DIR".into()
+        }
+        DiagnosticKind::WrongFile { is_kernel: false } => ". Give the file that ran with --root DIR".into(),
+        DiagnosticKind::MissingDebugFiles => {
+            ". Copy the system's /usr/lib/debug into the root, or give --debug-dir DIR".into()
+        }
+        DiagnosticKind::VaryingPeriods => "; --weight events allows for that".into(),
+        DiagnosticKind::NarrowChart => {
+            ". Keep the CPUs or threads apart with --group-by cpu or --threads, or narrow it with --time"
+                .into()
+        }
         _ => String::new(),
     }
+}
+
+/// Spells a range as `--time` takes it. It is rounded inwards to milliseconds, unless nothing would be left.
+fn time_range(range: &Range<i64>) -> String {
+    const MILLISECOND: f64 = 1e6;
+    let start = (range.start as f64 / MILLISECOND).ceil().max(0.0);
+    let end = (range.end as f64 / MILLISECOND).floor();
+    if start >= end {
+        return format!("{}ns..{}ns", range.start.max(0), range.end);
+    }
+    format!("{}s..{}s", start.abs() / 1000.0, end / 1000.0)
 }

@@ -12,10 +12,22 @@ use pmcconv_model::{Error, Event, Profile, View};
 pub struct ExportOptions {
     /// For flame graphs.
     pub flame: FlameOptions,
+    /// What a picture says of where it came from.
+    pub caption: Caption,
     /// The options of any other single format.
     pub formats: FormatOptions,
     /// The caller's words for what to do about a diagnostic, for the outputs that hold those.
     pub advice: Advice,
+}
+
+/// The context that a picture carries, in the caller's words.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Caption {
+    /// The input's name, or for a comparison the old one's and then the new one's.
+    pub inputs: Vec<String>,
+    /// The filters, such as `--cpu 3` and `--no-idle`.
+    pub filters: Vec<String>,
 }
 
 /// What an exporter is asked to write.

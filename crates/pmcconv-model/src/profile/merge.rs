@@ -137,6 +137,7 @@ fn append_tables(whole: &mut Profile, mut part: Profile) {
     whole.counters.append(&mut part.counters);
     whole.marks.append(&mut part.marks);
     whole.attachments.append(&mut part.attachments);
+    whole.counted_cpus.extend(part.counted_cpus);
     whole.nodes.extend(part.nodes);
     whole.diagnostics.append(&mut part.diagnostics);
 }

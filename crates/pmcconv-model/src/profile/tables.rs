@@ -7,7 +7,7 @@ use super::process::{Process, Thread};
 use super::source::{Source, Stored};
 use super::timeline::{Counter, Mark};
 use crate::diagnostic::Diagnostic;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 /// One recording, or several merged. Its times are nanoseconds from the start of the recording.
@@ -38,6 +38,8 @@ pub struct Profile {
     pub counters: Vec<Counter>,
     /// Things that happened.
     pub marks: Vec<Mark>,
+    /// The CPUs on which a counter was set up, if the input says. Some may have no samples.
+    pub counted_cpus: BTreeSet<Cpu>,
     /// The NUMA node of each CPU, where known.
     pub nodes: BTreeMap<Cpu, u32>,
     /// The paths and sizes of files that came inside the input.
@@ -66,6 +68,7 @@ impl Profile {
             images: Vec::new(),
             counters: Vec::new(),
             marks: Vec::new(),
+            counted_cpus: BTreeSet::new(),
             nodes: BTreeMap::new(),
             attachments: Vec::new(),
             diagnostics: Vec::new(),

@@ -15,3 +15,4 @@ mod repeats;
 mod support;
 mod symbols;
 mod text;
+mod trust;

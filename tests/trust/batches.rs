@@ -1,0 +1,1 @@
+//! Batches name their inputs, and outputs are whole or absent.

@@ -1,0 +1,1 @@
+//! Damage in a capture that looks valid.

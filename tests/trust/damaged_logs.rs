@@ -1,0 +1,1 @@
+//! Damage in a log that looks valid.

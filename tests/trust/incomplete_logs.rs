@@ -1,0 +1,1 @@
+//! Logs that lack CPUs or their ends.

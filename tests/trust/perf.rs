@@ -1,0 +1,1 @@
+//! What a perf.data file can hide.

@@ -1,0 +1,1 @@
+//! A picture carries its context.

@@ -1,0 +1,1 @@
+//! Text that could be misread.

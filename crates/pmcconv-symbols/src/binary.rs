@@ -4,6 +4,7 @@ use crate::calls::{ReturnSites, count_calls};
 use crate::debug_file::DebugSearch;
 use crate::dwarf::{Dwarf, SourceFrame};
 use crate::headers::{Headers, ModuleLayout, with_file};
+use crate::release::freebsd_release;
 use crate::table::{SymbolTable, SymbolTableBuilder};
 use std::fmt;
 use std::ops::Range;
@@ -61,6 +62,12 @@ impl Binary {
     /// Its layout.
     pub fn headers(&self) -> &Headers {
         &self.headers
+    }
+
+    /// The `__FreeBSD_version` that it was built with, such as 1403000, if it or its debug file says.
+    pub fn freebsd_release(&self) -> Option<u32> {
+        let release_in = |path: &Path| with_file(path, freebsd_release).ok().flatten();
+        release_in(&self.path).or_else(|| release_in(self.names().dwarf_path.as_ref()?))
     }
 
     #[inline]

@@ -13,6 +13,7 @@ mod finder;
 mod headers;
 mod instructions;
 mod machine;
+mod release;
 mod table;
 
 pub use binary::Binary;

@@ -6,6 +6,7 @@ pub mod diff;
 pub mod drawing;
 pub mod reading;
 pub mod report;
+mod spelling;
 pub mod table;
 pub mod usage;
 mod values;

@@ -1,7 +1,7 @@
 //! The flags that choose samples and shape their stacks, the same for every command.
 
 use super::usage::usage;
-use super::values;
+use super::{spelling, values};
 use crate::profile::default_groups;
 use clap::{Args, ValueEnum};
 use pmcconv_model::{Cpu, EventId, Filter, GroupBy, Mode, Naming, Pattern, Profile, View, Weight};
@@ -131,18 +131,41 @@ impl ViewArgs {
 
     /// Whether any sample can be left out.
     pub fn has_filters(&self) -> bool {
-        !self.pid.is_empty()
-            || !self.tid.is_empty()
-            || !self.process.is_empty()
-            || !self.thread.is_empty()
-            || !self.cpu.is_empty()
-            || !self.focus.is_empty()
-            || !self.ignore.is_empty()
-            || self.time.is_some()
-            || self.data_range.is_some()
-            || self.kernel_only
-            || self.user_only
-            || self.no_idle
+        !self.filter_flags().is_empty()
+    }
+
+    /// Returns the filters as a command line spells them, such as `--cpu 0-3`.
+    pub fn filter_flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        if !self.pid.is_empty() {
+            flags.push(format!("--pid {}", spelling::list(&self.pid)));
+        }
+        if !self.tid.is_empty() {
+            flags.push(format!("--tid {}", spelling::list(&self.tid)));
+        }
+        flags.extend(pattern_flags("--process", &self.process));
+        flags.extend(pattern_flags("--thread", &self.thread));
+        if !self.cpu.is_empty() {
+            flags.push(format!("--cpu {}", spelling::cpus(&self.filter().cpus)));
+        }
+        if let Some(range) = &self.time {
+            flags.push(format!("--time {}", spelling::time_range(range)));
+        }
+        if self.kernel_only {
+            flags.push("--kernel-only".into());
+        }
+        if self.user_only {
+            flags.push("--user-only".into());
+        }
+        if self.no_idle {
+            flags.push("--no-idle".into());
+        }
+        flags.extend(pattern_flags("--focus", &self.focus));
+        flags.extend(pattern_flags("--ignore", &self.ignore));
+        if let Some(range) = &self.data_range {
+            flags.push(format!("--data-range {}", spelling::address_range(range)));
+        }
+        flags
     }
 
     pub fn view(&self, profile: &Profile, events: Vec<EventId>) -> View {
@@ -214,4 +237,8 @@ impl ViewArgs {
         }
         groups
     }
+}
+
+fn pattern_flags(flag: &str, patterns: &[Pattern]) -> Vec<String> {
+    patterns.iter().map(|pattern| format!("{flag} {}", spelling::word(pattern.text()))).collect()
 }

@@ -7,6 +7,7 @@ use super::table::{SCREENFUL, Table};
 use super::title::describe_event;
 use crate::formats::flame::options::FlameOptions;
 use crate::formats::flame::{self, Comparison};
+use crate::formats::job::ExportOptions;
 use crate::sink::Sink;
 use crate::units::percent;
 use pmcconv_model::{Account, Amount, Error, EventId, Profile, View};
@@ -36,8 +37,20 @@ pub fn comparison_graph(
     options: &FlameOptions,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
+    let options = ExportOptions { flame: options.clone(), ..ExportOptions::default() };
+    comparison_graph_with(profile, view, how, &options, sink)
+}
+
+/// Draws what [`comparison_graph`] draws, with the caption and the advice of `options` in its heading.
+pub fn comparison_graph_with(
+    profile: &Profile,
+    view: &View,
+    how: Comparison,
+    options: &ExportOptions,
+    sink: Sink<'_>,
+) -> Result<(), Error> {
     two_events(view)?;
-    flame::write_comparison(profile, view, how, options, sink)
+    flame::write_comparison(profile, view, how, &options.flame, sink)
 }
 
 /// How one weight differs between the old event and the new.

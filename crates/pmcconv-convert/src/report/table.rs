@@ -27,7 +27,7 @@ pub enum Style {
 }
 
 /// The settings of [`Table::write_with`].
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct TableOptions {
     /// The form of the output.
@@ -37,6 +37,9 @@ pub struct TableOptions {
     pub top: Option<usize>,
     /// The caller's words for how to see the rows that were left out.
     pub advice: Advice,
+    /// The name of the input that the table is about. It is a heading in the aligned style and the key
+    /// `input` in JSON. CSV has no place for it.
+    pub input: Option<String>,
 }
 
 /// Rows of figures under named columns.
@@ -87,9 +90,9 @@ impl Table {
         let rows = self.top_rows(options);
         let mut sink = BufWriter::new(sink);
         match options.style {
-            Style::Aligned => self.write_aligned(rows, &options.advice, &mut sink)?,
+            Style::Aligned => self.write_aligned(rows, options, &mut sink)?,
             Style::Csv => self.write_csv(rows, &mut sink)?,
-            Style::Json => self.write_json(rows, &mut sink)?,
+            Style::Json => self.write_json(rows, options, &mut sink)?,
         }
         sink.flush()
     }
@@ -102,12 +105,20 @@ impl Table {
         }
     }
 
-    fn write_aligned(&self, rows: &[Vec<Cell>], advice: &Advice, sink: &mut impl Write) -> io::Result<()> {
+    fn write_aligned(
+        &self,
+        rows: &[Vec<Cell>],
+        options: &TableOptions,
+        sink: &mut impl Write,
+    ) -> io::Result<()> {
         let figures = self.name_columns..self.columns.len();
         let names = (0..self.name_columns).rev();
         let columns: Vec<_> =
             figures.chain(names).map(|index| AlignedColumn::new(&self.columns[index], rows, index)).collect();
 
+        if let Some(input) = &options.input {
+            writeln!(sink, "==> {} <==", printable(input))?;
+        }
         writeln!(sink, "{}", printable(&self.title))?;
         // The headings make one line more than there are rows.
         for line in 0..=rows.len() {
@@ -116,7 +127,7 @@ impl Table {
         }
         let left_out = self.rows.len() - rows.len();
         if left_out > 0 {
-            writeln!(sink, "  and {left_out} more rows{}", advice.for_more_rows)?;
+            writeln!(sink, "  and {left_out} more rows{}", options.advice.for_more_rows)?;
         }
         Ok(())
     }
@@ -131,8 +142,17 @@ impl Table {
         csv.flush()
     }
 
-    fn write_json(&self, rows: &[Vec<Cell>], sink: &mut impl Write) -> io::Result<()> {
-        let table = JsonTable { title: &printable(&self.title), rows: self.as_objects(rows) };
+    fn write_json(
+        &self,
+        rows: &[Vec<Cell>],
+        options: &TableOptions,
+        sink: &mut impl Write,
+    ) -> io::Result<()> {
+        let table = JsonTable {
+            input: options.input.as_deref(),
+            title: &printable(&self.title),
+            rows: self.as_objects(rows),
+        };
         serde_json::to_writer(&mut *sink, &table)?;
         writeln!(sink)
     }
@@ -183,6 +203,8 @@ impl AlignedColumn {
 
 #[derive(Serialize)]
 struct JsonTable<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<&'a str>,
     title: &'a str,
     rows: Vec<JsonRow<'a>>,
 }
@@ -231,7 +253,7 @@ mod tests {
     #[test]
     fn the_advice_follows_the_number_of_rows_left_out() {
         let advice = Advice { for_more_rows: " (ask for more)", ..Advice::default() };
-        let options = TableOptions { style: Style::Aligned, top: Some(1), advice };
+        let options = TableOptions { style: Style::Aligned, top: Some(1), advice, input: None };
         assert_eq!(
             written(&table_of(&["a", "b", "c"]), &options),
             "title\n  change  name\n   -1.50  a\n  and 2 more rows (ask for more)\n"

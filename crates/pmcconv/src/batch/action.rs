@@ -1,9 +1,10 @@
 //! What a command makes of each profile of a batch.
 
+use crate::cli::common::CommonArgs;
 use crate::cli::view::ViewArgs;
 use crate::output::target::Content;
-use pmcconv_convert::{DumpStyle, Imported, Sink};
-use pmcconv_model::{Account, Error, EventId, Profile, View};
+use pmcconv_convert::{Caption, DumpStyle, Imported, Sink};
+use pmcconv_model::{Account, Diagnostic, Error, EventId, Profile, View};
 use std::path::PathBuf;
 
 /// What kind of output an action makes.
@@ -42,6 +43,10 @@ pub struct Selection<'a> {
     pub imported: &'a Imported,
     pub view: &'a View,
     pub input_name: &'a str,
+    /// The inputs' names as the user gave them, and the filters.
+    pub caption: Caption,
+    /// Whether the batch makes an output of this kind for other inputs too.
+    pub is_one_of_several: bool,
 }
 
 /// The files of an output that is a folder.
@@ -74,6 +79,16 @@ pub trait Action: Sync {
 
     fn view(&self, args: &ViewArgs, profile: &Profile, events: Vec<EventId>) -> View {
         args.view(profile, events)
+    }
+
+    /// Returns what the user should know about the flags, given one input. This is asked for each input.
+    fn notes(&self, _args: &CommonArgs, _imported: &Imported) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// Whether a diagnostic bears on this action's output. Those that do not are not told.
+    fn is_relevant(&self, _args: &CommonArgs, _diagnostic: &Diagnostic) -> bool {
+        true
     }
 
     /// Whether an output without samples is worth a warning.

@@ -14,7 +14,7 @@ use crate::output::guard::OverwriteGuard;
 use crate::output::names::for_event;
 use crate::output::target::{Content, Target};
 use anyhow::Context;
-use pmcconv_convert::{DumpStyle, Imported, dump, file_name_part};
+use pmcconv_convert::{Caption, DumpStyle, Imported, dump, file_name_part};
 use pmcconv_model::{Account, Diagnostic, EventId, EventMatching, Level, Profile};
 use std::collections::HashSet;
 use std::path::Path;
@@ -95,6 +95,9 @@ impl TaskRunner<'_> {
 
     fn tell_of(&mut self, input: &str, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         for diagnostic in diagnostics {
+            if !self.batch.action.is_relevant(self.batch.args, &diagnostic) {
+                continue;
+            }
             if diagnostic.level == Level::Damage || !self.outcome.diagnostics.contains(&diagnostic) {
                 self.batch.console.diagnostic(input, &diagnostic);
                 self.outcome.diagnostics.push(diagnostic);
@@ -123,6 +126,7 @@ impl TaskRunner<'_> {
         for input in &self.task.inputs {
             let imported = self.batch.importer.import(input, bytes_read)?;
             self.tell_of(&input.name(), imported.profile.diagnostics.clone());
+            self.tell_of(&input.name(), self.batch.action.notes(self.batch.args, &imported));
             parts.push(imported);
         }
         let merged = Imported::merge(parts, EventMatching::ByName).with_context(|| self.name.clone())?;
@@ -168,11 +172,23 @@ impl TaskRunner<'_> {
         if self.batch.args.batch.out_dir.is_some() { target.make_parent() } else { Ok(()) }
     }
 
+    fn caption(&self) -> Caption {
+        let mut caption = Caption::default();
+        caption.inputs = self.task.inputs.iter().map(InputArg::name).collect();
+        caption
+    }
+
     fn write(&mut self, imported: &Imported, events: Vec<EventId>, target: &Target) -> anyhow::Result<()> {
         let BatchContext { action, args, console, .. } = *self.batch;
         let profile = &imported.profile;
         let view = action.view(&args.view, profile, events);
-        let selection = Selection { imported, view: &view, input_name: &self.name };
+        let selection = Selection {
+            imported,
+            view: &view,
+            input_name: &self.name,
+            caption: self.caption(),
+            is_one_of_several: !self.batch.has_one_task,
+        };
         let kind = action.output_kind();
         self.make_out_dir(target)?;
         let account = match target.path() {

@@ -11,6 +11,7 @@ mod event_names;
 mod header;
 mod kept_record;
 pub(crate) mod read;
+mod sample_tally;
 mod scan;
 mod scan_result;
 pub(crate) mod write;

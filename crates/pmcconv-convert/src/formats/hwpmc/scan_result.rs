@@ -3,14 +3,17 @@
 use super::clock::{self, Clock, StampRuns, WallClock};
 use super::header::RecordingHeader;
 use super::kept_record::{EventCount, KeptRecord, RecordBody};
+use super::sample_tally::{CpuSamples, CpuTally, SampleRun, end_run, extend_run};
 use crate::formats::import_options::ImportOptions;
 use crate::history::{RawTime, ThreadKey, ThreadSpans};
 use crate::input::blocks::{Block, Blocks};
 use crate::input::strings::StringInterner;
 use crate::limits::Usage;
 use foldhash::HashMap;
+use pmcconv_model::Cpu;
 use pmclog::{Checkpoint, CounterId, Entry, Layout, Reader, Record, Stamp};
 use rayon::slice::ParallelSliceMut;
+use std::collections::BTreeMap;
 use std::io::Read;
 
 /// A process's context switches are added up in windows of 2^22 ticks, which is a few milliseconds.
@@ -40,12 +43,6 @@ struct SwitchWindow {
     number: RawTime,
 }
 
-/// Samples in a row that are of one counter. Such runs are long, so few samples need a hash table.
-struct CounterRun {
-    counter: CounterId,
-    samples: u64,
-}
-
 /// All that is kept of a recording, or of the part of one that lies in one region of the file.
 #[derive(Default)]
 pub(super) struct ScanResult {
@@ -65,7 +62,8 @@ pub(super) struct ScanResult {
     /// Each region has its own list, so that to join regions copies no record.
     kept_records: Vec<Vec<KeptRecord>>,
     stamps: StampRuns,
-    counter_run: Option<CounterRun>,
+    cpus: CpuTally,
+    sample_run: Option<SampleRun>,
     /// Each window's record has this index in the first list of `kept_records`.
     switch_windows: HashMap<SwitchWindow, usize>,
 }
@@ -80,7 +78,7 @@ impl ScanResult {
         }
         let is_sample = if let Some(chain) = entry.call_chain() {
             self.has_multipart_samples |= chain.is_multipart();
-            self.add_sample(chain.counter, ThreadKey::new(chain.pid, chain.tid), time);
+            self.add_sample(chain.counter, Some(Cpu(chain.cpu)), ThreadKey::new(chain.pid, chain.tid), time);
             true
         } else {
             let record = entry.record();
@@ -96,11 +94,12 @@ impl ScanResult {
     pub fn add_plain_samples(&mut self, reader: &mut Reader<impl Read>, limit: u64) {
         // What each sample changes is kept in locals, which can stay in registers.
         let mut open_block = self.blocks.pop();
-        let mut counter_run = self.counter_run.take();
+        let mut sample_run = self.sample_run.take();
         reader.take_plain_samples(limit, |sample| {
             let time = sample.ticks as RawTime;
             self.thread_spans.add(ThreadKey::new(sample.pid, Some(sample.tid)), time);
-            count_sample(&mut counter_run, sample.counter, &mut self.sample_counts);
+            let run = SampleRun::of_sample(sample.counter, Some(Cpu(sample.cpu)), time);
+            extend_run(&mut sample_run, run, &mut self.sample_counts, &mut self.cpus);
             let next = Block::of_record(sample.offset, sample.len, time, true);
             if !open_block.as_mut().is_some_and(|block| block.absorb(next))
                 && let Some(ended) = open_block.replace(next)
@@ -111,26 +110,27 @@ impl ScanResult {
         if let Some(block) = open_block {
             self.blocks.push(block);
         }
-        self.counter_run = counter_run;
+        self.sample_run = sample_run;
     }
 
     /// Returns the result once its last record has been added.
     pub fn finish(mut self) -> Self {
-        end_run(self.counter_run.take(), &mut self.sample_counts);
+        end_run(self.sample_run.take(), &mut self.sample_counts, &mut self.cpus);
         self
     }
 
     #[inline(always)]
-    fn add_sample(&mut self, counter: CounterId, thread: ThreadKey, time: RawTime) {
+    fn add_sample(&mut self, counter: CounterId, cpu: Option<Cpu>, thread: ThreadKey, time: RawTime) {
         self.thread_spans.add(thread, time);
-        count_sample(&mut self.counter_run, counter, &mut self.sample_counts);
+        let run = SampleRun::of_sample(counter, cpu, time);
+        extend_run(&mut self.sample_run, run, &mut self.sample_counts, &mut self.cpus);
     }
 
     /// Adds a record that is not a call chain.
     fn add_other(&mut self, entry: &Entry<'_>, record: &Record<'_>) {
         match *record {
             Record::PcSample { counter, pid, .. } => {
-                self.add_sample(counter, ThreadKey::new(pid, None), clock::raw_time(entry));
+                self.add_sample(counter, None, ThreadKey::new(pid, None), clock::raw_time(entry));
             }
             Record::CloseLog => self.is_closed = true,
             Record::DropNotify(loss) => {
@@ -186,11 +186,19 @@ impl ScanResult {
         for (counter, samples) in later.sample_counts {
             *self.sample_counts.entry(counter).or_default() += samples;
         }
+        for (cpu, taken) in later.cpus.0 {
+            self.cpus.add(cpu, taken);
+        }
         self.has_multipart_samples |= later.has_multipart_samples;
         self.is_closed |= later.is_closed;
         self.drops.reports += later.drops.reports;
         self.drops.samples += later.drops.samples;
         self.unknown_records += later.unknown_records;
+    }
+
+    /// Returns the samples of each CPU that has any.
+    pub fn cpu_spans(&self) -> BTreeMap<Cpu, CpuSamples> {
+        self.cpus.0.iter().map(|(&cpu, &taken)| (cpu, taken)).collect()
     }
 
     pub fn clock(&self, options: &ImportOptions) -> Clock {
@@ -215,20 +223,5 @@ impl ScanResult {
 
     pub fn usage(&self) -> Usage {
         Usage { name_bytes: self.strings.cost(), threads: self.thread_spans.count(), ..Usage::default() }
-    }
-}
-
-#[inline(always)]
-fn count_sample(run: &mut Option<CounterRun>, counter: CounterId, counts: &mut HashMap<CounterId, u64>) {
-    match run {
-        Some(run) if run.counter == counter => run.samples += 1,
-        _ => end_run(run.replace(CounterRun { counter, samples: 1 }), counts),
-    }
-}
-
-#[inline(never)]
-fn end_run(run: Option<CounterRun>, counts: &mut HashMap<CounterId, u64>) {
-    if let Some(run) = run {
-        *counts.entry(run.counter).or_default() += run.samples;
     }
 }

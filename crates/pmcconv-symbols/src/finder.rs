@@ -105,6 +105,11 @@ impl Finder {
         Self { search, opened: Mutex::default() }
     }
 
+    /// Returns where the user says that files are.
+    pub fn search(&self) -> &Search {
+        &self.search
+    }
+
     /// Opens a file that the user named.
     pub fn open(&self, path: &Path) -> Result<Arc<Binary>, String> {
         let real = path.canonicalize().map_err(|error| error.to_string())?;

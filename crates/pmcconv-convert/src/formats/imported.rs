@@ -1,6 +1,6 @@
 //! A profile together with the input that it was read from.
 
-use super::import_options::{ImportOptions, InputFormat};
+use super::import_options::{ImportOptions, InputFormat, ReadingOption};
 use crate::input::store::Store;
 use pmcconv_model::{Error, EventMatching, Profile};
 use std::fmt;
@@ -12,6 +12,7 @@ pub struct Imported {
     /// A profile that was merged or built by hand has none.
     pub(crate) origin: Option<(InputFormat, Store)>,
     pub(crate) options: ImportOptions,
+    pub(super) unused_options: Vec<ReadingOption>,
 }
 
 impl Imported {
@@ -20,8 +21,16 @@ impl Imported {
         if parts.len() == 1 {
             return Ok(parts.remove(0));
         }
+        let mut unused_options = parts.first().map(Self::unused_options).unwrap_or_default();
+        unused_options.retain(|option| parts.iter().all(|part| part.unused_options.contains(option)));
         let profiles = parts.into_iter().map(|part| part.profile).collect();
-        pmcconv_model::merge(profiles, matching).map(Self::from)
+        Ok(Self { unused_options, ..Self::from(pmcconv_model::merge(profiles, matching)?) })
+    }
+
+    /// Returns the options that were given but had no effect on this input, such as roots for folded
+    /// stacks, or a period for a log that has its own. After a merge, these are the options that no part used.
+    pub fn unused_options(&self) -> Vec<ReadingOption> {
+        self.unused_options.clone()
     }
 
     /// Returns the input's bytes, if the profile is that of a single input in the named format.
@@ -35,7 +44,7 @@ impl Imported {
 
 impl From<Profile> for Imported {
     fn from(profile: Profile) -> Self {
-        Self { profile, origin: None, options: ImportOptions::default() }
+        Self { profile, origin: None, options: ImportOptions::default(), unused_options: Vec::new() }
     }
 }
 

@@ -4,6 +4,7 @@ use super::entry::{Detection, Format, Importer};
 use super::import_options::{ImportOptions, InputFormat, ReadingOption};
 use super::imported::Imported;
 use super::registry::READABLE;
+use super::unused_options::Reading;
 use crate::builder::event_names::make_names_unique;
 use crate::input::Input;
 use crate::input::text_head::TextHead;
@@ -14,6 +15,7 @@ use std::ffi::OsStr;
 /// Reads all but the samples, which the profile reads from `input` when asked.
 pub fn import(input: Input, options: &ImportOptions) -> Result<Imported, Error> {
     let format = InputFormat::choose(&input, options)?;
+    let head = input.head().to_vec();
     let (store, damage) = input.into_store()?;
     let mut profile = (format.importer().read)(&store, options)?;
     if let Some(damage) = damage {
@@ -24,7 +26,9 @@ pub fn import(input: Input, options: &ImportOptions) -> Result<Imported, Error> 
     if !options.nodes.is_empty() {
         profile.nodes.clone_from(&options.nodes);
     }
-    Ok(Imported { profile, origin: Some((format, store)), options: options.clone() })
+    let takes = format.importer().takes;
+    let unused_options = Reading { format, takes, head: &head, options, profile: &profile }.unused_options();
+    Ok(Imported { profile, origin: Some((format, store)), options: options.clone(), unused_options })
 }
 
 fn rename_events(profile: &mut Profile, names: &BTreeMap<u64, String>) {

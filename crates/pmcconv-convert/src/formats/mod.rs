@@ -30,3 +30,4 @@ pub(crate) mod registry;
 #[cfg(test)]
 mod registry_tests;
 pub(crate) mod sysprof;
+mod unused_options;

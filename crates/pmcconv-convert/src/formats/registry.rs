@@ -92,7 +92,7 @@ const CALLGRAPH: Format = Format {
         }),
         read: callgraph::read::read,
         dump: None,
-        takes: &[],
+        takes: &[Period],
     }),
     exporter: Some(Exporter {
         holds_all_events: true,
@@ -133,7 +133,7 @@ const FOLDED: Format = Format {
         }),
         read: folded::read::read,
         dump: None,
-        takes: &[],
+        takes: &[Period],
     }),
     exporter: Some(Exporter {
         loss_rank: 3,

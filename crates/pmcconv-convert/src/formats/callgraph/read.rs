@@ -25,7 +25,7 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
     TextHead::new(head).lines().iter().take(LINES_TO_FIRST_HEADING).any(|line| Heading::parse(line).is_some())
 }
 
-pub(crate) fn read(store: &Store, _: &ImportOptions) -> Result<Profile, Error> {
+pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {
     let mut builder = ProfileBuilder::new(NAME).with_mangled_names();
     let mut events = HashMap::default();
     for name in event_names(store)? {
@@ -35,6 +35,7 @@ pub(crate) fn read(store: &Store, _: &ImportOptions) -> Result<Profile, Error> {
     let mut reader = TreeReader {
         builder,
         events,
+        period: options.period.map_or(0, u64::from),
         damage: Damage::default(),
         section: None,
         file_path: Vec::new(),
@@ -98,6 +99,8 @@ struct OpenLine {
 struct TreeReader {
     builder: ProfileBuilder,
     events: HashMap<Vec<u8>, EventId>,
+    /// The events that a sample stands for, or 0 if that is unknown.
+    period: u64,
     damage: Damage,
     section: Option<Section>,
     /// The file that was named last.
@@ -186,7 +189,7 @@ impl TreeReader {
     fn close_branch_to(&mut self, depth: usize) -> Result<(), Error> {
         let Some(section) = self.section else { return Ok(()) };
         while let Some(&outermost) = self.branch[depth..].last() {
-            let sample = NewSample::of(section.event).count(outermost.unclaimed);
+            let sample = NewSample::of(section.event).count(outermost.unclaimed).period(self.period);
             self.builder.add_sample(sample, self.branch.iter().map(|line| line.location))?;
             self.cuts.add_stack_end(outermost, self.branch.len());
             self.branch.pop();

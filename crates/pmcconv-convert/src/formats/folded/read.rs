@@ -58,9 +58,10 @@ pub(crate) fn has_callers(head: &[u8]) -> bool {
     TextHead::new(head).text.contains(&b';')
 }
 
-pub(crate) fn read(store: &Store, _: &ImportOptions) -> Result<Profile, Error> {
+pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {
     let mut builder = ProfileBuilder::new(NAME);
     let event = builder.add_event(Event::new("samples"))?;
+    let sample = NewSample::of(event).period(options.period.map_or(0, u64::from));
     let files = Files { user: builder.user_file("")?, kernel: builder.kernel_file("")? };
     let mut damage = Damage::default();
     let mut has_stacks = false;
@@ -80,7 +81,7 @@ pub(crate) fn read(store: &Store, _: &ImportOptions) -> Result<Profile, Error> {
             limits::STACK_DEPTH.check(stack.len())?;
             stack.push(builder.frame(files.frame(name))?);
         }
-        builder.add_sample(NewSample::of(event).count(parsed.count), stack.iter().copied())
+        builder.add_sample(sample.count(parsed.count), stack.iter().copied())
     })?;
     if !has_stacks && let Some(fault) = damage.first() {
         return Err(Error::NotAProfile(format!("no line is a folded stack: {fault}")));

@@ -37,7 +37,7 @@ pub use profile::merge::{EventMatching, merge};
 pub use profile::process::{Process, Thread};
 pub use profile::sample::{Access, Sample};
 pub use profile::source::{Source, Stored};
-pub use profile::symbols::{Function, NameList, Naming, SourceLine, Symbols};
+pub use profile::symbols::{Function, KernelEvidence, NameList, Naming, SourceLine, Symbols};
 pub use profile::tables::{Holds, Profile};
 pub use profile::timeline::{Counter, Mark};
 pub use query::account::{Account, Amount};

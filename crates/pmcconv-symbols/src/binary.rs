@@ -19,6 +19,7 @@ struct Names {
     table: SymbolTable,
     /// The binary or its debug file, whichever has DWARF.
     dwarf_path: Option<PathBuf>,
+    has_debug_file: bool,
     problems: Vec<String>,
 }
 
@@ -91,12 +92,17 @@ impl Binary {
                 problems.push(format!("cannot read the symbols of {}: {why}", path.display()));
             }
         }
-        Names { table: builder.finish(), dwarf_path, problems }
+        Names { table: builder.finish(), dwarf_path, has_debug_file: symbol_paths.len() > 1, problems }
     }
 
     /// The start and name of the function symbol at `address`.
     pub fn symbol(&self, address: u64) -> Option<(u64, &[u8])> {
         self.names().table.find(address)
+    }
+
+    /// Whether [`Self::symbol`] gives this name for some address. It looks at every symbol.
+    pub fn has_function(&self, name: &[u8]) -> bool {
+        self.names().table.has_function(name)
     }
 
     /// The addresses in a row around `address` that have the same [`Self::symbol`], or likewise none.
@@ -129,6 +135,11 @@ impl Binary {
         self.names().dwarf_path.is_some()
     }
 
+    /// Whether it has neither DWARF of its own nor a debug file.
+    pub fn lacks_debug_file(&self) -> bool {
+        !self.has_dwarf() && !self.names().has_debug_file
+    }
+
     /// The function at `address` and those inlined into it there, outermost first.
     pub fn source_frames(&self, address: u64) -> Vec<SourceFrame> {
         let Some(path) = &self.names().dwarf_path else {
@@ -147,8 +158,21 @@ impl Binary {
     /// What went wrong in looking for names so far.
     pub fn problems(&self) -> Vec<String> {
         let of_symbols = self.names.get().into_iter().flat_map(|names| &names.problems);
-        let of_dwarf = self.dwarf.get().and_then(|dwarf| dwarf.as_ref().err());
-        of_symbols.chain(of_dwarf).cloned().collect()
+        of_symbols.cloned().chain(self.dwarf_problem()).collect()
+    }
+
+    fn dwarf_problem(&self) -> Option<String> {
+        let dwarf = match self.dwarf.get()? {
+            Ok(dwarf) => dwarf.lock().unwrap_or_else(PoisonError::into_inner),
+            Err(why) => return Some(why.clone()),
+        };
+        let path = self.names().dwarf_path.as_ref()?.display();
+        dwarf.is_damaged().then(|| {
+            format!(
+                "the DWARF of {path} is damaged, so some source lines and inlined functions are missing. \
+                 Copy or build the file again"
+            )
+        })
     }
 
     /// Whether most of these sampled return addresses follow no call, so that another build must

@@ -23,7 +23,14 @@ pub struct SourceFrame {
 }
 
 /// A file's debug information, held in memory.
-pub(crate) struct Dwarf(addr2line::Context<EndianArcSlice<RunTimeEndian>>);
+pub(crate) struct Dwarf {
+    sections: Arc<gimli::Dwarf<EndianArcSlice<RunTimeEndian>>>,
+    context: addr2line::Context<EndianArcSlice<RunTimeEndian>>,
+    /// Whether a lookup met data that it could not read.
+    has_failed: bool,
+    /// Whether a lookup found nothing.
+    has_missed: bool,
+}
 
 impl Dwarf {
     pub fn read(file: &Parsed<'_>, headers: &Headers) -> Result<Self, String> {
@@ -38,22 +45,43 @@ impl Dwarf {
             };
             Ok(EndianArcSlice::new(bytes, endian))
         };
-        addr2line::Context::from_dwarf(gimli::Dwarf::load(load)?).map(Self).map_err(|error| error.to_string())
+        let sections = Arc::new(gimli::Dwarf::load(load)?);
+        let context =
+            addr2line::Context::from_arc_dwarf(sections.clone()).map_err(|error| error.to_string())?;
+        Ok(Self { sections, context, has_failed: false, has_missed: false })
     }
 
     /// The functions at `address`, outermost first.
-    pub fn frames(&self, address: u64) -> Vec<SourceFrame> {
+    pub fn frames(&mut self, address: u64) -> Vec<SourceFrame> {
         let mut frames = Vec::new();
-        if let Ok(mut found) = self.0.find_frames(address).skip_all_loads() {
-            while let Ok(Some(frame)) = found.next() {
-                let name =
-                    frame.function.and_then(|function| Some(function.name.to_slice().ok()?.into_owned()));
-                let line = frame.location.and_then(|at| Some((at.file?.to_owned(), at.line.unwrap_or(0))));
-                frames.push(SourceFrame { name, line });
-            }
-        }
+        self.has_failed |= self.append_frames(address, &mut frames).is_err();
+        self.has_missed |= frames.is_empty();
         frames.reverse();
         frames
+    }
+
+    fn append_frames(&self, address: u64, frames: &mut Vec<SourceFrame>) -> gimli::Result<()> {
+        let mut found = self.context.find_frames(address).skip_all_loads()?;
+        while let Some(frame) = found.next()? {
+            let name = frame.function.and_then(|function| Some(function.name.to_slice().ok()?.into_owned()));
+            let line = frame.location.and_then(|at| Some((at.file?.to_owned(), at.line.unwrap_or(0))));
+            frames.push(SourceFrame { name, line });
+        }
+        Ok(())
+    }
+
+    /// Whether damage may have cost a lookup its answer. addr2line passes over a unit that it cannot read
+    /// without a word, so the units are checked once an address has been in none of them.
+    pub fn is_damaged(&self) -> bool {
+        self.has_failed || (self.has_missed && self.check_units().is_err())
+    }
+
+    fn check_units(&self) -> gimli::Result<()> {
+        let mut headers = self.sections.units();
+        while let Some(header) = headers.next()? {
+            self.sections.unit(header)?;
+        }
+        Ok(())
     }
 }
 

@@ -254,6 +254,11 @@ impl SymbolTable {
         extent
     }
 
+    /// Whether any function is called `name`. It looks at them all.
+    pub fn has_function(&self, name: &[u8]) -> bool {
+        self.functions.iter().any(|function| name_at(&self.strings, function.name) == name)
+    }
+
     /// The start and name of the function at `address`.
     pub fn find(&self, address: u64) -> Option<(u64, &[u8])> {
         let function = &self.functions[self.index(address)?];

@@ -1,12 +1,23 @@
 //! Names from a binary, in the model's terms.
 
-use pmcconv_model::{Diagnostic, Function, Naming, SourceLine, Symbols};
+use crate::binaries::wrong_file::{doubt_from_returns, doubt_from_stacks};
+use pmcconv_model::{Diagnostic, DiagnosticKind, Function, KernelEvidence, Naming, SourceLine, Symbols};
 use pmcconv_symbols::{Binary, demangle};
 use std::ops::Range;
 use std::sync::Arc;
 
 /// This many symbols are fetched from memory together, so that the waits for them overlap.
 const PREFETCH_LEN: usize = 64;
+
+/// What an image is to the recorded system, which decides how its file can be checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// A program or a library.
+    Program,
+    FreeBsdKernel,
+    /// A module, or another system's kernel.
+    OtherKernelCode,
+}
 
 /// The symbols of one image.
 pub(crate) struct BinarySymbols {
@@ -16,6 +27,9 @@ pub(crate) struct BinarySymbols {
     pub base: u64,
     /// Why other files were not taken for the image. The user is told only if the image has samples.
     pub passed_over: Vec<String>,
+    pub role: Role,
+    /// Whether the file has the build id that the input gives, which settles that it is the one that ran.
+    pub has_recorded_build_id: bool,
 }
 
 /// Returns a symbol's name as text, demangled if `naming` asks for that.
@@ -32,6 +46,14 @@ pub(crate) fn display_name(name: &[u8], naming: Naming) -> Arc<str> {
 impl BinarySymbols {
     fn address(&self, offset: u64) -> u64 {
         self.base.wrapping_add(offset)
+    }
+
+    fn wrong_file_warning(&self, binary: &Binary, reason: &str) -> Diagnostic {
+        let path = binary.path().display();
+        let message =
+            format!("{path} is probably not the file that ran, so its names may be wrong: {reason}");
+        Diagnostic::warning(message)
+            .of_kind(DiagnosticKind::WrongFile { is_kernel: self.role != Role::Program })
     }
 
     /// Looks in the symbol table. Neighbouring offsets mostly lie in one function, so `previous` keeps
@@ -131,19 +153,26 @@ impl Symbols for BinarySymbols {
     }
 
     fn review(&self, calls: &[u64]) -> Vec<Diagnostic> {
-        let mut problems = self.passed_over.clone();
-        if let Some(binary) = &self.binary {
-            problems.extend(binary.problems());
-            let return_addresses: Vec<_> =
-                calls.iter().map(|last_byte| self.address(last_byte + 1)).collect();
-            if binary.is_stale(&return_addresses) {
-                problems.push(format!(
-                    "{} is probably not the file that ran, so its names may be wrong: most of its return addresses \
-                     do not follow a call",
-                    binary.path().display()
-                ));
-            }
+        let mut diagnostics: Vec<_> = self.passed_over.iter().map(Diagnostic::warning).collect();
+        let Some(binary) = &self.binary else { return diagnostics };
+        diagnostics.extend(binary.problems().into_iter().map(Diagnostic::warning));
+        if !self.has_recorded_build_id {
+            let returns: Vec<_> = calls.iter().map(|last_byte| self.address(last_byte + 1)).collect();
+            let doubt = doubt_from_returns(binary, &returns, self.role != Role::Program);
+            diagnostics.extend(doubt.map(|reason| self.wrong_file_warning(binary, reason)));
         }
-        problems.into_iter().map(Diagnostic::warning).collect()
+        diagnostics
+    }
+
+    fn review_kernel(&self, evidence: &KernelEvidence) -> Option<Diagnostic> {
+        if self.role != Role::FreeBsdKernel || self.has_recorded_build_id {
+            return None;
+        }
+        let binary = self.binary.as_ref()?;
+        doubt_from_stacks(binary, self.base, evidence).map(|reason| self.wrong_file_warning(binary, reason))
+    }
+
+    fn lacks_debug_file(&self) -> bool {
+        self.binary.as_ref().is_some_and(|binary| binary.lacks_debug_file())
     }
 }

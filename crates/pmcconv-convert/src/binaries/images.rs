@@ -1,11 +1,11 @@
 //! The files that an input maps, each looked for once.
 
-use crate::binaries::binary_symbols::BinarySymbols;
+use crate::binaries::binary_symbols::{BinarySymbols, Role};
 use crate::history::Mapping;
 use crate::limits;
 use foldhash::HashMap;
 use pmcconv_model::{Error, Image, ImageId, Location, Presence};
-use pmcconv_symbols::{Binary, Finder, Headers, Lookup, Machine, Segment, Wanted};
+use pmcconv_symbols::{Binary, Finder, Headers, Lookup, Machine, Segment, System, Wanted};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -161,8 +161,11 @@ impl<'a> Images<'a> {
         binary: Option<Arc<Binary>>,
         passed_over: Vec<String>,
     ) -> Result<ImageFile, Error> {
+        let mut has_recorded_build_id = false;
         if let Some(binary) = &binary {
             let headers = binary.headers();
+            // The finder passes over a file whose build id differs from the recorded one.
+            has_recorded_build_id = !image.build_id.is_empty() && !headers.build_id.is_empty();
             image.presence = Presence::Found;
             image.found_at = Some(binary.path().into());
             image.base = headers.extent().start / LARGEST_PAGE * LARGEST_PAGE;
@@ -170,8 +173,21 @@ impl<'a> Images<'a> {
             set_machine(&mut image, headers.machine);
         }
         let base = image.base;
-        image.symbols = Some(Arc::new(BinarySymbols { binary: binary.clone(), base, passed_over }));
+        let role = self.role_of(&image);
+        let symbols =
+            BinarySymbols { binary: binary.clone(), base, passed_over, role, has_recorded_build_id };
+        image.symbols = Some(Arc::new(symbols));
         Ok(ImageFile { id: self.add(image)?, binary, base })
+    }
+
+    fn role_of(&self, image: &Image) -> Role {
+        if !image.is_kernel {
+            Role::Program
+        } else if self.template.system == System::FreeBsd && !image.name().contains(".ko") {
+            Role::FreeBsdKernel
+        } else {
+            Role::OtherKernelCode
+        }
     }
 }
 

@@ -3,3 +3,4 @@
 pub(crate) mod binary_symbols;
 pub(crate) mod images;
 pub(crate) mod kallsyms;
+mod wrong_file;

@@ -113,6 +113,7 @@ impl PendingBatch {
             }
             start = end;
         }
+        namer.finish(symbolizer);
     }
 
     /// Visits the samples that the view keeps.

@@ -32,7 +32,7 @@ impl IndexRange {
 #[derive(Clone, Copy, Default)]
 pub(super) struct StackRef {
     frames: IndexRange,
-    missing_images: IndexRange,
+    unnamed_images: IndexRange,
     flags: FrameFlags,
     /// This counts from 1, so that the `Option` takes no room.
     cache_number: Option<NonZeroU32>,
@@ -54,14 +54,14 @@ impl StackRef {
 #[derive(Default)]
 pub(super) struct StackArena {
     frames: Vec<FrameId>,
-    missing_images: Vec<ImageId>,
+    unnamed_images: Vec<ImageId>,
 }
 
 impl StackArena {
     pub fn push(&mut self, stack: NamedStack<'_>) -> StackRef {
         StackRef {
             frames: IndexRange::append(&mut self.frames, stack.frames),
-            missing_images: IndexRange::append(&mut self.missing_images, stack.missing_images),
+            unnamed_images: IndexRange::append(&mut self.unnamed_images, stack.unnamed_images),
             flags: stack.flags,
             cache_number: None,
         }
@@ -69,10 +69,11 @@ impl StackArena {
 
     #[inline(always)]
     pub fn get(&self, stack: StackRef) -> NamedStack<'_> {
-        // Most stacks lack no file, and testing the flag is cheaper than checking the range's bounds.
-        let lacks_a_file = stack.flags.has(FrameFlags::FILE_MISSING);
-        let missing_images = if lacks_a_file { stack.missing_images.of(&self.missing_images) } else { &[] };
-        NamedStack { frames: stack.frames.of(&self.frames), flags: stack.flags, missing_images }
+        // Most stacks are named throughout, and testing flags is cheaper than checking the range's bounds.
+        let lacks_names =
+            stack.flags.has(FrameFlags::FILE_MISSING) || stack.flags.has(FrameFlags::UNNAMED_LEAF);
+        let unnamed_images = if lacks_names { stack.unnamed_images.of(&self.unnamed_images) } else { &[] };
+        NamedStack { frames: stack.frames.of(&self.frames), flags: stack.flags, unnamed_images }
     }
 
     /// Starts fetching both ends of a stack. It is harmless for a stack of another arena.
@@ -88,6 +89,6 @@ impl StackArena {
 
     pub fn clear(&mut self) {
         self.frames.clear();
-        self.missing_images.clear();
+        self.unnamed_images.clear();
     }
 }

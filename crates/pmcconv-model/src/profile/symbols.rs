@@ -67,6 +67,22 @@ impl Function {
     }
 }
 
+/// What a query saw of the kernel's stacks. A stray frame is one of the kernel's that lies in no image.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct KernelEvidence {
+    /// The distinct offsets in the image of the outermost calls of stacks that were not cut short.
+    pub roots: Vec<u64>,
+    /// How many distinct calls were sampled anywhere in the kernel.
+    pub calls: usize,
+    /// How many of those calls are stray.
+    pub stray_calls: usize,
+    /// How many samples were kept.
+    pub kept_samples: u64,
+    /// How many of those samples have a stray leaf.
+    pub stray_samples: u64,
+}
+
 /// Names the offsets of one image.
 pub trait Symbols: Send + Sync {
     /// Calls `found` with the index of each offset and each function there, outermost first.
@@ -84,6 +100,16 @@ pub trait Symbols: Send + Sync {
     /// Returns what is suspect about these symbols, given the sorted offsets of sampled calls' last bytes.
     fn review(&self, _calls: &[u64]) -> Vec<Diagnostic> {
         Vec::new()
+    }
+
+    /// Returns a warning if these are a kernel's symbols, and its stacks show that another kernel ran.
+    fn review_kernel(&self, _evidence: &KernelEvidence) -> Option<Diagnostic> {
+        None
+    }
+
+    /// Whether they come from a file whose debug file, which might name more, was not found.
+    fn lacks_debug_file(&self) -> bool {
+        false
     }
 }
 

@@ -1,18 +1,93 @@
 //! Recognising idle time by its stack, for inputs that do not say which threads are idle.
 
-const IDLE_LOOPS: [&str; 7] = [
+use crate::profile::image::{Image, Presence};
+use crate::profile::location::Location;
+use crate::profile::symbols::{Function, Naming};
+use crate::profile::tables::Profile;
+
+/// A kernel runs these only when a CPU has nothing to do. The inner ones are here for stacks that are cut short.
+const IDLE_LOOPS: &[&str] = &[
     // These are FreeBSD's.
     "sched_idletd",
+    "sched_ule_idletd",
+    "sched_4bsd_idletd",
     "cpu_idle",
     "cpu_idle_acpi",
-    "acpi_cpu_idle",
+    "cpu_idle_amdc1e",
+    "cpu_idle_hlt",
     "cpu_idle_mwait",
+    "cpu_idle_spin",
+    "acpi_cpu_c1",
+    "acpi_cpu_idle",
+    "acpi_cpu_idle_mwait",
     // These are Linux's.
-    "do_idle",
     "cpu_startup_entry",
+    "do_idle",
+    "cpu_idle_loop",
+    "cpu_idle_poll",
+    "cpuidle_idle_call",
+    "cpuidle_enter",
+    "cpuidle_enter_state",
+    "default_idle_call",
+    "default_idle",
+    "arch_cpu_idle",
+    "acpi_idle_do_entry",
+    "acpi_idle_enter",
+    "intel_idle",
+    "mwait_idle",
+    "poll_idle",
 ];
 
-/// Whether a kernel runs this function only when a CPU has nothing to do.
-pub(super) fn is_idle_loop(function: &str) -> bool {
-    IDLE_LOOPS.contains(&function)
+/// Tells the kernel's idle loop from other functions, which include a program's of the same name.
+#[derive(Clone, Copy)]
+pub(super) struct IdleLoops {
+    /// Whether the input marks kernel frames though it names no files, as annotated folded stacks do.
+    marks_kernel_frames: bool,
+    /// Whether the input has only addresses, so that a file which names them may be a kernel or a program.
+    has_bare_addresses: bool,
+}
+
+impl IdleLoops {
+    pub fn of(profile: &Profile) -> Self {
+        let mut without_path = profile.images.iter().filter(|image| image.path.is_empty());
+        let has_files = profile.images.iter().any(|image| image.presence == Presence::Found);
+        Self {
+            marks_kernel_frames: without_path.any(|image| image.is_kernel && lists_a_name(image)),
+            has_bare_addresses: has_files && !profile.holds.processes,
+        }
+    }
+
+    /// Whether `function`, which is at `location` in `image`, is an idle loop.
+    pub fn include(self, function: &Function, location: Location, image: &Image) -> bool {
+        let is_kernel = location.is_kernel() || image.is_kernel;
+        if !is_kernel && !image.path.is_empty() && !self.has_bare_addresses {
+            return false;
+        }
+        // DTrace puts the module before a name.
+        if let Some((module, name)) = function.name.split_once('`') {
+            return (is_kernel || is_kernel_module(module)) && is_idle_name(name);
+        }
+        // A frame has one mark at most, so an inlined one may be the kernel's.
+        let is_marked_as_user = self.marks_kernel_frames && !is_kernel && !function.is_inlined;
+        !is_marked_as_user && is_idle_name(&function.name)
+    }
+}
+
+/// The offsets of an image whose names came with the input count from 0.
+fn lists_a_name(image: &Image) -> bool {
+    let mut is_listed = false;
+    if let Some(symbols) = &image.symbols {
+        symbols.functions(&[0], Naming::default(), &mut |_, _| is_listed = true);
+    }
+    is_listed
+}
+
+fn is_kernel_module(module: &str) -> bool {
+    module.starts_with("kernel") || module.starts_with("vmlinux") || module.ends_with(".ko")
+}
+
+/// A name may be followed by an offset (`+0x1f`), a compiler's suffix (`.isra.0`) or a source line.
+fn is_idle_name(name: &str) -> bool {
+    let end = name.bytes().position(|byte| matches!(byte, b'+' | b'.' | b' ')).unwrap_or(name.len());
+    IDLE_LOOPS.contains(&&name[..end])
 }

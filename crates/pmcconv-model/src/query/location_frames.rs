@@ -20,6 +20,10 @@ impl FrameFlags {
     pub const HIDDEN: Self = Self(1 << 4);
     /// The location has several frames, because functions were inlined there.
     pub const INLINE_CHAIN: Self = Self(1 << 5);
+    /// The location is no call, and has no name although its image's file was found.
+    pub const UNNAMED_LEAF: Self = Self(1 << 6);
+    /// The location is no call, and is in the kernel but in no image.
+    pub const STRAY_LEAF: Self = Self(1 << 7);
 
     #[inline(always)]
     pub fn has(self, flag: Self) -> bool {

@@ -1,6 +1,6 @@
 //! Asking an image's symbols for the functions at some locations, and making frames of them.
 
-use super::idle::is_idle_loop;
+use super::idle::IdleLoops;
 use super::location_frames::FrameFlags;
 use super::view::{Filter, View};
 use crate::profile::frame::{Detail, Frame};
@@ -20,6 +20,8 @@ pub(super) struct NamedLocations {
     /// Indexes into `frames`, for one location after another.
     pub frame_indexes: Vec<u32>,
     pub locations: Vec<NamedLocation>,
+    /// Whether any function came with a source line.
+    pub has_lines: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +39,13 @@ struct FoundFunction {
 
 impl NamedLocations {
     /// Names `locations`, which all lie in `image`, or all in none.
-    pub fn new(locations: &[Location], image: Option<&Image>, view: &View, detail: Detail) -> Self {
+    pub fn new(
+        locations: &[Location],
+        image: Option<&Image>,
+        view: &View,
+        detail: Detail,
+        idle_loops: IdleLoops,
+    ) -> Self {
         let naming = Naming { lines: view.naming.lines || detail >= Detail::Line, ..view.naming };
         let mut found = find_functions(locations, image, naming).into_iter().peekable();
         let mut named = Self::default();
@@ -50,7 +58,13 @@ impl NamedLocations {
             if functions.is_empty() {
                 functions.push(placeholder(location, image, naming));
             }
-            let flags = flags(&functions, image, view);
+            let mut flags = flags(&functions, location, image, view);
+            if let Some(image) = image
+                && functions.iter().any(|function| idle_loops.include(function, location, image))
+            {
+                flags |= FrameFlags::IDLE;
+            }
+            named.has_lines |= functions.iter().any(|function| function.line.is_some());
             named.locations.push(NamedLocation { frame_count: functions.len() as u16, flags });
             for function in functions.drain(..) {
                 named.add_frame(function, location, view, detail);
@@ -102,10 +116,17 @@ fn placeholder(location: Location, image: Option<&Image>, naming: Naming) -> Fun
 }
 
 /// Returns the flags of a location that has these functions.
-fn flags(functions: &[Function], image: Option<&Image>, view: &View) -> FrameFlags {
+fn flags(functions: &[Function], location: Location, image: Option<&Image>, view: &View) -> FrameFlags {
     let mut flags = FrameFlags::default();
     if image.is_some_and(Image::is_missing) {
         flags |= FrameFlags::FILE_MISSING;
+    }
+    if !location.is_call() && functions.iter().all(|function| function.is_placeholder) {
+        match image {
+            Some(image) if image.presence == Presence::Found => flags |= FrameFlags::UNNAMED_LEAF,
+            None if location.is_kernel() => flags |= FrameFlags::STRAY_LEAF,
+            _ => {}
+        }
     }
     // Inputs that bring their own names give an inlined function a location of its own.
     if !view.naming.inline && functions.iter().all(|function| function.is_inlined) {
@@ -127,9 +148,6 @@ fn flags_of_name(name: &str, filter: &Filter) -> FrameFlags {
     }
     if filter.ignore.iter().any(|pattern| pattern.matches(name)) {
         flags |= FrameFlags::IGNORED;
-    }
-    if is_idle_loop(name) {
-        flags |= FrameFlags::IDLE;
     }
     flags
 }

@@ -1,5 +1,6 @@
 //! Turning a stack of named locations into the frames that a view shows.
 
+use super::kernel_roots::KernelRoots;
 use super::location_frames::{FrameFlags, LocationFrames};
 use super::symbolizer::Symbolizer;
 use super::view::Filter;
@@ -12,15 +13,16 @@ pub(crate) struct NamedStack<'a> {
     /// Its frames, outermost first.
     pub frames: &'a [FrameId],
     pub flags: FrameFlags,
-    /// Its images that have no file, each once.
-    pub missing_images: &'a [ImageId],
+    /// Its images that have no file, each once, and that of its leaf if the file has no name for it.
+    pub unnamed_images: &'a [ImageId],
 }
 
 /// Makes one [`NamedStack`] after another in the same buffers.
 #[derive(Default)]
 pub(crate) struct StackNamer {
     frames: Vec<FrameId>,
-    missing_images: Vec<ImageId>,
+    unnamed_images: Vec<ImageId>,
+    kernel_roots: KernelRoots,
 }
 
 impl StackNamer {
@@ -30,13 +32,14 @@ impl StackNamer {
     pub fn name(
         &mut self,
         symbolizer: &Symbolizer<'_>,
-        locations: impl Iterator<Item = Location>,
+        locations: impl DoubleEndedIterator<Item = Location> + ExactSizeIterator + Clone,
         location_frames: impl DoubleEndedIterator<Item = LocationFrames> + Clone,
     ) -> Option<NamedStack<'_>> {
         let view = symbolizer.view;
+        self.kernel_roots.add(locations.clone());
         let mut flags = self.set_one_frame_each(location_frames.clone());
         if flags.has(FrameFlags::INLINE_CHAIN) || flags.has(FrameFlags::HIDDEN) {
-            flags = self.set_frames_with_inlining(symbolizer, location_frames);
+            flags = self.set_frames_with_inlining(symbolizer, location_frames.clone());
         }
         if is_dropped(flags, &view.filter) {
             return None;
@@ -48,11 +51,20 @@ impl StackNamer {
         if let Some(depth) = view.max_depth {
             self.frames.truncate(depth.get());
         }
-        self.missing_images.clear();
+        self.unnamed_images.clear();
         if flags.has(FrameFlags::FILE_MISSING) {
-            self.list_missing_images(symbolizer.profile, locations);
+            self.list_missing_images(symbolizer.profile, locations.clone());
         }
-        Some(NamedStack { frames: &self.frames, flags, missing_images: &self.missing_images })
+        // A sample of the kernel can have a second leaf further out, where it left the program.
+        if location_frames.clone().next().is_some_and(|leaf| leaf.flags.has(FrameFlags::UNNAMED_LEAF)) {
+            self.unnamed_images.extend(locations.clone().next().and_then(Location::image));
+        }
+        Some(NamedStack { frames: &self.frames, flags, unnamed_images: &self.unnamed_images })
+    }
+
+    /// Hands what was seen of the stacks to the symbolizer, for its review.
+    pub fn finish(self, symbolizer: &Symbolizer<'_>) {
+        symbolizer.kernel_roots().merge(self.kernel_roots);
     }
 
     /// Sets the frames as if each location had exactly one, which is usual and needs no branch. The
@@ -94,9 +106,9 @@ impl StackNamer {
     #[inline]
     fn list_missing_images(&mut self, profile: &Profile, stack: impl Iterator<Item = Location>) {
         let images = stack.filter_map(Location::image);
-        self.missing_images.extend(images.filter(|id| profile.images[id.index()].is_missing()));
-        self.missing_images.sort_unstable();
-        self.missing_images.dedup();
+        self.unnamed_images.extend(images.filter(|id| profile.images[id.index()].is_missing()));
+        self.unnamed_images.sort_unstable();
+        self.unnamed_images.dedup();
     }
 }
 

@@ -69,7 +69,7 @@ impl<'a> NamedBatch<'a> {
         let Self { symbolizer, cache, batch, account } = self;
         let profile = symbolizer.profile;
         batch.for_each(cache, |KeptSample { sample, stack, stack_number, weight }| {
-            account.add(sample.event, Amount { samples: sample.count, weight }, stack.missing_images);
+            account.add(sample.event, Amount { samples: sample.count, weight }, &stack);
             visit(NamedSample {
                 sample,
                 stack: stack.frames,

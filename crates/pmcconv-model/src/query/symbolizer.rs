@@ -1,5 +1,7 @@
 //! Naming each distinct location once, and numbering the frames that come of it.
 
+use super::idle::IdleLoops;
+use super::kernel_roots::KernelRoots;
 use super::location_frames::LocationFrames;
 use super::named_locations::{NamedLocation, NamedLocations};
 use super::view::View;
@@ -10,7 +12,7 @@ use crate::profile::ids::FrameId;
 use crate::profile::location::Location;
 use crate::profile::tables::Profile;
 use rayon::prelude::*;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// One job names this many locations. That is few enough to spread an image over the threads, and
 /// enough for the locations of a function to share its name.
@@ -20,7 +22,7 @@ const LOCATIONS_PER_JOB: usize = 4096;
 pub(crate) struct Symbolizer<'a> {
     pub profile: &'a Profile,
     pub view: &'a View,
-    detail: Detail,
+    pub detail: Detail,
     pub frames: Vec<Frame>,
     /// The function name of each frame. It stays empty unless a pattern or recursion needs names.
     pub function_names: Vec<Arc<str>>,
@@ -29,6 +31,10 @@ pub(crate) struct Symbolizer<'a> {
     /// The frames of the locations that have several, for one location after another.
     inline_chains: Vec<FrameId>,
     interner: FrameInterner,
+    idle_loops: IdleLoops,
+    /// Whether any location has a source line.
+    pub has_lines: bool,
+    kernel_roots: Mutex<KernelRoots>,
 }
 
 impl<'a> Symbolizer<'a> {
@@ -42,7 +48,15 @@ impl<'a> Symbolizer<'a> {
             locations: Vec::new(),
             inline_chains: Vec::new(),
             interner: FrameInterner::default(),
+            idle_loops: IdleLoops::of(profile),
+            has_lines: false,
+            kernel_roots: Mutex::default(),
         }
+    }
+
+    /// The roots of the kernel's stacks that have been named. Each worker adds its own after a job.
+    pub(super) fn kernel_roots(&self) -> MutexGuard<'_, KernelRoots> {
+        self.kernel_roots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Names locations that are new, distinct and sorted. New frames get the next ids.
@@ -92,7 +106,7 @@ impl<'a> Symbolizer<'a> {
         let jobs: Vec<_> = by_image.flat_map(|locations| locations.chunks(LOCATIONS_PER_JOB)).collect();
         let name = |locations: &[Location]| {
             let image = locations[0].image().map(|id| &self.profile.images[id.index()]);
-            NamedLocations::new(locations, image, self.view, self.detail)
+            NamedLocations::new(locations, image, self.view, self.detail, self.idle_loops)
         };
         jobs.into_par_iter().map(name).collect()
     }
@@ -108,6 +122,7 @@ impl<'a> Symbolizer<'a> {
         let mut added = Vec::with_capacity(locations.len());
         let mut later_ids = ids;
         for job in jobs {
+            self.has_lines |= job.has_lines;
             // The job's frames may have been moved out, but its last index tells how many there were.
             let job_frame_count = job.frame_indexes.last().map_or(0, |&last| last as usize + 1);
             let job_ids = later_ids.split_off(..job_frame_count).unwrap_or_default();

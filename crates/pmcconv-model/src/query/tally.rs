@@ -130,7 +130,7 @@ impl RowMaker {
             let Some(named) = namer.name(symbolizer, locations, location_frames) else {
                 continue;
             };
-            self.account.add(counted.event, counted.amount, named.missing_images);
+            self.account.add(counted.event, counted.amount, &named);
             *row = Row {
                 group: groups.ids[&counted.group],
                 event: counted.event,
@@ -144,6 +144,7 @@ impl RowMaker {
             };
             self.frames.extend_from_slice(named.frames);
         }
+        namer.finish(symbolizer);
         job.chunk.recycle_for(&self.frames)
     }
 }

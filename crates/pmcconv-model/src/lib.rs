@@ -39,7 +39,7 @@ pub use profile::sample::{Access, Sample};
 pub use profile::source::{Source, Stored};
 pub use profile::symbols::{Function, KernelEvidence, NameList, Naming, SourceLine, Symbols};
 pub use profile::tables::{Holds, Profile};
-pub use profile::timeline::{Counter, Mark};
+pub use profile::timeline::{Counter, Gap, Mark};
 pub use query::account::{Account, Amount};
 pub use query::call_tree::*;
 pub use query::group::{Group, GroupBy};

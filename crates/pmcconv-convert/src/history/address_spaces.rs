@@ -60,6 +60,9 @@ impl Mapping {
 }
 
 /// One state of an address space. It is the number of its tree's root node, counted from 1.
+///
+/// Each change that leaves something mapped gives a new number. So whether two states are equal depends on
+/// their past alone, and not on the random shape of their trees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Space(u32);
 
@@ -192,7 +195,12 @@ impl AddressSpaces {
         let at_end = self.split(at_start.above, range.end);
         let middle = mapping.map_or(Space::EMPTY, |mapping| self.add_leaf(mapping));
         let below = self.join(at_start.below, middle);
-        self.join(below, at_end.above)
+        let joined = self.join(below, at_end.above);
+        // What an unmapping leaves can be, by chance, the whole tree of an earlier state.
+        match self.root(joined) {
+            Some(root) if joined.index() < self.shared_count => self.add_node(root),
+            _ => joined,
+        }
     }
 
     /// Inserts a leaf that overlaps nothing. This copies one path, where [`Self::replace`] copies several.
@@ -315,6 +323,21 @@ mod tests {
         for State { space, expected } in states {
             let locate = |address| spaces.find(space, address)?.locate(address);
             assert_eq!((0..ADDRESS_COUNT).map(locate).collect::<Vec<_>>(), expected);
+        }
+    }
+
+    #[test]
+    fn a_change_never_gives_an_earlier_state_whatever_the_shape_of_the_tree() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut spaces = AddressSpaces::default();
+        let mapping_at = |start| Mapping::new(start..start + 1, Location::new(ImageId(0), 0));
+        let mut space = spaces.map(Space::EMPTY, mapping_at(ADDRESS_COUNT));
+        for _ in 0..500 {
+            let start = random.u64(..ADDRESS_COUNT);
+            let mapped = spaces.map(space, mapping_at(start));
+            let unmapped = spaces.unmap(mapped, start..start + 1);
+            assert!(space.number() < mapped.number() && mapped.number() < unmapped.number());
+            space = unmapped;
         }
     }
 

@@ -88,6 +88,12 @@ impl ThreadSpans {
         }
     }
 
+    /// Returns spans that hold each sample after any shift within `shifts`.
+    pub fn shifted_by_any(&self, shifts: TimeSpan) -> Self {
+        let table = self.iter().map(|thread| (thread.key, thread.span.shifted_by_any(shifts))).collect();
+        Self { table, cache: Vec::new() }
+    }
+
     /// Returns each thread with its whole span, in no fixed order.
     pub(super) fn iter(&self) -> impl Iterator<Item = ThreadSpan> {
         self.table.iter().map(|(&key, &span)| match self.cache.get(key.bucket()) {

@@ -26,6 +26,14 @@ impl TimeSpan {
         Self { earliest: time, latest: time }
     }
 
+    /// Returns the span that holds each of its times after any shift within `shifts`.
+    pub fn shifted_by_any(self, shifts: Self) -> Self {
+        Self {
+            earliest: self.earliest.saturating_add(shifts.earliest),
+            latest: self.latest.saturating_add(shifts.latest),
+        }
+    }
+
     /// Returns the shortest span that holds both.
     #[inline(always)]
     pub fn union(self, other: Self) -> Self {

@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostic, DiagnosticKind};
 use crate::error::Error;
 use foldhash::{HashMap, HashSet};
 use std::hash::Hash;
+use std::ops::Range;
 
 /// A merged profile must end by this time, about 73 years, so that differences of times cannot overflow.
 const LATEST_TIME: i64 = i64::MAX / 4;
@@ -108,8 +109,19 @@ fn postpone(profile: &mut Profile, delay: i64) {
     for mark in &mut profile.marks {
         add_delay(&mut mark.time);
     }
-    add_delay(&mut profile.span.start);
-    add_delay(&mut profile.span.end);
+    let delay_range = |range: &mut Range<i64>| {
+        add_delay(&mut range.start);
+        add_delay(&mut range.end);
+    };
+    for gap in &mut profile.gaps {
+        delay_range(&mut gap.time);
+    }
+    for diagnostic in &mut profile.diagnostics {
+        if let DiagnosticKind::IncompleteRecording { all_present: Some(range) } = &mut diagnostic.kind {
+            delay_range(range);
+        }
+    }
+    delay_range(&mut profile.span);
 }
 
 fn append_tables(whole: &mut Profile, mut part: Profile) {
@@ -138,6 +150,7 @@ fn append_tables(whole: &mut Profile, mut part: Profile) {
     whole.marks.append(&mut part.marks);
     whole.attachments.append(&mut part.attachments);
     whole.counted_cpus.extend(part.counted_cpus);
+    whole.gaps.append(&mut part.gaps);
     whole.nodes.extend(part.nodes);
     whole.diagnostics.append(&mut part.diagnostics);
 }

@@ -5,7 +5,7 @@ use super::ids::{Cpu, ThreadId};
 use super::image::Image;
 use super::process::{Process, Thread};
 use super::source::{Source, Stored};
-use super::timeline::{Counter, Mark};
+use super::timeline::{Counter, Gap, Mark};
 use crate::diagnostic::Diagnostic;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -40,6 +40,8 @@ pub struct Profile {
     pub marks: Vec<Mark>,
     /// The CPUs on which a counter was set up, if the input says. Some may have no samples.
     pub counted_cpus: BTreeSet<Cpu>,
+    /// The times for which a CPU's data is missing.
+    pub gaps: Vec<Gap>,
     /// The NUMA node of each CPU, where known.
     pub nodes: BTreeMap<Cpu, u32>,
     /// The paths and sizes of files that came inside the input.
@@ -69,6 +71,7 @@ impl Profile {
             counters: Vec::new(),
             marks: Vec::new(),
             counted_cpus: BTreeSet::new(),
+            gaps: Vec::new(),
             nodes: BTreeMap::new(),
             attachments: Vec::new(),
             diagnostics: Vec::new(),

@@ -1,7 +1,25 @@
-//! What a profile records over time besides samples: counters and marks.
+//! What a profile records over time besides samples: counters, marks and gaps.
 
-use super::ids::ProcessId;
+use super::ids::{Cpu, ProcessId};
+use std::ops::Range;
 use std::sync::Arc;
+
+/// A time for which a CPU's data is missing. The CPU may have been busy, so it must not be shown as idle.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Gap {
+    /// The CPU.
+    pub cpu: Cpu,
+    /// The time that has no data.
+    pub time: Range<i64>,
+}
+
+impl Gap {
+    /// A gap in the data of `cpu`.
+    pub fn new(cpu: Cpu, time: Range<i64>) -> Self {
+        Self { cpu, time }
+    }
+}
 
 /// A level that changes over time.
 #[derive(Clone, Debug, Default, PartialEq)]

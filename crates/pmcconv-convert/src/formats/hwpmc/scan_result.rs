@@ -56,7 +56,8 @@ pub(super) struct ScanResult {
     /// These are complete after [`Self::finish`].
     pub sample_counts: HashMap<CounterId, u64>,
     pub has_multipart_samples: bool,
-    pub is_closed: bool,
+    /// The time of the close record, if there is one.
+    pub closed_at: Option<RawTime>,
     pub drops: Drops,
     pub unknown_records: u64,
     /// Each region has its own list, so that to join regions copies no record.
@@ -132,7 +133,7 @@ impl ScanResult {
             Record::PcSample { counter, pid, .. } => {
                 self.add_sample(counter, None, ThreadKey::new(pid, None), clock::raw_time(entry));
             }
-            Record::CloseLog => self.is_closed = true,
+            Record::CloseLog => self.closed_at = Some(clock::raw_time(entry)),
             Record::DropNotify(loss) => {
                 self.drops.reports += 1;
                 self.drops.samples += loss.map_or(0, |loss| u64::from(loss.samples));
@@ -190,7 +191,7 @@ impl ScanResult {
             self.cpus.add(cpu, taken);
         }
         self.has_multipart_samples |= later.has_multipart_samples;
-        self.is_closed |= later.is_closed;
+        self.closed_at = later.closed_at.or(self.closed_at);
         self.drops.reports += later.drops.reports;
         self.drops.samples += later.drops.samples;
         self.unknown_records += later.unknown_records;

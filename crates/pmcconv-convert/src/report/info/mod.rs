@@ -72,7 +72,7 @@ impl<'a> Info<'a> {
         let needed_files = census.files(profile);
         Ok(Self {
             event_table: tables::events(profile, view, &account),
-            cpu_table: tables::cpus(&census),
+            cpu_table: tables::cpus(profile, view, &census),
             process_table: tables::processes(profile, &census),
             file_table: tables::needed_files(&needed_files, samples),
             profile,

@@ -6,6 +6,7 @@ use crate::report::cell::Cell;
 use crate::report::table::Table;
 use crate::units::percent;
 use pmcconv_model::{Account, NameOrigin, Profile, View};
+use std::collections::BTreeSet;
 
 /// How many of the busiest processes are listed.
 const MAX_PROCESSES: usize = 10;
@@ -35,15 +36,20 @@ fn describe_origin(origin: NameOrigin) -> &'static str {
     }
 }
 
-pub(super) fn cpus(census: &Census) -> Table {
+/// Lists the CPUs that have samples or a counter, but not those that the view leaves out.
+pub(super) fn cpus(profile: &Profile, view: &View, census: &Census) -> Table {
     let title = "samples by CPU, with the seconds of the first and last";
     let mut table = Table::new(title.into(), &["cpu", "samples", "first", "last"]);
-    for (cpu, counted) in &census.cpus {
+    let chosen = &view.filter.cpus;
+    let counted = profile.counted_cpus.iter().filter(|cpu| chosen.is_empty() || chosen.contains(cpu));
+    let listed: BTreeSet<_> = counted.chain(census.cpus.keys()).collect();
+    for cpu in listed {
+        let taken = census.cpus.get(cpu);
         table.rows.push(vec![
             Cell::Count(cpu.0.into()),
-            Cell::Count(counted.samples),
-            Cell::time(counted.first_time),
-            Cell::time(counted.last_time),
+            Cell::Count(taken.map_or(0, |taken| taken.samples)),
+            taken.map_or(Cell::Empty, |taken| Cell::time(taken.first_time)),
+            taken.map_or(Cell::Empty, |taken| Cell::time(taken.last_time)),
         ]);
     }
     table

@@ -8,8 +8,9 @@ use crate::history::RawTime;
 use crate::input::strings::StringId;
 use crate::limits;
 use foldhash::HashMap;
-use pmcconv_model::{Diagnostic, DiagnosticKind, Error, Event, EventId, NameOrigin, Profile};
+use pmcconv_model::{Cpu, Diagnostic, DiagnosticKind, Error, Event, EventId, NameOrigin, Profile};
 use pmclog::{Allocate, CounterId, Generation};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The CPU lies above this many bits of a counter's id.
 const CPU_SHIFT_A: u32 = 24;
@@ -39,13 +40,14 @@ pub(super) struct Allocations {
     /// Each list is in time order, and none is empty.
     by_counter: HashMap<CounterId, Vec<Allocation>>,
     pub any_sampling: bool,
-    /// Whether any counter samples a whole CPU.
-    pub any_system_wide: bool,
+    pub any_per_process_sampling: bool,
+    /// The counters that sample a whole CPU.
+    pub sampling_by_cpu: BTreeMap<Cpu, BTreeSet<CounterId>>,
 }
 
 impl Allocations {
-    /// Reads the allocations of a recording, and fills the profile's events. Their counts of samples are right
-    /// unless [`Self::any_reused`].
+    /// Reads the allocations of a recording, and fills the profile's events and counted CPUs. The events' counts
+    /// of samples are right unless [`Self::any_reused`].
     pub fn new(
         recording: &Recording<'_>,
         options: &ImportOptions,
@@ -61,7 +63,14 @@ impl Allocations {
             let is_sampling = counter.is_sampling(generation);
             let is_per_process = counter.is_per_process(generation);
             allocations.any_sampling |= is_sampling;
-            allocations.any_system_wide |= is_sampling && !is_per_process;
+            allocations.any_per_process_sampling |= is_sampling && is_per_process;
+            if !is_per_process {
+                let cpu = Cpu((counter.0 >> cpu_shift(generation)) as u16);
+                profile.counted_cpus.insert(cpu);
+                if is_sampling {
+                    allocations.sampling_by_cpu.entry(cpu).or_default().insert(counter);
+                }
+            }
 
             let period = if rate == 0 && is_sampling { options.period.map_or(0, u64::from) } else { rate };
             let name_bytes = name.map(|name| recording.scanned.strings.bytes(name));
@@ -118,6 +127,10 @@ pub(super) fn in_force(allocations: &[Allocation], time: RawTime) -> Option<&All
     allocations.get(made.saturating_sub(1))
 }
 
+fn cpu_shift(generation: Generation) -> u32 {
+    if generation == Generation::A { CPU_SHIFT_A } else { CPU_SHIFT_B }
+}
+
 fn add_event(
     recording: &Recording<'_>,
     allocate: &Allocate<'_>,
@@ -146,8 +159,7 @@ fn add_event(
 /// Returns the event of a counter that has samples but no allocation, and adds the event if it is new.
 fn unallocated_event(counter: CounterId, generation: Generation, profile: &mut Profile) -> EventId {
     // Counters that differ only in their CPU are one event.
-    let cpu_shift = if generation == Generation::A { CPU_SHIFT_A } else { CPU_SHIFT_B };
-    let name = format!("unknown-counter-{:#x}", counter.0 % (1 << cpu_shift));
+    let name = format!("unknown-counter-{:#x}", counter.0 % (1 << cpu_shift(generation)));
     if let Some(index) = profile.events.iter().position(|event| event.name == name) {
         return EventId::at(index);
     }

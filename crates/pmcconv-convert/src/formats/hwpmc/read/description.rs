@@ -35,9 +35,10 @@ fn describe_machine(recording: &Recording<'_>, profile: &mut Profile) {
 }
 
 fn describe_clock(recording: &Recording<'_>, options: &ImportOptions, profile: &mut Profile) {
-    let records_span = recording.scanned.blocks.time_span();
+    let records_span = recording.time_span();
     profile.span = records_span.map_or(0..0, |span| recording.clock.span(span.earliest, span.latest));
     profile.started = recording.header.date;
+    profile.diagnostics.extend(recording.skew.warnings(&recording.clock));
     match &recording.clock {
         Clock::Wall(clock) => profile.started = Some(clock.origin),
         Clock::Ticks(clock) if recording.header.known_hz(options).is_some() => {
@@ -53,7 +54,7 @@ fn describe_clock(recording: &Recording<'_>, options: &ImportOptions, profile: &
 }
 
 fn describe_losses(scanned: &ScanResult, profile: &mut Profile) {
-    profile.add_fact("close record", if scanned.is_closed { "present" } else { "absent" });
+    profile.add_fact("close record", if scanned.closed_at.is_some() { "present" } else { "absent" });
     profile.add_fact("losses", "unknown: the kernel drops records without logging it");
     let Drops { reports, samples } = scanned.drops;
     if reports > 0 {

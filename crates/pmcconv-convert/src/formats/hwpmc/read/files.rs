@@ -1,7 +1,8 @@
 //! The files that a recording maps, found by the ids of their paths.
 
+use super::recording::Recording;
 use crate::binaries::images::{FileKey, ImageFile, Images};
-use crate::input::strings::{StringId, StringInterner};
+use crate::input::strings::StringId;
 use foldhash::HashMap;
 use pmcconv_model::{Error, ImageId, Presence};
 use pmcconv_symbols::Machine;
@@ -19,7 +20,7 @@ struct LoggedPath {
 
 pub(super) struct MappedFiles<'a, 'i> {
     images: &'a mut Images<'i>,
-    strings: &'a StringInterner,
+    recording: &'a Recording<'a>,
     /// This spares hashing a whole path for each mapping of it.
     by_path: HashMap<LoggedPath, Rc<ImageFile>>,
     /// Each missing program's image has one copy that may lie at any address.
@@ -30,10 +31,10 @@ pub(super) struct MappedFiles<'a, 'i> {
 
 impl<'a, 'i> MappedFiles<'a, 'i> {
     /// With `reads_ahead`, idle threads read the symbols of each file that turns up, until this is dropped.
-    pub fn new(images: &'a mut Images<'i>, strings: &'a StringInterner, reads_ahead: bool) -> Self {
+    pub fn new(images: &'a mut Images<'i>, recording: &'a Recording<'a>, reads_ahead: bool) -> Self {
         Self {
             images,
-            strings,
+            recording,
             by_path: HashMap::default(),
             unplaced_copies: HashMap::default(),
             read_ahead_permit: reads_ahead.then(Arc::default),
@@ -53,7 +54,14 @@ impl<'a, 'i> MappedFiles<'a, 'i> {
         if let Some(file) = self.by_path.get(&key) {
             return Ok(Rc::clone(file));
         }
-        let file = Rc::new(self.images.get(FileKey::new(self.strings.bytes(path), is_kernel))?);
+        let mut file_key = FileKey::new(self.recording.scanned.strings.bytes(path), is_kernel);
+        if let Some(kernel) = &self.recording.kernel
+            && is_kernel
+            && path == kernel.path
+        {
+            file_key.build_id = &kernel.build_id;
+        }
+        let file = Rc::new(self.images.get(file_key)?);
         self.read_symbols_ahead(&file);
         self.by_path.insert(key, Rc::clone(&file));
         Ok(file)

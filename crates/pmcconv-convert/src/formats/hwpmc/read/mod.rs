@@ -6,10 +6,13 @@
 
 mod allocations;
 mod bias;
+mod completeness;
 mod counting;
+mod cpu_list;
 mod description;
 mod files;
 mod ibs;
+mod kernel;
 mod loading;
 mod machine;
 mod origins;
@@ -17,6 +20,7 @@ mod raw_stack;
 mod recording;
 mod replay;
 mod samples;
+mod skew;
 
 use super::scan::scan;
 use crate::binaries::images::Images;
@@ -40,9 +44,11 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
     let recording_count = log.recordings.len();
     let mut usage = Usage::default();
     let mut profiles = Vec::with_capacity(recording_count);
-    for scanned in log.recordings {
+    for (index, scanned) in log.recordings.into_iter().enumerate() {
         let recording = Recording::new(&scanned, options, usage)?;
-        profiles.push(read_recording(store, &recording, options, &mut usage)?);
+        let records_end = scanned.blocks.last().map_or(0, |block| block.offset + block.len as u64);
+        let is_cut = index + 1 == recording_count && records_end < store.len();
+        profiles.push(read_recording(store, &recording, is_cut, options, &mut usage)?);
     }
     let mut profile = pmcconv_model::merge(profiles, EventMatching::ByName)?;
     limits::EVENTS.check(profile.events.len())?;
@@ -54,10 +60,12 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
     Ok(profile)
 }
 
-/// Makes the profile of one recording, and adds what it holds to `usage`.
+/// Makes the profile of one recording, and adds what it holds to `usage`. `is_cut` says that the file ends in
+/// the middle of one of its records.
 fn read_recording(
     store: &Store,
     recording: &Recording<'_>,
+    is_cut: bool,
     options: &ImportOptions,
     usage: &mut Usage,
 ) -> Result<Profile, Error> {
@@ -65,18 +73,22 @@ fn read_recording(
     description::describe(recording, options, &mut profile);
     let allocations = Allocations::new(recording, options, &mut profile)?;
     make_names_unique(&mut profile.events);
-    profile.why_empty = Some(why_empty(&allocations, &profile).into());
+    profile.why_empty = Some(why_empty(recording, &allocations, &profile).into());
+    completeness::review(recording, &allocations, is_cut, &mut profile);
 
     // Only a system-wide log of generation B lists every thread.
-    let names_threads = recording.generation != Generation::A && allocations.any_system_wide;
+    let names_threads = recording.generation != Generation::A && !allocations.sampling_by_cpu.is_empty();
     let mut images = Images::new(&options.finder, wanted_files(recording));
     let mut replayed = replay(recording, &mut images, &[])?;
+    let wrong_kernel = kernel::review(recording, &mut images, &options.finder, wanted_files(recording))?;
+    profile.diagnostics.extend(wrong_kernel);
     let thread_index = fill_tables(recording, &mut replayed, &images, names_threads, &mut profile)?;
     let mut samples = LogSamples {
         store: store.clone(),
-        blocks: recording.scanned.blocks.with_samples(),
+        blocks: recording.sample_blocks(),
         checkpoint: recording.checkpoint,
         clock: recording.clock.clone(),
+        skew: recording.skew.clone(),
         allocations,
         history: replayed.history,
         thread_index,
@@ -127,13 +139,19 @@ fn fill_tables(
     profile.processes.clear();
     profile.threads.clear();
     let elapsed = |time| recording.elapsed(time);
-    ThreadIndex::new(&mut replayed.history, &recording.scanned.thread_spans, names_threads, elapsed, profile)
+    let stamped = &recording.scanned.thread_spans;
+    let thread_spans =
+        if recording.skew.is_none() { stamped } else { &stamped.shifted_by_any(recording.skew.extremes()) };
+    ThreadIndex::new(&mut replayed.history, thread_spans, names_threads, elapsed, profile)
 }
 
 /// Returns the likely reason, in case the recording has no samples.
-fn why_empty(allocations: &Allocations, profile: &Profile) -> &'static str {
+fn why_empty(recording: &Recording<'_>, allocations: &Allocations, profile: &Profile) -> &'static str {
     if profile.events.is_empty() {
         "no counter was set up"
+    } else if allocations.any_sampling && recording.may_lack_buffers() {
+        "the events did not occur often enough for the sampling rate (pmcstat -n), or the samples were never \
+         written, since the log was not closed"
     } else if allocations.any_sampling {
         "the events did not occur often enough for the sampling rate (pmcstat -n)"
     } else {

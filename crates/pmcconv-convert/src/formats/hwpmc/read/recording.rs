@@ -1,16 +1,30 @@
 //! One scanned recording, with what follows from it before any file is opened.
 
 use super::machine;
+use super::skew::{Bounds, Skew};
 use crate::formats::hwpmc::clock::Clock;
 use crate::formats::hwpmc::header::RecordingHeader;
-use crate::formats::hwpmc::kept_record::KeptRecord;
+use crate::formats::hwpmc::kept_record::{KeptRecord, RecordBody};
+use crate::formats::hwpmc::sample_tally::CpuSamples;
 use crate::formats::hwpmc::scan_result::{Framing, ScanResult};
 use crate::formats::import_options::ImportOptions;
-use crate::history::RawTime;
+use crate::history::{KERNEL_PID, RawTime, TimeSpan};
+use crate::input::blocks::Block;
+use crate::input::strings::StringId;
 use crate::limits::Usage;
-use pmcconv_model::Error;
+use pmcconv_model::{Cpu, Error};
 use pmcconv_symbols::Machine;
 use pmclog::{Checkpoint, Generation};
+use std::collections::BTreeMap;
+
+const HEXADECIMAL: u32 = 16;
+
+/// What a recording says of its kernel's file.
+pub(super) struct LoggedKernel {
+    pub path: StringId,
+    /// This is empty unless a prefix gives it.
+    pub build_id: Vec<u8>,
+}
 
 pub(super) struct Recording<'a> {
     pub scanned: &'a ScanResult,
@@ -20,6 +34,10 @@ pub(super) struct Recording<'a> {
     pub checkpoint: Checkpoint,
     pub generation: Generation,
     pub clock: Clock,
+    pub skew: Skew,
+    /// The times of these samples are corrected for skew.
+    pub cpus: BTreeMap<Cpu, CpuSamples>,
+    pub kernel: Option<LoggedKernel>,
     pub machine: Machine,
     pub page_size: u64,
     /// The recordings before this one in the file have used this much of the limits.
@@ -37,17 +55,53 @@ impl<'a> Recording<'a> {
         };
         let records = scanned.sorted_records();
         let machine = machine::identify(header, layout);
+        let clock = scanned.clock(options);
+        let mut cpus = scanned.cpu_spans();
+        let skew = Skew::estimate(&cpus, Bounds::new(header.time, &records, scanned.closed_at), &clock);
+        for (&cpu, taken) in &mut cpus {
+            taken.span = skew.correct_span(cpu, taken.span);
+        }
         Ok(Self {
             scanned,
             header,
             page_size: machine::page_size(machine, &records),
+            kernel: logged_kernel(scanned, header, &records),
             records,
             checkpoint,
             generation: layout.generation,
-            clock: scanned.clock(options),
+            clock,
+            skew,
+            cpus,
             machine,
             earlier_usage,
         })
+    }
+
+    /// Whether the kernel kept a buffer for each CPU, and was never told to write out the last ones.
+    pub fn may_lack_buffers(&self) -> bool {
+        self.generation != Generation::A && self.scanned.closed_at.is_none()
+    }
+
+    /// Returns the span of all records, if there are any.
+    pub fn time_span(&self) -> Option<TimeSpan> {
+        if self.skew.is_none() {
+            return self.scanned.blocks.time_span();
+        }
+        // Only samples name their CPU, so no other record's stamp can be corrected.
+        let ends = [Some(self.header.time), self.scanned.closed_at].into_iter().flatten().map(TimeSpan::at);
+        self.cpus.values().map(|taken| taken.span).chain(ends).reduce(TimeSpan::union)
+    }
+
+    /// Returns the blocks that have samples, with spans that hold the samples' corrected times.
+    pub fn sample_blocks(&self) -> Vec<Block> {
+        let shifts = self.skew.extremes();
+        let mut blocks = self.scanned.blocks.with_samples();
+        for block in &mut blocks {
+            let span = block.time_span().shifted_by_any(shifts);
+            block.earliest = span.earliest;
+            block.latest = span.latest;
+        }
+        blocks
     }
 
     /// Returns the nanoseconds from the start of the recording to `time`, which is exact for a kept record.
@@ -63,4 +117,27 @@ impl<'a> Recording<'a> {
         let index = self.records.binary_search_by_key(&time, |record| record.time).ok()?;
         Some(self.records[index])
     }
+}
+
+/// The kernel comes first in the opening list of its modules, unless that record was lost.
+fn logged_kernel(
+    scanned: &ScanResult,
+    header: &RecordingHeader,
+    records: &[&KeptRecord],
+) -> Option<LoggedKernel> {
+    let path = records.iter().find_map(|record| match record.body {
+        RecordBody::MapIn(map_in) if map_in.pid == KERNEL_PID => Some(map_in.path),
+        _ => None,
+    })?;
+    if scanned.strings.bytes(path).ends_with(b".ko") {
+        return None;
+    }
+    let build_id = header.prefix.as_ref().and_then(|prefix| bytes_of_hex(&prefix.kernel_build_id));
+    Some(LoggedKernel { path, build_id: build_id.unwrap_or_default() })
+}
+
+/// Ignores an odd digit at the end, since the prefix cuts a long build id.
+fn bytes_of_hex(text: &str) -> Option<Vec<u8>> {
+    let byte_at = |index: usize| u8::from_str_radix(text.get(2 * index..2 * index + 2)?, HEXADECIMAL).ok();
+    (0..text.len() / 2).map(byte_at).collect()
 }

@@ -45,7 +45,7 @@ pub(super) fn replay(
         recording,
         strings,
         biases,
-        files: MappedFiles::new(images, strings, reads_ahead),
+        files: MappedFiles::new(images, recording, reads_ahead),
         history: History::new(recording.clock.tolerance()),
         marks: Vec::new(),
         counts: Vec::new(),

@@ -8,7 +8,8 @@ use super::ibs;
 use super::machine::RETURN_TO_CALL;
 use super::origins::{OriginCache, SampleOrigin};
 use super::raw_stack::{RawStack, is_upper_half};
-use crate::formats::hwpmc::clock::{Clock, raw_time};
+use super::skew::Skew;
+use crate::formats::hwpmc::clock::{Clock, raw_time, stored_nanoseconds};
 use crate::history::{
     History, Locator, Mapping, RawTime, Side, Space, ThreadIndex, ThreadKey, drop_junk_root,
 };
@@ -26,6 +27,7 @@ pub(super) struct LogSamples {
     pub blocks: Vec<Block>,
     pub checkpoint: Checkpoint,
     pub clock: Clock,
+    pub skew: Skew,
     pub allocations: Allocations,
     pub history: History,
     pub thread_index: ThreadIndex,
@@ -66,7 +68,7 @@ impl Source for LogSamples {
                 let start = out.len();
                 locator.append(
                     Side::Kernel,
-                    raw_time(&entry),
+                    self.skew.correct(Cpu(chain.cpu), raw_time(&entry)),
                     chain.addresses.iter(),
                     self.kernel_to_call,
                     out,
@@ -160,7 +162,7 @@ impl BlockDecoder<'_> {
         };
         let mut leaf_mapping = Mapping::NONE;
         records.take_plain_samples(|plain| {
-            let time = plain.ticks as RawTime;
+            let time = self.samples.skew.correct(Cpu(plain.cpu), plain.ticks as RawTime);
             let Some(origin) = origins.find(plain.counter, ThreadKey::new(plain.pid, Some(plain.tid)), time)
             else {
                 return;
@@ -227,7 +229,7 @@ impl BlockDecoder<'_> {
         origins: &mut OriginCache<'_>,
         batch: &mut Batch,
     ) {
-        let time = raw_time(entry);
+        let time = self.samples.skew.correct(Cpu(chain.cpu), raw_time(entry));
         let Some(origin) = origins.find(chain.counter, ThreadKey::new(chain.pid, chain.tid), time) else {
             return;
         };
@@ -236,7 +238,10 @@ impl BlockDecoder<'_> {
         let start = batch.locations.len();
         self.locate_stack(time, origin.process, &mut batch.locations);
         self.samples.finish_stack(origin.process, &mut batch.locations, start);
-        batch.push(origin.sample(self.samples.clock.elapsed_at(entry), cpu, entry.offset), access);
+        batch.push(
+            origin.sample(self.samples.clock.elapsed(time, stored_nanoseconds(entry)), cpu, entry.offset),
+            access,
+        );
     }
 
     /// Puts a sample's addresses in [`Self::stack`], and counts those that are the kernel's.

@@ -3,6 +3,7 @@
 use crate::support::elf::{Elf, STEP, TEXT};
 use crate::support::log::{KERNEL, LOAD_BIAS, Log, inside};
 use crate::support::{Scratch, THREADS, has};
+use sysprof_capture::{Body, Frame, Header, Writer};
 
 const RIGHT_KERNEL: [&str; 5] = ["fork_exit", "amd64_syscall", "ip_input", "ip_output", "memcpy"];
 const SHIFTED_KERNEL: [&str; 5] = ["ip_input", "ip_output", "fork_exit", "amd64_syscall", "memcpy"];
@@ -95,4 +96,44 @@ fn lines_that_are_asked_for_and_absent_get_a_note() {
     has(&scratch.ok("pmcconv fold in.folded --lines").err, "no source lines");
     has(&scratch.ok("pmcconv report in.folded --by line").err, "no source lines");
     has(&scratch.ok(&format!("pmcconv fold {THREADS} --kernel-only --lines")).err, "no debug information");
+}
+
+#[test]
+fn a_debug_file_in_the_kernel_folder_comes_before_the_roots_kernel() {
+    let scratch = Scratch::new();
+    let mut log = Log::new();
+    log.map(1, -1, "/boot/kernel/kernel", KERNEL);
+    log.sample(100, 0, &[inside(KERNEL, 0)]);
+    scratch.write("log.pmc", log.bytes());
+    scratch.write("root/boot/kernel/kernel", Elf::new(KERNEL, &["usual"]).bytes());
+    scratch.write("build/kernel.debug", Elf::new(KERNEL, &["chosen"]).bytes());
+    assert_eq!(scratch.out("pmcconv fold log.pmc -r root -k build --group-by none"), "chosen 1\n");
+}
+
+/// Returns the messages for a capture of [`PROGRAM`] in which nearly no return address follows a call.
+fn messages_for_junk_returns(build_id: Option<&[u8]>) -> String {
+    const CODE_OFFSET: u64 = 0x1520;
+    const CODE_LEN: u64 = 0x400;
+    let start = LOAD_BIAS;
+    let end = start + CODE_LEN;
+    let path = format!("/{PROGRAM}");
+    let addresses: Vec<_> = (start..end).step_by(37).collect();
+    let bodies = [
+        Body::Map { start, end, offset: CODE_OFFSET, inode: 0, path: path.as_bytes(), build_id },
+        Body::Sample { tid: 7, addresses: addresses[..].into() },
+    ];
+    let mut writer = Writer::new(Vec::new(), &Header::new("", 0, 0)).unwrap();
+    for (time, body) in (0..).zip(bodies) {
+        writer.write(&Frame::new(time, 0, 7, body)).unwrap();
+    }
+    let scratch = Scratch::new();
+    scratch.write("in.syscap", writer.finish().unwrap());
+    scratch.ok("pmcconv fold in.syscap -r corpora/14-amd64/root").err
+}
+
+#[test]
+fn a_file_with_the_recorded_build_id_is_never_doubted() {
+    has(&messages_for_junk_returns(None), "probably not the file that ran");
+    let messages = messages_for_junk_returns(Some(b"7797ddaf4f1a43287b6981e0a75d548b261209f9"));
+    assert!(!messages.contains("warning"), "{messages}");
 }

@@ -77,6 +77,13 @@ struct Place {
     path: Vec<u8>,
 }
 
+/// Where to look for one file. Each list is in order.
+#[derive(Default)]
+struct Places {
+    in_kernel_dir: Vec<Place>,
+    in_roots: Vec<Place>,
+}
+
 /// A file that exists, and the place that led to it.
 struct Candidate<'a> {
     file: PathBuf,
@@ -126,17 +133,8 @@ impl Finder {
     /// Looks for a file in the order of docs/symbols.md.
     pub fn find(&self, wanted: &Wanted<'_>) -> Lookup {
         let places = self.places(wanted);
-        let binaries = places.iter().filter_map(|place| {
-            let file = file_under(&place.root, &place.path)?;
-            Some(Candidate { file, place })
-        });
-        // A debug file has the layout and the names, so it will do alone.
-        let debug_files = places.iter().flat_map(|place| {
-            let found = self.debug_search(place).candidates(None, wanted.build_id);
-            found.into_iter().map(move |file| Candidate { file, place })
-        });
         let mut lookup = Lookup::default();
-        for Candidate { file, place } in binaries.chain(debug_files) {
+        for Candidate { file, place } in self.candidates(&places, wanted.build_id) {
             let opened = self.open_cached(&file, place, wanted.layout);
             match opened.and_then(|binary| check_fit(wanted, binary)) {
                 Ok(binary) if self.may_be_the_one(wanted, &place.root, &binary) => {
@@ -176,8 +174,28 @@ impl Finder {
         !needs_proof || build_ids_were_compared || inode(binary.path()) == Some(wanted.inode)
     }
 
-    /// The places to look in, in order.
-    fn places(&self, wanted: &Wanted<'_>) -> Vec<Place> {
+    /// The files that exist, in order. A debug file has the layout and the names, so it will do alone.
+    fn candidates<'a>(&self, places: &'a Places, build_id: &[u8]) -> impl Iterator<Item = Candidate<'a>> {
+        let binary =
+            |place: &'a Place| Some(Candidate { file: file_under(&place.root, &place.path)?, place });
+        let debug_files = move |place: &'a Place, search: DebugSearch| {
+            search.candidates(None, build_id).into_iter().map(move |file| Candidate { file, place })
+        };
+        // The user chose the kernel folder, so even its debug files come before a root's own kernel.
+        let of_kernel_dir = places.in_kernel_dir.iter().flat_map(move |place| {
+            debug_files(place, DebugSearch { debug_dirs: Vec::new(), ..self.debug_search(place) })
+        });
+        let of_roots =
+            places.in_roots.iter().flat_map(move |place| debug_files(place, self.debug_search(place)));
+        let chosen = places.in_kernel_dir.iter().filter_map(binary).chain(of_kernel_dir);
+        let usual = places.in_roots.iter().filter_map(binary).chain(of_roots);
+        let of_debug_dirs = places.in_kernel_dir.iter().flat_map(move |place| {
+            debug_files(place, DebugSearch { roots: Vec::new(), ..self.debug_search(place) })
+        });
+        chosen.chain(usual).chain(of_debug_dirs)
+    }
+
+    fn places(&self, wanted: &Wanted<'_>) -> Places {
         let same_system = match wanted.system {
             System::FreeBsd => cfg!(target_os = "freebsd"),
             System::Linux => cfg!(target_os = "linux"),
@@ -187,20 +205,22 @@ impl Finder {
         let in_roots =
             |path: Vec<u8>| roots.clone().map(move |root| Place { root: root.clone(), path: path.clone() });
         let name = wanted.path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        let mut places = Vec::new();
+        let mut places = Places::default();
         if wanted.is_kernel
             && let Some(folder) = &self.search.kernel_dir
         {
-            places.extend(in_roots([folder.as_os_str().as_encoded_bytes(), b"/", name].concat()));
-            places.push(Place { root: folder.clone(), path: name.into() });
+            places
+                .in_kernel_dir
+                .extend(in_roots([folder.as_os_str().as_encoded_bytes(), b"/", name].concat()));
+            places.in_kernel_dir.push(Place { root: folder.clone(), path: name.into() });
         }
         // Up to FreeBSD 13, a log has only the bare names of the kernel and its modules.
         if wanted.is_kernel && name == wanted.path {
             for folder in [&b"/boot/kernel/"[..], b"/boot/modules/"] {
-                places.extend(in_roots([folder, name].concat()));
+                places.in_roots.extend(in_roots([folder, name].concat()));
             }
         } else {
-            places.extend(in_roots(wanted.path.into()));
+            places.in_roots.extend(in_roots(wanted.path.into()));
         }
         places
     }

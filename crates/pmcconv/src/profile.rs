@@ -11,7 +11,7 @@ use std::io::Write;
 #[derive(Debug)]
 pub struct Profile {
     imported: Imported,
-    /// The input's name, for errors.
+    /// The input's name, for errors and for a picture's heading.
     name: Option<String>,
 }
 
@@ -71,7 +71,9 @@ impl Profile {
 
     /// The options that [`Self::write`] uses, to change and give to [`Self::write_with`].
     pub fn export_options(&self) -> ExportOptions {
-        advice::export_options()
+        let mut options = advice::export_options();
+        options.caption.inputs.extend(self.name.clone());
+        options
     }
 
     /// Writes the samples that `view` keeps, with options such as a flame graph's title.

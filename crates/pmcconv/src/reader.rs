@@ -27,7 +27,7 @@ impl Reader {
         self.with_new_finder()
     }
 
-    /// Sets the folder of the kernel and its modules.
+    /// Sets the folder of the kernel and its modules. A file stands for the folder that it is in.
     pub fn kernel_dir(mut self, folder: impl AsRef<Path>) -> Self {
         self.search.kernel_dir = Some(folder.as_ref().into());
         self.with_new_finder()
@@ -64,7 +64,7 @@ impl Reader {
     }
 
     fn with_new_finder(mut self) -> Self {
-        self.options.finder = Arc::new(Finder::new(self.search.clone()));
+        self.options.finder = Arc::new(Finder::new(with_kernel_folder(self.search.clone())));
         self
     }
 
@@ -88,6 +88,43 @@ pub(crate) fn check_folders(search: &Search) -> Result<(), pmcconv_model::Error>
         Some(missing) => Err(pmcconv_model::Error::Invalid(format!("{}: no such folder", missing.display()))),
         None => Ok(()),
     }
+}
+
+/// What [`Search::kernel_dir`] leads to, on this machine or under a root.
+#[derive(PartialEq, Eq)]
+pub(crate) enum KernelPlace {
+    Folder,
+    File,
+    Nowhere,
+}
+
+impl KernelPlace {
+    pub(crate) fn of(search: &Search) -> Option<Self> {
+        let path = search.kernel_dir.as_ref()?;
+        let below_root = path.strip_prefix("/").unwrap_or(path);
+        let mut places: Vec<_> = search.roots.iter().map(|root| root.join(below_root)).collect();
+        // A link under a root can lead to a folder of that root, which only the finder can follow.
+        let is_link_in_root = places.iter().any(|place| place.is_symlink() && !place.exists());
+        if places.is_empty() {
+            places.push(Path::new("/").join(below_root));
+        }
+        places.push(path.clone());
+        if is_link_in_root || places.iter().any(|place| place.is_dir()) {
+            Some(Self::Folder)
+        } else if places.iter().any(|place| place.is_file()) {
+            Some(Self::File)
+        } else {
+            Some(Self::Nowhere)
+        }
+    }
+}
+
+/// Takes the kernel's folder where the kernel itself was given, since the modules lie beside it.
+pub(crate) fn with_kernel_folder(mut search: Search) -> Search {
+    if KernelPlace::of(&search) == Some(KernelPlace::File) {
+        search.kernel_dir = search.kernel_dir.map(|file| file.with_file_name("."));
+    }
+    search
 }
 
 pub(crate) fn open_input(path: &Path, format: Option<InputFormat>) -> Result<Input, pmcconv_model::Error> {

@@ -6,8 +6,10 @@ use crate::limits;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use pmcconv_model::{
-    Account, Amount, Error, EventId, Frame, GroupBy, Profile, SourceLine, Stacks, View, base_name, tally,
+    Account, Amount, Error, EventId, Frame, GroupBy, Profile, SourceLine, Stacks, View, base_name,
+    folded_name, tally,
 };
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 /// A function's row names at most this many of the files that have a function of that name.
@@ -138,14 +140,13 @@ fn sum_groups(profile: &Profile, view: &View, stacks: &Stacks, group_by: GroupBy
 
 fn sum_frames(profile: &Profile, view: &View, stacks: &Stacks, by: By) -> Vec<SumRow> {
     let paths: Vec<_> = profile.images.iter().map(|image| image.path_text()).collect();
-    // Each key has the names of some of the files that its frames are in.
-    let mut keys = IndexMap::<RowKey<'_>, Vec<&str>, RandomState>::default();
+    let mut keys = IndexMap::<RowKey<'_>, RowNames<'_>, RandomState>::default();
     let mut row_of_frame = Vec::with_capacity(stacks.frames.len());
     for frame in &stacks.frames {
         let path = frame.image.map(|image| paths[image.index()].as_str()).filter(|path| !path.is_empty());
         let entry = keys.entry(RowKey::new(frame, path, by));
         row_of_frame.push(entry.index());
-        let files = entry.or_default();
+        let files = &mut entry.or_insert_with(|| RowNames { label: &frame.label, files: Vec::new() }).files;
         if let Some(file) = path.map(base_name)
             && files.len() <= MAX_FILES_NAMED
             && !files.contains(&file)
@@ -154,7 +155,7 @@ fn sum_frames(profile: &Profile, view: &View, stacks: &Stacks, by: By) -> Vec<Su
         }
     }
     let mut rows: Vec<_> =
-        keys.into_iter().map(|(key, files)| SumRow::new(key.names(&files), view)).collect();
+        keys.into_iter().map(|(key, names)| SumRow::new(key.cells(&names), view)).collect();
 
     // Remembering the last stack that each row was in keeps recursion from counting twice.
     let mut last_stack = vec![usize::MAX; rows.len()];
@@ -175,11 +176,20 @@ fn sum_frames(profile: &Profile, view: &View, stacks: &Stacks, by: By) -> Vec<Su
     rows
 }
 
+/// What a row shows of its frames.
+struct RowNames<'a> {
+    /// The label of the first.
+    label: &'a str,
+    /// Some of the files that they are in.
+    files: Vec<&'a str>,
+}
+
 /// What the frames of one row have in common. Functions of one name share a row, as in a flame graph.
+/// A label is spelt as in a folded stack, so that a function is the same in every input.
 #[derive(PartialEq, Eq, Hash)]
 enum RowKey<'a> {
-    Function { label: &'a str },
-    Line { label: &'a str, line: Option<&'a SourceLine> },
+    Function { label: Cow<'a, str> },
+    Line { label: Cow<'a, str>, line: Option<&'a SourceLine> },
     File { path: Option<&'a str> },
 }
 
@@ -187,17 +197,17 @@ impl<'a> RowKey<'a> {
     fn new(frame: &'a Frame, path: Option<&'a str>, by: By) -> Self {
         match by {
             By::File => Self::File { path },
-            By::Line => Self::Line { label: &frame.label, line: frame.line.as_ref() },
-            _ => Self::Function { label: &frame.label },
+            By::Line => Self::Line { label: folded_name(&frame.label), line: frame.line.as_ref() },
+            _ => Self::Function { label: folded_name(&frame.label) },
         }
     }
 
     /// Returns the cells under [`name_columns`].
-    fn names(&self, files: &[&str]) -> Vec<Cell> {
+    fn cells(&self, names: &RowNames<'_>) -> Vec<Cell> {
         match *self {
-            Self::Function { label } => vec![Cell::text(label), files_cell(files)],
-            Self::Line { label, line } => {
-                vec![line.map(line_name).map_or(Cell::Empty, Cell::text), Cell::text(label)]
+            Self::Function { .. } => vec![Cell::text(names.label), files_cell(&names.files)],
+            Self::Line { line, .. } => {
+                vec![line.map(line_name).map_or(Cell::Empty, Cell::text), Cell::text(names.label)]
             }
             Self::File { path } => vec![Cell::text(path.unwrap_or(UNKNOWN))],
         }

@@ -1,5 +1,6 @@
 //! The flags that say how a flame graph is to look.
 
+use super::flag::given;
 use super::values;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -17,10 +18,10 @@ pub struct FlameArgs {
     /// The width in pixels [default: the window's]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(WIDTHS))]
     width: Option<u32>,
-    /// The colours; `modes` tells kernel from user code
-    #[arg(long, value_name = "NAME", default_value = "modes")]
+    /// The colours; `modes` tells kernel from user code, and `files` one module or library from another [default: modes]
+    #[arg(long, value_name = "NAME")]
     #[arg(value_parser = PossibleValuesParser::new(Palette::NAMES).try_map(|name| name.parse::<Palette>()))]
-    palette: Palette,
+    palette: Option<Palette>,
     /// Leave out frames under this share of the width [default: whatever keeps the graph quick to open]
     #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
     min_width: Option<f64>,
@@ -36,11 +37,28 @@ pub struct FlameArgs {
 }
 
 impl FlameArgs {
+    pub fn has_palette(&self) -> bool {
+        self.palette.is_some()
+    }
+
+    /// Returns the names of the flags that were given.
+    pub fn given(&self) -> Vec<&'static str> {
+        given([
+            self.title.is_some().then_some("--title"),
+            self.width.is_some().then_some("--width"),
+            self.has_palette().then_some("--palette"),
+            self.min_width.is_some().then_some("--min-width"),
+            self.reverse.then_some("--reverse"),
+            self.inverted.then_some("--inverted"),
+            self.widest_first.then_some("--widest-first"),
+        ])
+    }
+
     pub fn options(&self) -> FlameOptions {
         let mut options = FlameOptions::default();
         options.title = self.title.clone();
         options.width = self.width;
-        options.palette = self.palette;
+        options.palette = self.palette.unwrap_or_default();
         options.min_width = self.min_width;
         options.reverse = self.reverse;
         options.inverted = self.inverted;

@@ -4,6 +4,7 @@ pub mod command;
 pub mod common;
 pub mod diff;
 pub mod drawing;
+pub mod flag;
 pub mod reading;
 pub mod report;
 mod spelling;

@@ -1,12 +1,13 @@
 //! The flags that say how to read an input and where its binaries are.
 
+use super::flag::{Flag, given};
 use super::usage::usage;
 use super::values::{self, EventName, ImageArg};
-use crate::reader::check_folders;
+use crate::reader::{KernelPlace, check_folders, with_kernel_folder};
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use pmcconv_convert::{ByteOrder, ImportOptions, InputFormat, RawPc, WordSize};
-use pmcconv_model::Cpu;
+use pmcconv_model::{Cpu, Diagnostic};
 use pmcconv_symbols::{Finder, Search};
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -40,7 +41,7 @@ pub struct ReadingArgs {
     /// Ticks a second, for a log that gives none (arm64, PowerPC, RISC-V)
     #[arg(long, value_name = "HZ", value_parser = values::frequency)]
     clock_hz: Option<NonZeroU64>,
-    /// Events for each sample, for a log that gives none (up to FreeBSD 11)
+    /// Events for each sample, for an input that gives none (text, and logs up to FreeBSD 11)
     #[arg(long, value_name = "N")]
     period: Option<NonZeroU64>,
     /// Name the event that has this id, as `info` shows it
@@ -73,7 +74,9 @@ impl ReadingArgs {
     pub fn options(&self, first_roots: &[PathBuf]) -> anyhow::Result<ImportOptions> {
         let mut options = ImportOptions::default();
         options.raw_pc = self.raw_pc()?;
-        options.finder = Arc::new(Finder::new(self.search(first_roots)?));
+        let search = self.search(first_roots);
+        check_folders(&search)?;
+        options.finder = Arc::new(Finder::new(with_kernel_folder(search)));
         options.format = self.from;
         options.word_size = self.word_size;
         options.clock_hz = self.clock_hz;
@@ -83,13 +86,44 @@ impl ReadingArgs {
         Ok(options)
     }
 
-    fn search(&self, first_roots: &[PathBuf]) -> anyhow::Result<Search> {
+    /// Returns the flags that were given, of those that only some inputs have a use for.
+    pub fn given(&self) -> Vec<Flag> {
+        given([
+            (!self.root.is_empty()).then_some(Flag::Root),
+            self.kernel_dir.is_some().then_some(Flag::KernelDir),
+            (!self.debug_dir.is_empty()).then_some(Flag::DebugDir),
+            self.word_size.is_some().then_some(Flag::WordSize),
+            self.clock_hz.is_some().then_some(Flag::ClockHz),
+            self.period.is_some().then_some(Flag::Period),
+            self.nodes.is_some().then_some(Flag::Nodes),
+        ])
+    }
+
+    /// Says what becomes of a `--kernel-dir` that is no folder.
+    pub fn kernel_dir_note(&self, first_roots: &[PathBuf]) -> Option<Diagnostic> {
+        let path = self.kernel_dir.as_ref()?;
+        let flag = format!("--kernel-dir {}", path.display());
+        match KernelPlace::of(&self.search(first_roots))? {
+            KernelPlace::Folder => None,
+            KernelPlace::File if path.ends_with("kernel") => {
+                Some(Diagnostic::note(format!("{flag} is a file, so its folder is used")))
+            }
+            KernelPlace::File => Some(Diagnostic::warning(format!(
+                "{flag} is a file, so its folder is searched for the names that the input gives, such as \
+                 `kernel`; to use this very file, link to it under that name from another folder"
+            ))),
+            KernelPlace::Nowhere => Some(Diagnostic::warning(format!(
+                "{flag} has no effect, because there is no such folder here or under a root"
+            ))),
+        }
+    }
+
+    fn search(&self, first_roots: &[PathBuf]) -> Search {
         let mut search = Search::default();
         search.roots = [first_roots, &self.root].concat();
         search.kernel_dir = self.kernel_dir.clone();
         search.debug_dirs = self.debug_dir.clone();
-        check_folders(&search)?;
-        Ok(search)
+        search
     }
 
     fn raw_pc(&self) -> anyhow::Result<RawPc> {

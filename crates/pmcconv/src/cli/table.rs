@@ -1,5 +1,6 @@
 //! The flags that say what a table lists and how it is printed.
 
+use super::flag::given;
 use super::usage::usage;
 use super::values;
 use crate::advice::advice;
@@ -24,6 +25,16 @@ pub struct TableArgs {
 }
 
 impl TableArgs {
+    /// Returns the names of the flags that were given.
+    pub fn given(&self) -> Vec<&'static str> {
+        given([
+            (!self.by.is_empty()).then_some("--by"),
+            self.top.is_some().then_some("--top"),
+            self.csv.then_some("--csv"),
+            self.json.then_some("--json"),
+        ])
+    }
+
     pub fn style(&self) -> Style {
         if self.csv {
             Style::Csv

@@ -1,10 +1,13 @@
 //! The flags that choose samples and shape their stacks, the same for every command.
 
+use super::flag::{Flag, given};
 use super::usage::usage;
 use super::{spelling, values};
 use crate::profile::default_groups;
 use clap::{Args, ValueEnum};
-use pmcconv_model::{Cpu, EventId, Filter, GroupBy, Mode, Naming, Pattern, Profile, View, Weight};
+use pmcconv_model::{
+    Cpu, Diagnostic, DiagnosticKind, EventId, Filter, GroupBy, Mode, Naming, Pattern, Profile, View, Weight,
+};
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -166,6 +169,51 @@ impl ViewArgs {
             flags.push(format!("--data-range {}", spelling::address_range(range)));
         }
         flags
+    }
+
+    /// Returns the flags that choose events or samples, but for `--time`, which applies to counters too.
+    pub fn sample_choices(&self) -> Vec<String> {
+        let events = self.event.iter().map(|name| format!("--event {}", spelling::word(name)));
+        events.chain(Self { time: None, ..self.clone() }.filter_flags()).collect()
+    }
+
+    /// Whether a filter looks at the names of frames.
+    pub fn filters_by_function(&self) -> bool {
+        !self.focus.is_empty() || !self.ignore.is_empty()
+    }
+
+    /// Whether this level was asked for.
+    pub fn groups_by(&self, level: GroupBy) -> bool {
+        let is_listed = self.group_by.iter().any(|group| group.level() == Some(level));
+        is_listed || (self.threads && level == GroupBy::Thread)
+    }
+
+    /// Returns the flags that were given to weigh samples or shape stacks.
+    pub fn given(&self) -> Vec<Flag> {
+        let has_weight = !matches!(self.weight, None | Some(WeightArg::Samples));
+        given([
+            has_weight.then_some(Flag::Weight),
+            (!self.group_by.is_empty()).then_some(Flag::GroupBy),
+            self.threads.then_some(Flag::Threads),
+            self.max_depth.is_some().then_some(Flag::MaxDepth),
+            self.collapse_recursion.then_some(Flag::CollapseRecursion),
+            self.no_inline.then_some(Flag::NoInline),
+            self.no_demangle.then_some(Flag::NoDemangle),
+            self.parameters.then_some(Flag::Parameters),
+            self.lines.then_some(Flag::Lines),
+            self.addresses.then_some(Flag::Addresses),
+            self.annotate.then_some(Flag::Annotate),
+        ])
+    }
+
+    /// Whether the weight already allows for what a diagnostic says. `is_ratio` is for [`Self::ratio_view`].
+    pub fn allows_for(&self, diagnostic: &Diagnostic, is_ratio: bool) -> bool {
+        let weighs_events = match self.weight {
+            Some(weight) => matches!(weight, WeightArg::Events),
+            None => is_ratio,
+        };
+        weighs_events
+            && matches!(diagnostic.kind, DiagnosticKind::VaryingPeriods | DiagnosticKind::MixedPeriods)
     }
 
     pub fn view(&self, profile: &Profile, events: Vec<EventId>) -> View {

@@ -1,13 +1,15 @@
 //! `flame`, `fold`, `log2sysprof` and `convert`, which write one format.
 
+use super::batch_command::BatchCommand;
+use super::unused_flags::UnusedFlags;
 use crate::advice::export_options;
 use crate::batch::action::{Action, EventUse, Folder, FolderFile, OutputKind, Selection};
-use crate::cli::common::BatchArgs;
+use crate::cli::common::{BatchArgs, CommonArgs};
 use crate::cli::drawing::FlameArgs;
 use crate::cli::usage::usage;
 use crate::output::target::Content;
-use pmcconv_convert::{ExportOptions, FlameOrder, OutputFormat, Sink};
-use pmcconv_model::{Account, Error};
+use pmcconv_convert::{ExportOptions, FlameOrder, Imported, OutputFormat, Sink};
+use pmcconv_model::{Account, Diagnostic, Error};
 
 pub struct Export {
     format: OutputFormat,
@@ -40,6 +42,18 @@ impl Export {
             None => Err(usage("give --to FORMAT, or -o FILE with a known extension")),
         }
     }
+
+    fn options_for(&self, selection: &Selection<'_>) -> ExportOptions {
+        let mut options = self.options.clone();
+        options.caption = selection.caption.clone();
+        options
+    }
+}
+
+impl BatchCommand for Export {
+    fn unused_flags(&self, args: &CommonArgs) -> Vec<Diagnostic> {
+        UnusedFlags::of(args).on_format(self.format)
+    }
 }
 
 impl Action for Export {
@@ -54,7 +68,15 @@ impl Action for Export {
     }
 
     fn write(&self, selection: &Selection<'_>, sink: Sink<'_>) -> Result<Account, Error> {
-        self.format.write(selection.imported, selection.view, &self.options, sink)
+        self.format.write(selection.imported, selection.view, &self.options_for(selection), sink)
+    }
+
+    fn notes(&self, args: &CommonArgs, imported: &Imported) -> Vec<Diagnostic> {
+        UnusedFlags::of(args).on_input(imported)
+    }
+
+    fn is_relevant(&self, args: &CommonArgs, diagnostic: &Diagnostic) -> bool {
+        !args.view.allows_for(diagnostic, false)
     }
 
     fn write_folder(&self, selection: &Selection<'_>) -> Result<Folder, Error> {

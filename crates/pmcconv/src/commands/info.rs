@@ -1,10 +1,13 @@
 //! `info`, which says what an input holds.
 
+use super::batch_command::BatchCommand;
+use super::unused_flags::{UnusedFlags, no_effect};
 use crate::advice::advice;
 use crate::batch::action::{Action, EventUse, OutputKind, Selection};
+use crate::cli::common::CommonArgs;
 use pmcconv_convert::report::Style;
-use pmcconv_convert::{Info, Sink};
-use pmcconv_model::{Account, Error, Profile};
+use pmcconv_convert::{Imported, Info, Sink};
+use pmcconv_model::{Account, Diagnostic, Error, Profile};
 
 pub struct ShowInfo {
     pub json: bool,
@@ -12,6 +15,16 @@ pub struct ShowInfo {
     pub files: bool,
     /// Whether to list only those files' paths.
     pub paths: bool,
+}
+
+impl BatchCommand for ShowInfo {
+    fn unused_flags(&self, args: &CommonArgs) -> Vec<Diagnostic> {
+        let mut notes = UnusedFlags::of(args).on_info();
+        if self.json && self.files {
+            notes.extend(no_effect(&["--files"], "with --json, which always has the key `files`"));
+        }
+        notes
+    }
 }
 
 impl Action for ShowInfo {
@@ -35,6 +48,10 @@ impl Action for ShowInfo {
         let mut account = info.into_account();
         account.diagnostics.retain(|diagnostic| !diagnostic.is_about_missing_files());
         Ok(account)
+    }
+
+    fn notes(&self, args: &CommonArgs, imported: &Imported) -> Vec<Diagnostic> {
+        UnusedFlags::of(args).on_input(imported)
     }
 
     fn needs_samples(&self, _: &Profile) -> bool {

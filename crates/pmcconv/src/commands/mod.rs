@@ -1,5 +1,7 @@
 //! The commands. Most are an [`crate::batch::action::Action`] that a batch applies to each input.
 
+mod batch_command;
+mod destination;
 mod diff;
 mod dump;
 mod export;
@@ -7,14 +9,15 @@ mod extract;
 mod info;
 mod manuals;
 mod report;
+mod unused_flags;
 
-use crate::batch;
 use crate::cli::command::{Cli, Command};
 use crate::cli::usage::Status;
 use crate::output::console::Console;
 use crate::output::errors::is_closed_pipe;
 use crate::output::temporary;
 use anyhow::Context;
+use batch_command::BatchCommand;
 use clap::Parser;
 use dump::Dump;
 use export::Export;
@@ -49,17 +52,13 @@ fn set_up(cli: &Cli) -> anyhow::Result<()> {
 
 fn run(command: Command, console: &Console) -> anyhow::Result<Status> {
     match command {
-        Command::Flame { flame, chart, common } => {
-            batch::run(&Export::flame(&flame, chart), &common, console)
-        }
-        Command::Log2sysprof(common) => batch::run(&Export::new(OutputFormat::SYSPROF), &common, console),
-        Command::Fold(common) => batch::run(&Export::fold(), &common, console),
-        Command::Convert { to, common } => batch::run(&Export::convert(to, &common.batch)?, &common, console),
-        Command::Report { report, common } => batch::run(&Report::new(report)?, &common, console),
-        Command::Info { json, files, paths, common } => {
-            batch::run(&ShowInfo { json, files, paths }, &common, console)
-        }
-        Command::Dump { json, common } => batch::run(&Dump { json }, &common, console),
+        Command::Flame { flame, chart, common } => Export::flame(&flame, chart).run(&common, console),
+        Command::Log2sysprof(common) => Export::new(OutputFormat::SYSPROF).run(&common, console),
+        Command::Fold(common) => Export::fold().run(&common, console),
+        Command::Convert { to, common } => Export::convert(to, &common.batch)?.run(&common, console),
+        Command::Report { report, common } => Report::new(report, &common.batch)?.run(&common, console),
+        Command::Info { json, files, paths, common } => ShowInfo { json, files, paths }.run(&common, console),
+        Command::Dump { json, common } => Dump { json }.run(&common, console),
         Command::Diff(args) => diff::run(&args, console),
         Command::Extract { capture, path, output } => extract::run(&capture, &path, output, console),
         Command::Completions { shell } => manuals::completions(shell, console),

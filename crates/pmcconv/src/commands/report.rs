@@ -1,19 +1,24 @@
 //! `report`, which prints a table.
 
+use super::batch_command::BatchCommand;
+use super::unused_flags::{UnusedFlags, no_effect};
 use crate::batch::action::{Action, EventUse, OutputKind, Selection};
+use crate::cli::common::{BatchArgs, CommonArgs};
 use crate::cli::report::ReportArgs;
 use crate::cli::table::TableArgs;
 use crate::cli::usage::usage;
 use crate::cli::view::ViewArgs;
 use crate::events;
-use pmcconv_convert::Sink;
-use pmcconv_convert::report::{self, By, Direction, Style};
-use pmcconv_model::{Account, Amount, Error, EventId, GroupBy, Pattern, Profile, View};
+use pmcconv_convert::report::{self, By, Direction, Style, TableOptions};
+use pmcconv_convert::{Imported, Sink};
+use pmcconv_model::{Account, Amount, Diagnostic, Error, EventId, GroupBy, Pattern, Profile, View};
 use std::num::NonZeroU64;
 
 pub struct Report {
     kind: ReportKind,
     table: TableArgs,
+    /// Whether each input's table goes to a file that is named after that input.
+    has_file_for_each_input: bool,
 }
 
 enum ReportKind {
@@ -37,7 +42,7 @@ enum ReportKind {
 }
 
 impl Report {
-    pub fn new(args: ReportArgs) -> anyhow::Result<Self> {
+    pub fn new(args: ReportArgs, batch: &BatchArgs) -> anyhow::Result<Self> {
         let kind = if let Some(function) = args.callers {
             ReportKind::Neighbours { function, direction: Direction::Callers }
         } else if let Some(function) = args.callees {
@@ -58,10 +63,21 @@ impl Report {
         } else {
             ReportKind::Shares { by: args.table.single_by()? }
         };
-        Ok(Self { kind, table: args.table })
+        Ok(Self { kind, table: args.table, has_file_for_each_input: batch.out_dir.is_some() })
     }
 
-    fn write_table(&self, profile: &Profile, view: &View, sink: Sink<'_>) -> Result<Account, Error> {
+    /// JSON always names the input. Text and CSV do where the tables of several follow each other.
+    fn table_options(&self, selection: &Selection<'_>) -> TableOptions {
+        let mut options = self.table.options();
+        let shares_its_output = selection.is_one_of_several && !self.has_file_for_each_input;
+        if options.style == Style::Json || shares_its_output {
+            options.input = Some(selection.input_name.into());
+        }
+        options
+    }
+
+    fn write_table(&self, selection: &Selection<'_>, view: &View, sink: Sink<'_>) -> Result<Account, Error> {
+        let profile = &selection.imported.profile;
         let counters = || (report::counters(profile, view), Account::default());
         let (table, account) = match &self.kind {
             ReportKind::Shares { .. } if has_only_counters(profile) => counters(),
@@ -74,12 +90,25 @@ impl Report {
             ReportKind::Memory => report::memory(profile, view, &self.table.by)?,
             ReportKind::Counters => counters(),
         };
-        table.write_with(&self.table.options(), sink)?;
+        table.write_with(&self.table_options(selection), sink)?;
         Ok(account)
     }
 
     fn has_room_for_one_event(&self) -> bool {
         matches!(self.kind, ReportKind::Neighbours { .. } | ReportKind::Timeline { .. } | ReportKind::Memory)
+    }
+}
+
+impl BatchCommand for Report {
+    fn unused_flags(&self, args: &CommonArgs) -> Vec<Diagnostic> {
+        let unused = UnusedFlags::of(args);
+        match self.kind {
+            ReportKind::Shares { by } | ReportKind::Ratio { by, .. } => unused.on_table(&[by]),
+            ReportKind::Neighbours { .. } => unused.on_neighbours(),
+            ReportKind::Timeline { .. } => unused.on_timeline(),
+            ReportKind::Memory => unused.on_memory_table(&self.table.by),
+            ReportKind::Counters => unused.on_counters(),
+        }
     }
 }
 
@@ -96,14 +125,14 @@ impl Action for Report {
     fn write(&self, selection: &Selection<'_>, sink: Sink<'_>) -> Result<Account, Error> {
         let profile = &selection.imported.profile;
         if selection.view.events.len() < 2 || !self.has_room_for_one_event() {
-            return self.write_table(profile, selection.view, sink);
+            return self.write_table(selection, selection.view, sink);
         }
         let mut whole = Account::default();
         whole.kept.resize(profile.events.len(), Amount::default());
         for &event in &selection.view.events {
             let mut view = selection.view.clone();
             view.events = vec![event];
-            let account = self.write_table(profile, &view, sink)?;
+            let account = self.write_table(selection, &view, sink)?;
             whole.kept[event.index()] = account.kept[event.index()];
             whole.diagnostics.extend(account.diagnostics);
         }
@@ -127,6 +156,21 @@ impl Action for Report {
             view.group_by = vec![GroupBy::Node];
         }
         view
+    }
+
+    fn notes(&self, args: &CommonArgs, imported: &Imported) -> Vec<Diagnostic> {
+        let mut notes = UnusedFlags::of(args).on_input(imported);
+        if matches!(self.kind, ReportKind::Shares { .. }) && has_only_counters(&imported.profile) {
+            notes.extend(UnusedFlags::of(args).on_counters());
+            if !self.table.by.is_empty() {
+                notes.extend(no_effect(&["--by"], "on an input that has only counters"));
+            }
+        }
+        notes
+    }
+
+    fn is_relevant(&self, args: &CommonArgs, diagnostic: &Diagnostic) -> bool {
+        !args.view.allows_for(diagnostic, matches!(self.kind, ReportKind::Ratio { .. }))
     }
 
     fn needs_samples(&self, profile: &Profile) -> bool {

@@ -1,6 +1,11 @@
 //! `diff`, which compares two runs, or two events of one run.
 
-use crate::advice::advice;
+mod folded_levels;
+
+use super::batch_command::COMMAND_LINE;
+use super::destination::misleading_name;
+use super::unused_flags::{UnusedFlags, no_effect};
+use crate::advice::{advice, export_options};
 use crate::batch::event_choice::EventChoice;
 use crate::batch::input_arg::{Importer, InputArg};
 use crate::batch::outcome::describe_kept;
@@ -13,8 +18,8 @@ use crate::output::guard::OverwriteGuard;
 use crate::output::names::beside;
 use crate::output::target::{Content, Target};
 use anyhow::Context;
-use pmcconv_convert::Imported;
 use pmcconv_convert::report::{self, By, Comparison};
+use pmcconv_convert::{ExportOptions, Imported, InputFormat, OutputFormat, ReadingOption};
 use pmcconv_model::{Diagnostic, Error, EventId, EventMatching, Profile, View};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -28,6 +33,8 @@ struct EventPair {
     imported: Imported,
     first: EventId,
     second: EventId,
+    /// Whether they come from inputs of different formats, which do not mark the same frames.
+    formats_differ: bool,
 }
 
 struct Diff<'a> {
@@ -53,6 +60,7 @@ pub fn run(args: &DiffArgs, console: &Console) -> anyhow::Result<Status> {
         return Err(usage("diff takes one --event, and standard input only once"));
     }
     let graph = diff.graph_target()?;
+    diff.tell(COMMAND_LINE, &diff.command_line_notes(graph.as_ref()));
     let size: u64 = diff.inputs().filter_map(InputArg::metadata).map(|file| file.len()).sum();
     let progress = || Progress { done: diff.bytes_read.load(Ordering::Relaxed), total: PASSES * size };
     console.with_progress(progress, || rayon::scope(|_| diff.compare(graph.as_ref())))?;
@@ -78,11 +86,49 @@ impl Diff<'_> {
         Ok(if self.args.no_graph { None } else { Some(target) })
     }
 
+    fn command_line_notes(&self, graph: Option<&Target>) -> Vec<Diagnostic> {
+        let args = self.args;
+        let unused = UnusedFlags::new(&args.reading, &args.view);
+        let mut notes = Vec::new();
+        match graph {
+            None => {
+                notes.extend(unused.on_table(&[self.by]));
+                notes.extend(no_effect(&args.flame.given(), "with --no-graph"));
+            }
+            Some(target) => {
+                notes.extend(unused.on_comparison_graph(self.by));
+                if args.flame.has_palette() {
+                    notes.extend(no_effect(&["--palette"], "on a comparison, whose colours show the change"));
+                }
+                match target.path() {
+                    Some(path) => notes.extend(misleading_name(path, OutputFormat::FLAME.extension())),
+                    None => notes
+                        .extend(no_effect(&args.table.given(), "while the graph takes the table's place")),
+                }
+            }
+        }
+        notes.extend(args.reading.kernel_dir_note(&[&args.old_root[..], &args.new_root].concat()));
+        notes
+    }
+
+    fn graph_options(&self, pair: &EventPair) -> ExportOptions {
+        let mut options = export_options();
+        options.flame = self.args.flame.options();
+        options.flame.matches_by_name = pair.formats_differ;
+        options.caption.inputs = self.inputs().map(InputArg::name).collect();
+        options.caption.filters = self.args.view.filter_flags();
+        options
+    }
+
     fn compare(&self, graph: Option<&Target>) -> anyhow::Result<()> {
         let pair = match &self.new {
             Some(new) => self.events_of_two_runs(new)?,
             None => self.events_of_one_run()?,
         };
+        // A flag that only one of two inputs has a use for is not in vain.
+        let unused = UnusedFlags::new(&self.args.reading, &self.args.view);
+        self.tell(&self.name(), &unused.on_input(&pair.imported));
+
         let profile = &pair.imported.profile;
         let comparison = self.comparison();
         let view = self.view(&pair);
@@ -96,9 +142,9 @@ impl Diff<'_> {
 
         let kept = describe_kept(profile, &view, &account);
         if let Some(target) = graph {
-            let options = self.args.flame.options();
+            let options = self.graph_options(&pair);
             let drawn = target.write(Content::Text, self.console, |sink| {
-                report::comparison_graph(profile, &view, comparison, &options, sink)
+                report::comparison_graph_with(profile, &view, comparison, &options, sink)
             });
             drawn.with_context(|| self.name())?;
             self.console.status(&format!("wrote {}: {kept}", target.name()));
@@ -136,51 +182,100 @@ impl Diff<'_> {
     }
 
     fn events_of_one_run(&self) -> anyhow::Result<EventPair> {
-        let imported = self.import(&self.old, &self.args.old_root)?;
+        let imported = self.import_old()?;
         let find = |name| sampled_event(&imported.profile, name).with_context(|| self.old.name());
         let first = find(self.args.view.event.first())?;
         let second = find(self.args.versus.as_ref())?;
-        Ok(EventPair { imported, first, second })
+        Ok(EventPair { imported, first, second, formats_differ: false })
     }
 
     fn events_of_two_runs(&self, new_input: &InputArg) -> anyhow::Result<EventPair> {
         let named = self.args.view.event.first();
-        let old = self.import(&self.old, &self.args.old_root)?;
-        let first = sampled_event(&old.profile, named).with_context(|| self.old.name())?;
+        let mut old = self.import_old()?;
+        let first =
+            sampled_event(&old.profile, name_for(&old.profile, named)).with_context(|| self.old.name())?;
         if named.is_none() {
             self.tell(&self.old.name(), EventChoice::first_sampled(&old.profile).note.as_slice());
         }
 
-        let new = self.import(new_input, &self.args.new_root)?;
+        let mut new = self.import(new_input, &self.args.new_root, "--new-root")?;
         let old_name = &old.profile.events[first.index()].name;
         let same_name = events::find(&new.profile, old_name).is_ok().then_some(old_name);
-        let wanted = self.args.versus.as_ref().or(named).or(same_name);
+        let wanted = self.args.versus.as_ref().or(name_for(&new.profile, named)).or(same_name);
         let in_new = sampled_event(&new.profile, wanted).with_context(|| new_input.name())?;
         let new_name = &new.profile.events[in_new.index()].name;
-        if self.args.versus.is_none() && new_name != old_name {
+        if has_nameless_event(&old.profile) || has_nameless_event(&new.profile) {
+            if wanted.is_none() {
+                self.tell(&new_input.name(), EventChoice::first_sampled(&new.profile).note.as_slice());
+            }
+        } else if self.args.versus.is_none() && new_name != old_name {
             let message = format!("it has no event {old_name}, so {new_name} is compared with that");
             self.console.diagnostic(&new_input.name(), &Diagnostic::warning(message));
+        }
+
+        let formats_differ = old.profile.format != new.profile.format;
+        if formats_differ {
+            self.separate_levels(&mut old.profile, &mut new.profile).with_context(|| self.name())?;
         }
 
         // The merged profile has the old run's events first.
         let second = EventId::at(old.profile.events.len() + in_new.index());
         let imported = Imported::merge(vec![old, new], EventMatching::Apart)?;
-        Ok(EventPair { imported, first, second })
+        Ok(EventPair { imported, first, second, formats_differ })
     }
 
-    fn import(&self, input: &InputArg, own_roots: &[PathBuf]) -> anyhow::Result<Imported> {
+    /// If one of two profiles of different formats is folded stacks, makes it like the other.
+    fn separate_levels(&self, old: &mut Profile, new: &mut Profile) -> Result<(), Error> {
+        let view = self.args.view.view(old, Vec::new());
+        if is_folded(old) {
+            folded_levels::separate(old, new, &view, self.by)
+        } else if is_folded(new) {
+            folded_levels::separate(new, old, &view, self.by)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn import_old(&self) -> anyhow::Result<Imported> {
+        self.import(&self.old, &self.args.old_root, "--old-root")
+    }
+
+    /// `roots_flag` is the flag that gave `own_roots`.
+    fn import(&self, input: &InputArg, own_roots: &[PathBuf], roots_flag: &str) -> anyhow::Result<Imported> {
         let reading = &self.args.reading;
         let importer = Importer { options: reading.options(own_roots)?, is_strict: reading.strict };
         let imported = importer.import(input, &self.bytes_read)?;
         self.tell(&input.name(), &imported.profile.diagnostics);
+        if !own_roots.is_empty() && imported.unused_options().contains(&ReadingOption::Roots) {
+            self.tell(
+                &input.name(),
+                no_effect(&[roots_flag], "on this input, whose names are fixed").as_slice(),
+            );
+        }
         Ok(imported)
     }
 
     fn tell(&self, input: &str, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
-            self.console.diagnostic(input, diagnostic);
+            if !self.args.view.allows_for(diagnostic, self.comparison() == Comparison::Ratio) {
+                self.console.diagnostic(input, diagnostic);
+            }
         }
     }
+}
+
+fn is_folded(profile: &Profile) -> bool {
+    profile.format == InputFormat::FOLDED.name()
+}
+
+/// Folded stacks do not say what was sampled, so their event can stand for any.
+fn has_nameless_event(profile: &Profile) -> bool {
+    is_folded(profile) && profile.events.len() == 1
+}
+
+/// Returns the name of the event to look for in `profile`, given that of `--event`.
+fn name_for<'a>(profile: &Profile, named: Option<&'a String>) -> Option<&'a String> {
+    if has_nameless_event(profile) { None } else { named }
 }
 
 /// Returns the event of this name, or else the default one. It must have samples.

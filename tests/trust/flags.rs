@@ -17,7 +17,8 @@ fn a_flag_either_changes_an_output_or_is_noted() {
     let formats =
         ["flame", "folded", "sysprof", "pprof", "firefox", "perf-script", "callgraph", "callgrind", "pmclog"];
     let conversions = formats.map(|format| format!("convert --to {format}"));
-    let others = ["report", "report --by cpu", "report --timeline", "report --callers .", "info", "dump"];
+    let others =
+        ["report", "report --by cpu", "report --timeline", "report --callers .", "info --files", "dump"];
     for command in conversions.iter().map(String::as_str).chain(others) {
         scratch.ok(&format!("pmcconv {command} {THREADS} -o plain"));
         for flag in ["--group-by cpu", "--threads", "--annotate", "--max-depth 1", "--nodes 0:1"] {
@@ -135,9 +136,9 @@ fn a_log_does_not_differ_from_what_was_made_of_it() {
 #[test]
 fn folded_stacks_are_compared_by_process_and_with_any_event() {
     let scratch = Scratch::new();
-    scratch.ok(&format!("pmcconv fold {TWO_EVENTS} --event CLOCK.STAT -o made"));
-    let table =
-        scratch.json(&format!("pmcconv diff made {TWO_EVENTS} -e CLOCK.STAT --by process --json --no-graph"));
+    scratch.ok(&format!("pmcconv fold {TWO_EVENTS} --event PAGE_FAULT.ALL -o made"));
+    let table = scratch
+        .json(&format!("pmcconv diff made {TWO_EVENTS} -e PAGE_FAULT.ALL --by process --json --no-graph"));
     let rows = table["rows"].as_array().unwrap();
     assert!(rows.len() > 1 && rows.iter().all(|row| row["change_self_percent"] == 0.0), "{table}");
     scratch.fails(&format!("pmcconv diff made {TWO_EVENTS} --by pid --no-graph"), 1, "no processes");

@@ -20,7 +20,7 @@ use crate::output::target::{Content, Target};
 use anyhow::Context;
 use pmcconv_convert::report::{self, By, Comparison};
 use pmcconv_convert::{ExportOptions, Imported, InputFormat, OutputFormat, ReadingOption};
-use pmcconv_model::{Diagnostic, Error, EventId, EventMatching, Profile, View};
+use pmcconv_model::{Diagnostic, Error, EventId, EventMatching, Profile, View, printable};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -33,8 +33,6 @@ struct EventPair {
     imported: Imported,
     first: EventId,
     second: EventId,
-    /// Whether they come from inputs of different formats, which do not mark the same frames.
-    formats_differ: bool,
 }
 
 struct Diff<'a> {
@@ -111,10 +109,9 @@ impl Diff<'_> {
         notes
     }
 
-    fn graph_options(&self, pair: &EventPair) -> ExportOptions {
+    fn graph_options(&self) -> ExportOptions {
         let mut options = export_options();
         options.flame = self.args.flame.options();
-        options.flame.matches_by_name = pair.formats_differ;
         options.caption.inputs = self.inputs().map(InputArg::name).collect();
         options.caption.filters = self.args.view.filter_flags();
         options
@@ -142,7 +139,7 @@ impl Diff<'_> {
 
         let kept = describe_kept(profile, &view, &account);
         if let Some(target) = graph {
-            let options = self.graph_options(&pair);
+            let options = self.graph_options();
             let drawn = target.write(Content::Text, self.console, |sink| {
                 report::comparison_graph_with(profile, &view, comparison, &options, sink)
             });
@@ -186,7 +183,7 @@ impl Diff<'_> {
         let find = |name| sampled_event(&imported.profile, name).with_context(|| self.old.name());
         let first = find(self.args.view.event.first())?;
         let second = find(self.args.versus.as_ref())?;
-        Ok(EventPair { imported, first, second, formats_differ: false })
+        Ok(EventPair { imported, first, second })
     }
 
     fn events_of_two_runs(&self, new_input: &InputArg) -> anyhow::Result<EventPair> {
@@ -213,15 +210,17 @@ impl Diff<'_> {
             self.console.diagnostic(&new_input.name(), &Diagnostic::warning(message));
         }
 
-        let formats_differ = old.profile.format != new.profile.format;
-        if formats_differ {
+        if old.profile.format != new.profile.format {
             self.separate_levels(&mut old.profile, &mut new.profile).with_context(|| self.name())?;
         }
+
+        name_input_in_diagnostics(&mut old.profile, &self.old);
+        name_input_in_diagnostics(&mut new.profile, new_input);
 
         // The merged profile has the old run's events first.
         let second = EventId::at(old.profile.events.len() + in_new.index());
         let imported = Imported::merge(vec![old, new], EventMatching::Apart)?;
-        Ok(EventPair { imported, first, second, formats_differ })
+        Ok(EventPair { imported, first, second })
     }
 
     /// If one of two profiles of different formats is folded stacks, makes it like the other.
@@ -261,6 +260,13 @@ impl Diff<'_> {
                 self.console.diagnostic(input, diagnostic);
             }
         }
+    }
+}
+
+/// The graph's heading shows the warnings of both inputs, so each must say which it is about.
+fn name_input_in_diagnostics(profile: &mut Profile, input: &InputArg) {
+    for diagnostic in &mut profile.diagnostics {
+        diagnostic.message = format!("{}: {}", printable(&input.name()), diagnostic.message);
     }
 }
 

@@ -144,7 +144,7 @@ pub(crate) fn has_compressed_name(path: &Path) -> bool {
 
 /// Returns `log.pmc` for `log.pmc.gz`.
 pub(crate) fn without_compression(path: &Path) -> PathBuf {
-    const COMPRESSED: [&str; 4] = ["gz", "zst", "zstd", "xz"];
+    const COMPRESSED: [&str; 5] = ["gz", "bz2", "zst", "zstd", "xz"];
     match path.extension() {
         Some(extension) if COMPRESSED.iter().any(|known| extension == *known) => path.with_extension(""),
         _ => path.into(),

@@ -1,6 +1,7 @@
 //! Telling the format of an input, and reading a profile from it.
 
 use super::entry::{Detection, Format, Importer};
+use super::folded;
 use super::import_options::{ImportOptions, InputFormat, ReadingOption};
 use super::imported::Imported;
 use super::registry::READABLE;
@@ -125,6 +126,9 @@ fn why_not_a_profile(head: &[u8]) -> String {
     }
     if TextHead::new(head).text.starts_with(b"initlog ") {
         return "this is the text of `pmcstat -R`; give the log itself".into();
+    }
+    if folded::detect::is_table(head) {
+        return "it is a table of numbers, and folded stacks have one count on each line".into();
     }
     let mut nouns: Vec<_> = detections().map(|detection| detection.noun).collect();
     let last = nouns.pop().unwrap_or_default();

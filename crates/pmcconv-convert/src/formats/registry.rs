@@ -125,9 +125,9 @@ const FOLDED: Format = Format {
     description: "Folded stacks, one to a line with its count",
     importer: Some(Importer {
         detection: Some(Detection {
-            recognises: folded::read::recognises,
+            recognises: folded::detect::recognises,
             noun: "folded stacks",
-            is_taken_by_search: folded::read::has_callers,
+            is_taken_by_search: folded::detect::has_callers,
             may_be_an_output: ALWAYS,
             usual_extensions: &[],
         }),

@@ -1,13 +1,16 @@
 //! Undoing compression, within a limit.
 
+use super::padding::skip_padding;
+use super::zstd::Zstd;
 use crate::limits::{UNPACKED_ALLOWANCE, UNPACKED_RATIO};
-use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
-use std::io::{self, BufRead, BufReader, Read};
+use bzip2::bufread::BzDecoder;
+use flate2::bufread::GzDecoder;
+use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) type Stream = Box<dyn Read + Send>;
+type Packed = BufReader<Stream>;
 
 const BUFFER_LEN: usize = 64 << 10;
 /// This is four times what `xz -9` needs.
@@ -16,6 +19,7 @@ const XZ_MEMORY_KIB: u32 = 256 << 10;
 #[derive(Clone, Copy)]
 pub(super) enum Compression {
     Gzip,
+    Bzip2,
     Zstd,
     Xz,
 }
@@ -25,6 +29,9 @@ impl Compression {
     pub fn of(head: &[u8]) -> Option<Self> {
         match head {
             [0x1F, 0x8B, 0x08, ..] => Some(Self::Gzip),
+            // Text can begin with `BZh9`, so the mark of a block or of the end must follow.
+            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, 0x59, 0x26, ..]
+            | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, 0x72, 0x45, 0x38, ..] => Some(Self::Bzip2),
             [0x28, 0xB5, 0x2F, 0xFD, ..] => Some(Self::Zstd),
             // This is a skippable frame, with which pzstd begins its output.
             [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Some(Self::Zstd),
@@ -37,7 +44,8 @@ impl Compression {
     pub fn unpack(self, packed: Stream) -> Stream {
         let packed = BufReader::with_capacity(BUFFER_LEN, packed);
         match self {
-            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed)),
+            Self::Gzip => Box::new(Members::new(packed, GzDecoder::new, GzDecoder::into_inner)),
+            Self::Bzip2 => Box::new(Members::new(packed, BzDecoder::new, BzDecoder::into_inner)),
             Self::Zstd => Box::new(Zstd::new(packed)),
             Self::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(packed, true, XZ_MEMORY_KIB)),
         }
@@ -77,77 +85,38 @@ impl<R: Read> Read for Metered<R> {
     }
 }
 
-/// Unpacks any number of zstd frames. Unlike ruzstd's own reader, it gives out all that precedes a cut.
-pub(crate) struct Zstd<R> {
-    packed: R,
-    decoder: FrameDecoder,
-    is_in_frame: bool,
-    /// This is returned once the bytes before it have been read.
-    failure: Option<io::Error>,
+/// Unpacks gzip or bzip2 members that follow each other, with any padding after them.
+struct Members<D> {
+    /// This is `None` after the last member.
+    decoder: Option<D>,
+    open: fn(Packed) -> D,
+    close: fn(D) -> Packed,
 }
 
-/// These bytes are an empty last block, and room for a checksum.
-const END_OF_FRAME: [u8; 7] = [1, 0, 0, 0, 0, 0, 0];
-
-impl<R: BufRead> Zstd<R> {
-    pub fn new(packed: R) -> Self {
-        Self { packed, decoder: FrameDecoder::new(), is_in_frame: false, failure: None }
+impl<D> Members<D> {
+    fn new(packed: Packed, open: fn(Packed) -> D, close: fn(D) -> Packed) -> Self {
+        Self { decoder: Some(open(packed)), open, close }
     }
 
-    /// Decodes one block, or passes over one skippable frame.
-    fn advance(&mut self) -> io::Result<()> {
-        if !self.is_in_frame {
-            match self.decoder.reset(&mut self.packed) {
-                Ok(()) => {}
-                Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                    length,
-                    ..
-                })) => return self.skip(length.into()),
-                Err(error) => return Err(io::Error::other(error)),
-            }
+    fn open_next(&mut self) -> io::Result<()> {
+        if let Some(mut packed) = self.decoder.take().map(self.close)
+            && skip_padding(&mut packed)?
+        {
+            self.decoder = Some((self.open)(packed));
         }
-        self.is_in_frame = false;
-        if self.packed.fill_buf()?.is_empty() {
-            self.end_frame_early()?;
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
-        match self.decoder.decode_blocks(&mut self.packed, BlockDecodingStrategy::UptoBlocks(1)) {
-            Ok(is_finished) => {
-                self.is_in_frame = !is_finished;
-                Ok(())
-            }
-            Err(error) => {
-                // The first error is the one that names the cause.
-                let _ = self.end_frame_early();
-                Err(io::Error::other(error))
-            }
-        }
-    }
-
-    fn skip(&mut self, len: u64) -> io::Result<()> {
-        io::copy(&mut self.packed.by_ref().take(len), &mut io::sink())?;
-        Ok(())
-    }
-
-    /// Makes the decoder give up the window's worth of bytes that it holds back until a frame ends.
-    fn end_frame_early(&mut self) -> io::Result<()> {
-        let one_block = BlockDecodingStrategy::UptoBlocks(1);
-        self.decoder.decode_blocks(&END_OF_FRAME[..], one_block).map_err(io::Error::other)?;
         Ok(())
     }
 }
 
-impl<R: BufRead> Read for Zstd<R> {
+impl<D: Read> Read for Members<D> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.decoder.can_collect() == 0 {
-            if let Some(failure) = self.failure.take() {
-                return Err(failure);
+        while let Some(decoder) = &mut self.decoder {
+            let len = decoder.read(buffer)?;
+            if len > 0 || buffer.is_empty() {
+                return Ok(len);
             }
-            if !self.is_in_frame && self.packed.fill_buf()?.is_empty() {
-                return Ok(0);
-            }
-            self.failure = self.advance().err();
+            self.open_next()?;
         }
-        self.decoder.read(buffer)
+        Ok(0)
     }
 }

@@ -4,9 +4,11 @@ pub(crate) mod blocks;
 pub(crate) mod damage;
 pub(crate) mod decompress;
 pub(crate) mod lines;
+mod padding;
 pub(crate) mod store;
 pub(crate) mod strings;
 pub(crate) mod text_head;
+pub(crate) mod zstd;
 
 use decompress::{Compression, Metered, Stream};
 use pmcconv_model::{Diagnostic, Error};
@@ -17,7 +19,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use store::Store;
-use text_head::HEAD_LEN;
+use text_head::{HEAD_LEN, TextHead};
+use zstd::WrongChecksum;
 
 /// A compressed file may have been compressed again, but one that unpacks to itself must not hang us.
 const MAX_COMPRESSION_LAYERS: usize = 3;
@@ -89,6 +92,13 @@ impl Input {
         self.progress = counter;
     }
 
+    /// Whether it begins with text. An empty input does not.
+    pub fn is_text(&self) -> bool {
+        let text = TextHead::new(&self.head).text;
+        let is_binary = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+        !text.trim_ascii().is_empty() && !text.iter().any(is_binary)
+    }
+
     pub(crate) fn head(&self) -> &[u8] {
         &self.head
     }
@@ -134,16 +144,30 @@ fn open_file(path: &Path) -> Result<File, Error> {
 }
 
 fn error_at_start(cause: io::Error) -> Error {
-    Error::Read { offset: 0, cause }
+    limit_error(&cause).unwrap_or(Error::Read { offset: 0, cause })
 }
 
-/// Turns a fault in a stream into a warning, so that what came before it is kept. Going past the limit
-/// on unpacked input stays an error.
-pub(crate) fn broken_stream(offset: u64, cause: io::Error) -> Result<Diagnostic, Error> {
+/// Returns the error for a stream that is sound, but takes more to unpack than there is or is allowed.
+fn limit_error(cause: &io::Error) -> Option<Error> {
     match cause.kind() {
-        io::ErrorKind::FileTooLarge => Err(Error::Invalid(cause.to_string())),
-        _ => Ok(Diagnostic::damage(format!("the stream breaks off after {offset} bytes: {cause}"))),
+        io::ErrorKind::FileTooLarge => Some(Error::Invalid(cause.to_string())),
+        io::ErrorKind::OutOfMemory => Some(Error::Invalid(format!(
+            "unpacking it takes more memory than is free or allowed ({cause}); unpack it first"
+        ))),
+        _ => None,
     }
+}
+
+/// Turns a fault in a stream into a warning, so that what came before it is kept. Going past a limit or
+/// running out of memory stays an error, since the rest of the stream is there to be read.
+pub(crate) fn broken_stream(offset: u64, cause: io::Error) -> Result<Diagnostic, Error> {
+    if let Some(error) = limit_error(&cause) {
+        return Err(error);
+    }
+    if cause.get_ref().is_some_and(|inner| inner.is::<WrongChecksum>()) {
+        return Ok(Diagnostic::damage(cause.to_string()));
+    }
+    Ok(Diagnostic::damage(format!("the stream breaks off after {offset} bytes: {cause}")))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The first bytes of an input read as text, by which the text formats are told apart.
 
-use super::lines::{decode, for_each_line};
+use super::lines::{Line, decode, for_each_line};
 use std::io::Read;
 
 /// The head of an input is its first bytes. This many are enough to tell any format.
@@ -27,18 +27,31 @@ impl TextHead {
 
     /// Returns the first whole lines that are neither blank nor comments. A binary input has none.
     pub fn lines(&self) -> Vec<Vec<u8>> {
+        self.lines_where(|line| !line.is_comment())
+    }
+
+    /// Returns the first whole lines that are wanted. A binary input has none.
+    pub fn lines_where(&self, is_wanted: impl Fn(&Line<'_>) -> bool) -> Vec<Vec<u8>> {
         let mut lines = Vec::new();
+        self.for_each_whole_line(|line| {
+            if lines.len() < LINE_COUNT && is_wanted(line) {
+                lines.push(line.text.to_vec());
+            }
+        });
+        lines
+    }
+
+    /// Calls `visit` with each whole line that is not blank. A binary input has none.
+    pub fn for_each_whole_line(&self, mut visit: impl FnMut(&Line<'_>)) {
         if self.text.iter().take(BINARY_TEST_LEN).any(|&byte| byte == 0) {
-            return lines;
+            return;
         }
         // This cannot fail either, since the head is shorter than the limit on a line.
         let _ = for_each_line(&self.text[..], |line| {
-            let is_whole = line.is_ended || !self.is_partial;
-            if is_whole && !line.is_comment() && lines.len() < LINE_COUNT {
-                lines.push(line.text.to_vec());
+            if line.is_ended || !self.is_partial {
+                visit(&line);
             }
             Ok(())
         });
-        lines
     }
 }

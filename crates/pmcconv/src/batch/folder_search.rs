@@ -13,6 +13,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
+/// Profiles share these extensions with text of other kinds, such as the tables that gnuplot reads.
+const SHARED_EXTENSIONS: [&str; 3] = ["data", "graph", "out"];
+
 pub struct FolderSearch<'a> {
     /// The only format to take, if one was asked for.
     pub format: Option<InputFormat>,
@@ -81,7 +84,7 @@ impl FolderSearch<'_> {
         if self.is_wanted(path, &input) {
             return Some(Candidate { path, may_be_output: input.may_be_an_output() });
         }
-        (self.format.is_none() && is_broken_profile(path)).then_some(original)
+        (self.format.is_none() && is_broken_profile(path, &input)).then_some(original)
     }
 
     fn is_wanted(&self, path: &Path, input: &Input) -> bool {
@@ -97,13 +100,16 @@ fn has_profile_name(path: &Path) -> bool {
     without_compression(path).extension().is_some_and(InputFormat::is_usual_extension)
 }
 
-/// Whether a file of no known format was meant to be a profile. All kinds of files end in `.out`,
-/// so one of those counts only if it is empty.
-fn is_broken_profile(path: &Path) -> bool {
+/// Whether a file of no known format was meant to be a profile.
+fn is_broken_profile(path: &Path, input: &Input) -> bool {
+    // All kinds of files end in `.out`, so one of those counts only if it is empty.
     if path.extension() == Some(OsStr::new("out")) {
         return path.metadata().is_ok_and(|metadata| metadata.len() == 0);
     }
-    has_profile_name(path)
+    let unpacked = without_compression(path);
+    let is_shared = |extension: &OsStr| SHARED_EXTENSIONS.iter().any(|&shared| extension == shared);
+    let is_other_text = unpacked.extension().is_some_and(is_shared) && input.is_text();
+    has_profile_name(path) && !is_other_text
 }
 
 fn without_earlier_outputs(candidates: &[Candidate<'_>]) -> Vec<PathBuf> {

@@ -11,5 +11,6 @@
 //! Here three samples have the stack `m_copydata;memcpy`, and one has only `memcpy`.
 
 pub(crate) mod read;
+mod survey;
 mod syntax;
 pub(crate) mod write;

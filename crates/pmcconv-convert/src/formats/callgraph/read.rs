@@ -1,6 +1,7 @@
 //! Reading the text of `pmcstat -G`.
 
-use super::syntax::{Heading, TreeLine, UNKNOWN_FILE, is_statistics_title};
+use super::survey::{DepthCue, Survey};
+use super::syntax::{Heading, TreeLine, UNKNOWN_FILE, is_statistics_title, unquoted};
 use crate::builder::name_table::{FileIndex, NewFrame};
 use crate::builder::new_sample::NewSample;
 use crate::builder::profile_builder::ProfileBuilder;
@@ -12,7 +13,6 @@ use crate::input::text_head::TextHead;
 use crate::limits;
 use foldhash::{HashMap, HashSet};
 use pmcconv_model::{Diagnostic, Error, Event, EventId, Location, NameOrigin, Profile};
-use std::cmp::Reverse;
 
 pub(crate) const NAME: &str = "callgraph";
 
@@ -21,20 +21,29 @@ const LINES_TO_FIRST_HEADING: usize = 10;
 /// This is the lowest default of `pmcstat -z`, the depth at which it cuts stacks.
 const SHALLOWEST_CUT: usize = 4;
 
+/// Text is taken for a call graph if it has a heading near its start, or if half its lines are of trees.
 pub(crate) fn recognises(head: &[u8]) -> bool {
-    TextHead::new(head).lines().iter().take(LINES_TO_FIRST_HEADING).any(|line| Heading::parse(line).is_some())
+    let lines = TextHead::new(head).lines_where(|line| !line.is_comment() && !unquoted(line.text).is_empty());
+    let texts = lines.iter().map(|line| unquoted(line));
+    if texts.clone().take(LINES_TO_FIRST_HEADING).any(|text| Heading::parse(text).is_some()) {
+        return true;
+    }
+    let tree_lines = texts.filter_map(TreeLine::parse).filter(|line| line.share().is_some()).count();
+    tree_lines > 0 && 2 * tree_lines >= lines.len()
 }
 
 pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {
     let mut builder = ProfileBuilder::new(NAME).with_mangled_names();
     let mut events = HashMap::default();
-    for name in event_names(store)? {
+    let survey = Survey::of(store)?;
+    for name in survey.event_names {
         let event = builder.add_event(event_called(&name))?;
         events.insert(name, event);
     }
     let mut reader = TreeReader {
         builder,
         events,
+        cues: survey.cues.into_iter(),
         period: options.period.map_or(0, u64::from),
         damage: Damage::default(),
         section: None,
@@ -42,27 +51,10 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
         branch: Vec::new(),
         cuts: CutDetector::default(),
         missing_samples: 0,
+        surplus_samples: 0,
     };
-    for_each_line(store.reader(0), |line| reader.read_line(&line))?;
+    for_each_line(store.reader(0), |line| reader.read_line(&Line { text: unquoted(line.text), ..line }))?;
     reader.finish()
-}
-
-/// Lists the events in the order in which they were set up, which is the reverse of their sections'.
-fn event_names(store: &Store) -> Result<Vec<Vec<u8>>, Error> {
-    let mut last_line_of = HashMap::default();
-    for_each_line(store.reader(0), |line| {
-        if let Some(heading) = Heading::parse(line.text) {
-            limits::NAME_LEN.check(heading.event.len())?;
-            last_line_of.insert(heading.event.to_vec(), line.number);
-        }
-        limits::EVENTS.check(last_line_of.len())
-    })?;
-    if last_line_of.is_empty() {
-        return Err(Error::NotAProfile("no line is a heading like `@ EVENT [N samples]`".into()));
-    }
-    let mut names: Vec<_> = last_line_of.keys().cloned().collect();
-    names.sort_by_cached_key(|name| Reverse(last_line_of[name]));
-    Ok(names)
 }
 
 /// pmcstat prints the bytes of a software event's rate in place of its name, so a name may not be text.
@@ -83,8 +75,11 @@ fn event_called(name: &[u8]) -> Event {
 #[derive(Clone, Copy)]
 struct Section {
     event: EventId,
-    /// The samples that the heading counts and no tree has shown yet.
-    samples_to_come: u64,
+    cue: DepthCue,
+    /// The samples that the heading counts, if there is one.
+    counted: Option<u64>,
+    /// The samples of the trees so far.
+    shown: u64,
 }
 
 /// A line whose callers are still being read.
@@ -99,6 +94,8 @@ struct OpenLine {
 struct TreeReader {
     builder: ProfileBuilder,
     events: HashMap<Vec<u8>, EventId>,
+    /// The cues of the sections that are still to come.
+    cues: std::vec::IntoIter<DepthCue>,
     /// The events that a sample stands for, or 0 if that is unknown.
     period: u64,
     damage: Damage,
@@ -110,20 +107,27 @@ struct TreeReader {
     cuts: CutDetector,
     /// The samples that headings count and their trees lack.
     missing_samples: u64,
+    /// The samples that trees hold and their headings do not count.
+    surplus_samples: u64,
 }
 
 impl TreeReader {
     fn read_line(&mut self, line: &Line<'_>) -> Result<(), Error> {
         if let Some(heading) = Heading::parse(line.text) {
             self.end_section()?;
-            let event = self.events.get(heading.event);
-            self.section = event.map(|&event| Section { event, samples_to_come: heading.samples });
+            if let Some(&event) = self.events.get(heading.event) {
+                self.start_section(event, Some(heading.samples));
+            }
             return Ok(());
         }
         let tree_line = TreeLine::parse(line.text);
         let is_preamble = self.section.is_none() && tree_line.is_none();
-        if is_preamble || line.is_comment() || is_statistics_title(line.text) {
+        if is_preamble || line.text.is_empty() || line.is_comment() || is_statistics_title(line.text) {
             return Ok(());
+        }
+        if self.section.is_none() && self.is_headless() {
+            let event = self.builder.add_event(Event::new("samples"))?;
+            self.start_section(event, None);
         }
         // An editor can drop the last line ending, but then no samples are missing.
         if !line.is_ended && !tree_line.as_ref().is_some_and(|last| self.completes_section(last)) {
@@ -137,17 +141,28 @@ impl TreeReader {
         Ok(())
     }
 
+    fn is_headless(&self) -> bool {
+        self.events.is_empty()
+    }
+
+    fn start_section(&mut self, event: EventId, counted: Option<u64>) {
+        self.section = self.cues.next().map(|cue| Section { event, cue, counted, shown: 0 });
+    }
+
+    /// Without a heading there is no telling, so the line gets the benefit of the doubt.
     fn completes_section(&self, line: &TreeLine<'_>) -> bool {
-        let new_samples = if line.depth == 0 { line.samples } else { 0 };
-        self.section.is_some_and(|section| section.samples_to_come == new_samples)
+        let Some(section) = self.section else { return false };
+        let new_samples = if section.cue.depth_of(line) == 0 { line.samples } else { 0 };
+        section.counted.is_none_or(|counted| counted.saturating_sub(section.shown) == new_samples)
     }
 
     fn read_tree_line(&mut self, line: &TreeLine<'_>, number: u64) -> Result<(), Error> {
-        if self.section.is_none() || line.depth > self.branch.len() {
+        let depth = self.section.map(|section| section.cue.depth_of(line));
+        let Some(depth) = depth.filter(|&depth| depth <= self.branch.len()) else {
             self.damage.add_line(number, "belongs to no line before it");
             return Ok(());
-        }
-        self.close_branch_to(line.depth)?;
+        };
+        self.close_branch_to(depth)?;
         if let Some(path) = line.file {
             self.file_path = if path == UNKNOWN_FILE.as_bytes() { Vec::new() } else { path.into() };
         }
@@ -159,7 +174,7 @@ impl TreeReader {
             callee.unclaimed -= line.samples;
             self.cuts.with_callers.insert(callee.location);
         } else if let Some(section) = &mut self.section {
-            section.samples_to_come = section.samples_to_come.saturating_sub(line.samples);
+            section.shown = section.shown.saturating_add(line.samples);
         }
         let location = self.locate(line.function)?;
         self.branch.push(OpenLine { location, unclaimed: line.samples });
@@ -199,8 +214,9 @@ impl TreeReader {
 
     fn end_section(&mut self) -> Result<(), Error> {
         self.close_branch_to(0)?;
-        if let Some(section) = self.section.take() {
-            self.missing_samples = self.missing_samples.saturating_add(section.samples_to_come);
+        if let Some(Section { counted: Some(counted), shown, .. }) = self.section.take() {
+            self.missing_samples = self.missing_samples.saturating_add(counted.saturating_sub(shown));
+            self.surplus_samples = self.surplus_samples.saturating_add(shown.saturating_sub(counted));
         }
         Ok(())
     }
@@ -211,8 +227,23 @@ impl TreeReader {
             let missing = self.missing_samples;
             self.damage.add(format!("the headings count {missing} samples more than the text holds"), 0);
         }
+        if self.surplus_samples > 0 {
+            let surplus = self.surplus_samples;
+            let fault = format!(
+                "the text holds {surplus} samples more than its headings count, so it has lost a heading or \
+                 some indentation"
+            );
+            self.damage.add(fault, 0);
+        }
+        let is_headless = self.is_headless();
         let mut profile = self.builder.finish();
         profile.diagnostics = self.damage.into_diagnostics();
+        if is_headless {
+            profile.diagnostics.push(Diagnostic::warning(
+                "the text has no heading like `@ EVENT [N samples]`, so its event is unknown, and shares are \
+                 only of the lines that it holds",
+            ));
+        }
         profile.diagnostics.extend(self.cuts.warning());
         Ok(profile)
     }

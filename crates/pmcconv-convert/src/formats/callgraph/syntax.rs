@@ -6,6 +6,8 @@ use crate::input::lines::parse_count;
 pub(super) const FILE_SEPARATOR: &str = " @ ";
 /// This stands for the file of a function that has none.
 pub(super) const UNKNOWN_FILE: &str = "[unknown]";
+/// A count, with its brackets and a space on each side, is padded to this width.
+pub(super) const COUNT_WIDTH: usize = 12;
 
 const TAB_WIDTH: usize = 8;
 /// More than this before a `%` is some other text, and not a share like `100.0`.
@@ -31,8 +33,11 @@ impl<'a> Heading<'a> {
 
 /// A line of a tree: ` 75.00%  [3]         caller @ /boot/kernel/kernel`.
 pub(super) struct TreeLine<'a> {
-    /// The sampled function has depth 0, its callers 1, and so on.
-    pub depth: usize,
+    /// pmcstat indents a line by its depth. The sampled function has depth 0, its callers 1, and so on.
+    pub indentation: usize,
+    /// It also widens the gap before the function by the depth. This is `None` if the gap is too narrow.
+    pub depth_by_gap: Option<usize>,
+    share: &'a [u8],
     pub samples: u64,
     pub function: &'a [u8],
     /// A line names its file only if the line before had another.
@@ -46,15 +51,38 @@ impl<'a> TreeLine<'a> {
             return None;
         }
         let (samples, rest) = split_once(rest.trim_ascii_start().strip_prefix(b"[")?, b']')?;
-        let rest = rest.trim_ascii_start();
+        let gap = rest.len() - rest.trim_ascii_start().len();
+        let gap_at_depth_0 = COUNT_WIDTH.saturating_sub(" []".len() + samples.len()).max(1);
+        let rest = &rest[gap..];
         let separator = memchr::memmem::rfind(rest, FILE_SEPARATOR.as_bytes());
         let function = &rest[..separator.unwrap_or(rest.len())];
         if function.is_empty() {
             return None;
         }
         let file = separator.map(|at| &rest[at + FILE_SEPARATOR.len()..]);
-        Some(Self { depth: indentation(line), samples: parse_count(samples)?, function, file })
+        Some(Self {
+            indentation: indentation(line),
+            depth_by_gap: gap.checked_sub(gap_at_depth_0),
+            share,
+            samples: parse_count(samples)?,
+            function,
+            file,
+        })
     }
+
+    /// Returns the line's percentage of the line that it belongs to, or of the whole section.
+    pub fn share(&self) -> Option<f64> {
+        str::from_utf8(self.share.trim_ascii()).ok()?.parse().ok()
+    }
+}
+
+/// Returns a line without the `>` marks with which a mail quotes it.
+pub(super) fn unquoted(line: &[u8]) -> &[u8] {
+    let mut rest = line;
+    while let Some(inner) = rest.trim_ascii_start().strip_prefix(b">") {
+        rest = inner;
+    }
+    rest
 }
 
 /// With `-G -`, pmcstat prints its statistics among the trees.

@@ -1,6 +1,6 @@
 //! Writing the text of `pmcstat -G`.
 
-use super::syntax::{FILE_SEPARATOR, UNKNOWN_FILE};
+use super::syntax::{COUNT_WIDTH, FILE_SEPARATOR, UNKNOWN_FILE};
 use crate::formats::job::Job;
 use crate::sink::Sink;
 use crate::units::percent;
@@ -11,7 +11,6 @@ use std::io::{self, BufWriter, Write};
 const BUFFER_LEN: usize = 64 << 10;
 /// pmcstat cuts a share to this many characters, as in `07.50` and `100.0`.
 const SHARE_WIDTH: usize = 5;
-const COUNT_WIDTH: usize = 12;
 
 pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let mut view = job.view.clone();

@@ -1,5 +1,8 @@
 //! Reading folded stacks. Each line is `outermost;...;innermost COUNT`.
 
+use super::detect::TwoCounts;
+use super::scale::{CountSummary, Scale};
+use super::syntax::{LineKind, StackLine};
 use crate::builder::name_table::{FileIndex, NewFrame};
 use crate::builder::new_sample::NewSample;
 use crate::builder::profile_builder::ProfileBuilder;
@@ -7,88 +10,116 @@ use crate::formats::import_options::ImportOptions;
 use crate::input::damage::Damage;
 use crate::input::lines::{Line, for_each_line, parse_count};
 use crate::input::store::Store;
-use crate::input::text_head::TextHead;
 use crate::limits;
-use pmcconv_model::{Error, Event, Profile};
+use pmcconv_model::{Diagnostic, Error, Event, Location, Profile};
 
 pub(crate) const NAME: &str = "folded";
 
 const KERNEL_MARK: &[u8] = b"_[k]";
 const INLINED_MARK: &[u8] = b"_[i]";
 
-/// A line that reads as a stack and its count.
-struct StackLine<'a> {
-    frames: &'a [u8],
-    count: u64,
-}
-
-impl<'a> StackLine<'a> {
-    /// The count is the last word, so a name may hold spaces and end in a number.
-    fn parse(line: &'a [u8]) -> Option<Self> {
-        let space = line.iter().rposition(|&byte| byte == b' ' || byte == b'\t')?;
-        let frames = line[..space].trim_ascii();
-        if frames.is_empty() {
-            return None;
-        }
-        Some(Self { frames, count: parse_count(&line[space + 1..])? })
-    }
-
-    fn names_from_innermost(&self) -> impl Iterator<Item = &'a [u8]> {
-        self.frames.rsplit(|&byte| byte == b';').filter(|name| !name.is_empty())
-    }
-}
-
-/// Text is taken for folded stacks if all its lines read as such, or if half do and some have callers.
-pub(crate) fn recognises(head: &[u8]) -> bool {
-    let head = TextHead::new(head);
-    let lines = head.lines();
-    if lines.is_empty() {
-        // One deep stack can be longer than the head.
-        return head.is_partial && head.text.contains(&b';') && !head.text.contains(&0);
-    }
-    let mut stacks: Vec<_> = lines.iter().filter_map(|line| StackLine::parse(line)).collect();
-    // A line with tabs before its last word is the row of a table.
-    stacks.retain(|stack| !stack.frames.contains(&b'\t'));
-    let some_have_callers = stacks.iter().any(|stack| stack.frames.contains(&b';'));
-    stacks.len() == lines.len() || (some_have_callers && 2 * stacks.len() >= lines.len())
-}
-
-/// Tells real stacks from any list of words and numbers, which can be read as stacks of one frame.
-pub(crate) fn has_callers(head: &[u8]) -> bool {
-    TextHead::new(head).text.contains(&b';')
-}
-
 pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {
-    let mut builder = ProfileBuilder::new(NAME);
+    let mut counts = CountSummary::default();
+    let unscaled = read_scaled(store, options, Scale::ONE, &mut counts)?;
+    // Fractions are rare, so only the text that has them pays for a second pass.
+    let Some(scale) = counts.scale() else { return Ok(unscaled) };
+    drop(unscaled);
+    let mut profile = read_scaled(store, options, scale, &mut CountSummary::default())?;
+    profile.diagnostics.push(scale.note());
+    Ok(profile)
+}
+
+/// Reads the stacks with their counts scaled, and adds the counts as they are written to `counts`.
+fn read_scaled(
+    store: &Store,
+    options: &ImportOptions,
+    scale: Scale,
+    counts: &mut CountSummary,
+) -> Result<Profile, Error> {
+    let mut builder = ProfileBuilder::new(NAME).with_mangled_names();
     let event = builder.add_event(Event::new("samples"))?;
     let sample = NewSample::of(event).period(options.period.map_or(0, u64::from));
     let files = Files { user: builder.user_file("")?, kernel: builder.kernel_file("")? };
-    let mut damage = Damage::default();
-    let mut has_stacks = false;
+    let mut checks = LineChecks::default();
     let mut stack = Vec::new();
     for_each_line(store.reader(0), |line| {
-        if is_comment(&line) {
-            return Ok(());
-        }
-        let Some(parsed) = StackLine::parse(line.text) else {
-            let fault = if line.is_ended { "does not end in a whole number" } else { "is cut off" };
-            damage.add_line(line.number, fault);
-            return Ok(());
-        };
-        has_stacks = true;
+        let Some(parsed) = checks.parse(&line) else { return Ok(()) };
+        counts.add(parsed.count);
         stack.clear();
         for name in parsed.names_from_innermost() {
             limits::STACK_DEPTH.check(stack.len())?;
             stack.push(builder.frame(files.frame(name))?);
         }
-        builder.add_sample(sample.count(parsed.count), stack.iter().copied())
+        if stack.is_empty() {
+            stack.push(Location::UNKNOWN);
+        }
+        builder.add_sample(sample.count(scale.apply(parsed.count)), stack.iter().copied())
     })?;
-    if !has_stacks && let Some(fault) = damage.first() {
-        return Err(Error::NotAProfile(format!("no line is a folded stack: {fault}")));
-    }
     let mut profile = builder.finish();
-    profile.diagnostics = damage.into_diagnostics();
+    profile.diagnostics = checks.into_diagnostics()?;
     Ok(profile)
+}
+
+/// Parses lines, and keeps what the user should be told of them.
+#[derive(Default)]
+struct LineChecks {
+    has_stacks: bool,
+    damage: Damage,
+    two_counts: TwoCounts,
+    /// The number of the first line that may have been wrongly taken for a comment.
+    first_doubtful_comment: Option<u64>,
+}
+
+impl LineChecks {
+    fn parse<'a>(&mut self, line: &Line<'a>) -> Option<StackLine<'a>> {
+        match LineKind::of(line) {
+            LineKind::Stack => {}
+            LineKind::Comment => return None,
+            LineKind::DoubtfulComment => {
+                self.first_doubtful_comment.get_or_insert(line.number);
+                return None;
+            }
+        }
+        let Some(stack) = StackLine::parse(line.text) else {
+            self.damage.add_line(line.number, fault_of(line));
+            return None;
+        };
+        self.has_stacks = true;
+        self.two_counts.add(&stack);
+        Some(stack)
+    }
+
+    fn into_diagnostics(self) -> Result<Vec<Diagnostic>, Error> {
+        if !self.has_stacks
+            && let Some(fault) = self.damage.first()
+        {
+            return Err(Error::NotAProfile(format!("no line is a folded stack: {fault}")));
+        }
+        let mut diagnostics = self.damage.into_diagnostics();
+        if self.two_counts.are_on_every_line() {
+            diagnostics.push(Diagnostic::warning(
+                "every line has two counts, as difffolded.pl writes them, and the first is read as part of a \
+                 name; compare the two profiles that the file was made from instead",
+            ));
+        }
+        if let Some(number) = self.first_doubtful_comment {
+            diagnostics.push(Diagnostic::note(format!(
+                "line {number} and any like it are taken for comments, though they end in a number; if they \
+                 are stacks, begin them with `;`"
+            )));
+        }
+        Ok(diagnostics)
+    }
+}
+
+fn fault_of(line: &Line<'_>) -> &'static str {
+    if !line.is_ended {
+        "is cut off"
+    } else if parse_count(line.text).is_some() {
+        "is only a number"
+    } else {
+        "does not end in a whole number or a decimal fraction"
+    }
 }
 
 /// Folded stacks name no files, so there is one without a path for each mode.
@@ -107,14 +138,4 @@ impl Files {
             NewFrame::new(self.user, marked_name)
         }
     }
-}
-
-/// A private Rust or JavaScript name can begin with `#` too, so `#name;callee 3` is a stack.
-fn is_comment(line: &Line<'_>) -> bool {
-    if !line.is_comment() {
-        return false;
-    }
-    let first_word = line.text.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default();
-    let is_stack = first_word.contains(&b';') && StackLine::parse(line.text).is_some();
-    !is_stack
 }

@@ -2,8 +2,9 @@
 
 use crate::input::broken_stream;
 use crate::input::damage::Damage;
-use crate::input::decompress::{Metered, Zstd};
+use crate::input::decompress::Metered;
 use crate::input::store::Store;
+use crate::input::zstd::Zstd;
 use pmcconv_model::Error;
 use std::collections::VecDeque;
 use std::io::{self, BufReader, Read};

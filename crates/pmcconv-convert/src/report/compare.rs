@@ -50,7 +50,7 @@ pub fn comparison_graph_with(
     sink: Sink<'_>,
 ) -> Result<(), Error> {
     two_events(view)?;
-    flame::write_comparison(profile, view, how, &options.flame, sink)
+    flame::write_comparison(profile, view, how, options, sink)
 }
 
 /// How one weight differs between the old event and the new.

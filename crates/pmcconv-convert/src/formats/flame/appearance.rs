@@ -1,7 +1,10 @@
 //! How one frame of a flame graph is shown.
 
 use inferno::flamegraph::color::Color;
-use pmcconv_model::{CallLabel, Frame};
+use pmcconv_model::{CallLabel, Frame, folded_name};
+
+/// A name is cut to this many bytes, so that what is added to it survives when the whole text is cut.
+pub(super) const MAX_NAME_LEN: usize = 900;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FrameKind {
@@ -27,7 +30,7 @@ impl Appearance {
             CallLabel::Group(name) => Self { text: name.into(), kind: FrameKind::Group, colour: None },
             CallLabel::Frame(id) => {
                 let frame = &frames[id.index()];
-                Self { text: frame.label.to_string(), kind: kind_of(frame), colour: None }
+                Self { text: folded_name(&frame.label).into(), kind: kind_of(frame), colour: None }
             }
         }
     }

@@ -1,12 +1,14 @@
 //! Reading the samples in time order, for a flame chart.
 
+use super::draw::keep_widest_frames;
 use crate::formats::job::Job;
 use crate::limits;
 use pmcconv_model::{
-    Account, CallChart, CallTree, Cpu, Detail, Error, Frame, FrameId, NamedBatch, ThreadId, TimeOrder, stream,
+    Account, CallChart, CallTree, Cpu, Diagnostic, DiagnosticKind, Error, Frame, FrameId, NamedBatch,
+    ThreadId, TimeOrder, stream,
 };
 
-/// A call tree, with the frames that it refers to and the account of its samples.
+/// A call tree that is ready to draw, with the frames that it refers to and the account of its samples.
 pub(super) struct SampledTree {
     pub tree: CallTree,
     pub frames: Vec<Frame>,
@@ -23,11 +25,12 @@ struct ChartSample {
 
 pub(super) fn tree_in_time_order(job: &Job<'_>) -> Result<SampledTree, Error> {
     job.needs_times("a flame chart")?;
-    let mut chart = CallChart::new(job.profile, &job.view.group_by, job.options.flame.call_tree_options());
+    let options = &job.options.flame;
+    let mut chart = CallChart::new(job.profile, &job.view.group_by, options.call_tree_options());
     let mut order = TimeOrder::default();
     let mut total_weight = 0u64;
-    let (frames, account) =
-        stream(job.profile, job.view, Detail::Kind, timed_samples, |samples, progress| {
+    let (frames, mut account) =
+        stream(job.profile, job.view, options.detail(), timed_samples, |samples, progress| {
             order.add(samples);
             while let Some((_, sample)) = order.pop_until(progress.horizon) {
                 total_weight = total_weight.saturating_add(sample.weight);
@@ -36,7 +39,22 @@ pub(super) fn tree_in_time_order(job: &Job<'_>) -> Result<SampledTree, Error> {
             }
             Ok(())
         })?;
-    Ok(SampledTree { tree: chart.finish(), frames, account })
+    let frame_count = chart.node_count();
+    let mut tree = chart.finish();
+    keep_widest_frames(&mut tree, options);
+    account.diagnostics.extend(warn_if_most_are_dropped(frame_count, &tree));
+    Ok(SampledTree { tree, frames, account })
+}
+
+fn warn_if_most_are_dropped(frame_count: u64, tree: &CallTree) -> Option<Diagnostic> {
+    let drawn = tree.nodes().len() as u64;
+    let dropped = frame_count - drawn;
+    if dropped <= drawn {
+        return None;
+    }
+    let message =
+        format!("the chart leaves out {dropped} of its {frame_count} frames, which are too narrow to draw");
+    Some(Diagnostic::warning(message).of_kind(DiagnosticKind::NarrowChart))
 }
 
 /// Copies a batch's samples in the form that [`TimeOrder`] takes.

@@ -4,6 +4,9 @@ use super::appearance::FrameKind;
 use inferno::flamegraph::color::Color;
 use std::ops::Range;
 
+/// The colour of a frame that the palette says nothing about.
+pub(super) const GREY: Color = Color { r: 200, g: 200, b: 200 };
+
 /// Returns a colour that depends on a frame's name and kind alone, so that it repeats from run to run.
 /// User code is warm, the kernel is blue, inlined code is paler, and groups are grey-green.
 pub(super) fn by_kind(name: &str, kind: FrameKind) -> Color {
@@ -24,7 +27,7 @@ pub(super) fn by_kind(name: &str, kind: FrameKind) -> Color {
 }
 
 /// Hashes with FNV-1a, and multiplies once more so that the last byte reaches the high bits.
-fn stable_hash(name: &str) -> u32 {
+pub(super) fn stable_hash(name: &str) -> u32 {
     const FNV_OFFSET_BASIS: u32 = 0x811C_9DC5;
     const FNV_PRIME: u32 = 0x0100_0193;
     const GOLDEN_RATIO: u32 = 0x9E37_79B9;

@@ -1,14 +1,17 @@
 //! The flame graph of two events: an old run against a new one, or one counter divided by another.
 
-use super::appearance::Appearance;
+use super::appearance::{Appearance, MAX_NAME_LEN};
 use super::colour;
 use super::comparison::Comparison;
-use super::draw::{Heading, draw};
-use super::options::FlameOptions;
+use super::context::Context;
+use super::draw::{Heading, draw, keep_widest_frames};
+use crate::formats::job::ExportOptions;
 use crate::sink::Sink;
 use crate::units::{cut, percent};
+use foldhash::HashSet;
 use pmcconv_model::{
-    Account, CallLabel, CallTree, CallValue, Detail, Error, EventId, Profile, Row, View, tally,
+    Account, CallLabel, CallTree, CallTreeOptions, CallValue, Detail, Error, EventId, Frame, Profile, Row,
+    Stacks, View, tally,
 };
 
 /// A ratio that is this many doublings away from the overall one gets the strongest colour.
@@ -18,25 +21,23 @@ const DOUBLINGS_FOR_FULL_COLOUR: f64 = 3.0;
 /// whole. Otherwise the noise between two equal runs would look like a change.
 const PARTS_FOR_FULL_COLOUR: f64 = 20.0;
 
-/// A name is cut to this many bytes, so that the figures after it survive when the whole text is cut.
-const MAX_NAME_LEN: usize = 900;
-
 /// Draws the two events of `view`.
 pub(crate) fn write_comparison(
     profile: &Profile,
     view: &View,
     comparison: Comparison,
-    options: &FlameOptions,
+    options: &ExportOptions,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
     let stacks = tally(profile, view, Detail::Kind)?;
     let pair = EventPair::new([view.events[0], view.events[1]], comparison, &stacks.account);
-    let tree = CallTree::with_values(&stacks, options.call_tree_options(), |row| pair.value(row));
+    let mut tree = pair.tree(&stacks, options.flame.call_tree_options());
     if tree.total().width == 0 {
         return Err(Error::Unavailable("there are no samples to compare".into()));
     }
 
     let full_colour_change = pair.full_colour_change(&tree);
+    keep_widest_frames(&mut tree, &options.flame);
     let appearance = |label: CallLabel<'_>, value: CallValue| {
         let plain = Appearance::new(label, &stacks.frames);
         Appearance {
@@ -45,7 +46,14 @@ pub(crate) fn write_comparison(
             colour: Some(colour::by_change(pair.colour_strength(value, full_colour_change))),
         }
     };
-    draw(tree, appearance, &pair.heading(profile, view, &stacks.account), options, sink)
+    let heading = pair.heading(profile, view, &stacks.account);
+    let context = Context::of_comparison(profile, &stacks.account, options);
+    draw(tree, appearance, &heading, &context, &options.flame, sink)
+}
+
+fn has_kernel_frames(stacks: &Stacks, event: EventId) -> bool {
+    let rows = stacks.rows.iter().filter(|row| row.event == event);
+    rows.flat_map(|row| stacks.stack(row)).any(|id| stacks.frames[id.index()].is_kernel)
 }
 
 /// The two events that are compared. Each array has the first event's entry and then the second's.
@@ -66,6 +74,21 @@ impl EventPair {
             pair.scales = total_weights.map(|total| pair.larger_total() / total.max(1) as f64);
         }
         pair
+    }
+
+    /// Merges the stacks of both events. Two runs need not record the same of a frame, so their frames
+    /// match by name. The kernel's stay apart from user code's only where both runs can tell which is which.
+    fn tree(&self, stacks: &Stacks, options: CallTreeOptions) -> CallTree {
+        if self.comparison == Comparison::Ratio {
+            return CallTree::with_values(stacks, options, |row| self.value(row));
+        }
+        let both_mark_kernel = self.events.iter().all(|&event| has_kernel_frames(stacks, event));
+        // Folded text gives a frame one mark, so it does not say whether inlined code is the kernel's.
+        let inlined = stacks.frames.iter().filter(|frame| frame.is_inlined);
+        let inlined_labels: HashSet<_> = inlined.map(|frame| &frame.label).collect();
+        let is_kernel =
+            |frame: &Frame| both_mark_kernel && frame.is_kernel && !inlined_labels.contains(&frame.label);
+        CallTree::with_frames_joined(stacks, options, is_kernel, |row| self.value(row))
     }
 
     fn larger_total(&self) -> f64 {

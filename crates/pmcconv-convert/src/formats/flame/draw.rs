@@ -1,10 +1,14 @@
 //! Drawing a call tree as an SVG, with inferno.
 
 use super::appearance::Appearance;
+use super::banner::Banner;
+use super::colour::GREY;
+use super::context::Context;
 use super::inferno_input::{FoldedLines, NARROW_FRAMES, frame_name};
-use super::options::{FlameOptions, FlameOrder};
+use super::options::{Colouring, FlameOptions, FlameOrder};
+use super::splice::write_with_banner;
 use crate::sink::Sink;
-use inferno::flamegraph::color::{Color, PaletteMap};
+use inferno::flamegraph::color::PaletteMap;
 use inferno::flamegraph::{self, Direction, TextTruncateDirection};
 use pmcconv_model::{CallLabel, CallTree, CallValue, Error, printable};
 use std::cmp::Reverse;
@@ -14,7 +18,6 @@ const MAX_FRAMES: usize = 15_000;
 
 /// inferno looks up the colour of the bottom frame, `all`, under this name.
 const BOTTOM_FRAME: &str = "";
-const GREY: Color = Color { r: 200, g: 200, b: 200 };
 
 /// The words around the graph.
 pub(super) struct Heading {
@@ -25,16 +28,15 @@ pub(super) struct Heading {
     pub unit: String,
 }
 
+/// Draws a tree that has been through [`keep_widest_frames`].
 pub(super) fn draw(
     mut tree: CallTree,
     appearance_of: impl Fn(CallLabel<'_>, CallValue) -> Appearance,
     heading: &Heading,
+    context: &Context,
     options: &FlameOptions,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
-    if options.min_width.is_none() {
-        keep_widest_frames(&mut tree);
-    }
     match options.order {
         FlameOrder::Name => tree.pack(),
         FlameOrder::Width => tree.pack_widest_first(),
@@ -61,12 +63,12 @@ pub(super) fn draw(
     let mut svg = Vec::new();
     // It draws a chart's lines from right to left.
     flamegraph::from_lines(&mut settings, lines.iter().rev(), &mut svg)?;
-    Ok(sink.write_all(&svg)?)
+    Ok(write_with_banner(&svg, &Banner::new(context, settings.image_width), sink)?)
 }
 
-/// Drops the narrowest frames, so that at most [`MAX_FRAMES`] are left.
-fn keep_widest_frames(tree: &mut CallTree) {
-    if tree.nodes().len() > MAX_FRAMES {
+/// Drops the narrowest frames, so that at most [`MAX_FRAMES`] are left, unless the options set a width.
+pub(super) fn keep_widest_frames(tree: &mut CallTree, options: &FlameOptions) {
+    if options.min_width.is_none() && tree.nodes().len() > MAX_FRAMES {
         let mut widths: Vec<_> = tree.nodes().iter().map(|node| node.value.width).collect();
         let (_, &mut widest_dropped, _) =
             widths.select_nth_unstable_by_key(MAX_FRAMES, |&width| Reverse(width));
@@ -86,7 +88,9 @@ fn inferno_settings<'a>(
     settings.image_width = options.width.map(|width| width.max(FlameOptions::LEAST_WIDTH) as usize);
     settings.direction = if options.inverted { Direction::Inverted } else { Direction::Straight };
     settings.text_truncate_direction = TextTruncateDirection::Right;
-    settings.colors = options.palette.of_inferno().unwrap_or_default();
+    if let Colouring::Inferno(palette) = options.palette.0 {
+        settings.colors = palette;
+    }
     settings.palette_map = Some(colours);
     settings.deterministic = true;
     // The narrow frames have already been dropped.

@@ -3,17 +3,21 @@
 use super::appearance::Appearance;
 use super::chart::{SampledTree, tree_in_time_order};
 use super::colour;
-use super::draw::{Heading, draw};
-use super::options::FlameOrder;
+use super::context::Context;
+use super::draw::{Heading, draw, keep_widest_frames};
+use super::file_colours::{FileColours, path_of};
+use super::options::{Colouring, FlameOrder};
 use crate::formats::job::Job;
 use crate::sink::Sink;
 use crate::units;
-use pmcconv_model::{Account, Amount, CallLabel, CallTree, CallValue, Detail, Error, Event, tally};
+use pmcconv_model::{
+    Account, Amount, CallLabel, CallTree, CallValue, Diagnostic, Error, Event, Frame, Row, tally,
+};
 
 pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let options = &job.options.flame;
     let is_chart = options.order == FlameOrder::Time;
-    let SampledTree { tree, frames, account } =
+    let SampledTree { tree, frames, mut account } =
         if is_chart { tree_in_time_order(job)? } else { merged_tree(job)? };
     let event = match job.event() {
         Some(event) if tree.total().width > 0 => event,
@@ -25,22 +29,42 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
         subtitle: subtitle(job, event, account.kept[job.view.events[0].index()]),
         unit: job.view.weight.unit(event).into(),
     };
-    let appearance = |label: CallLabel<'_>, _: CallValue| {
-        let mut appearance = Appearance::new(label, &frames);
-        if options.palette.of_inferno().is_none() {
-            appearance.colour = Some(colour::by_kind(&appearance.text, appearance.kind));
+    let mut context = Context::new(job.profile, &account, job.options);
+    if options.palette.0 == Colouring::Files {
+        let colours = FileColours::new(job.profile, &tree, &frames);
+        if colours.knows_no_file() {
+            account
+                .diagnostics
+                .push(Diagnostic::warning("no frame has a known file, so all have the same colour"));
         }
-        appearance
-    };
-    draw(tree, appearance, &heading, options, sink)?;
+        context.legend = colours.legend();
+        draw(tree, |label, _| colours.appearance(label), &heading, &context, options, sink)?;
+    } else {
+        let appearance = |label: CallLabel<'_>, _: CallValue| {
+            let mut appearance = Appearance::new(label, &frames);
+            if options.palette.0 == Colouring::Modes {
+                appearance.colour = Some(colour::by_kind(&appearance.text, appearance.kind));
+            }
+            appearance
+        };
+        draw(tree, appearance, &heading, &context, options, sink)?;
+    }
     // Freeing millions of frames takes a while, and the caller need not wait for it.
     rayon::spawn(|| drop(frames));
     Ok(account)
 }
 
 fn merged_tree(job: &Job<'_>) -> Result<SampledTree, Error> {
-    let mut stacks = tally(job.profile, job.view, Detail::Kind)?;
-    let tree = CallTree::new(&stacks, job.options.flame.call_tree_options());
+    let options = &job.options.flame;
+    let mut stacks = tally(job.profile, job.view, options.detail())?;
+    let mut tree = if options.palette.0 == Colouring::Files {
+        let path = |frame: &Frame| path_of(job.profile, frame);
+        let weight = |row: &Row| CallValue::of_width(row.amount.weight);
+        CallTree::with_frames_joined(&stacks, options.call_tree_options(), path, weight)
+    } else {
+        CallTree::new(&stacks, options.call_tree_options())
+    };
+    keep_widest_frames(&mut tree, options);
     let frames = std::mem::take(&mut stacks.frames);
     Ok(SampledTree { tree, frames, account: stacks.into_account() })
 }

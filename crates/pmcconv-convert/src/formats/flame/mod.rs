@@ -2,16 +2,21 @@
 //!
 //! The model builds the call tree and drops the frames that are too narrow to see, since inferno would
 //! first build them all. Here each remaining frame gets its text and colour, and inferno draws the SVG.
+//! A banner with the inputs, filters, warnings and legend is then put into that.
 
 mod appearance;
+mod banner;
 mod chart;
 mod colour;
 mod comparison;
+mod context;
 mod differential;
 mod draw;
+mod file_colours;
 mod graph;
 mod inferno_input;
 pub(crate) mod options;
+mod splice;
 
 pub use comparison::Comparison;
 pub(crate) use differential::write_comparison;

@@ -1,12 +1,15 @@
 //! The settings of a flame graph.
 
-use pmcconv_model::CallTreeOptions;
+use pmcconv_model::{CallTreeOptions, Detail};
 
 /// A frame that is narrower than this percentage needs a hundredfold zoom to be a pixel wide.
 const DEFAULT_MIN_WIDTH: f64 = 0.001;
 
 /// The name of the palette that tells kernel from user code.
 const MODES: &str = "modes";
+
+/// The name of the palette that tells programs, libraries and kernel modules apart.
+const FILES: &str = "files";
 
 /// The order of frames from left to right.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,28 +24,37 @@ pub enum FlameOrder {
     Time,
 }
 
-/// The colours. The default, `modes`, tells kernel from user code. The other names are inferno's.
+/// The colours. The default, `modes`, tells kernel from user code, and `files` gives each program, library
+/// and kernel module a colour. The other names are inferno's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Palette(Option<inferno::flamegraph::Palette>);
+pub struct Palette(pub(super) Colouring);
+
+/// What decides the colour of a frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Colouring {
+    #[default]
+    Modes,
+    Files,
+    Inferno(inferno::flamegraph::Palette),
+}
 
 impl Palette {
     /// The names that can be parsed.
     pub const NAMES: &[&str] = &[
-        MODES, "hot", "mem", "io", "red", "green", "blue", "aqua", "yellow", "purple", "orange", "java",
-        "rust",
+        MODES, FILES, "hot", "mem", "io", "red", "green", "blue", "aqua", "yellow", "purple", "orange",
+        "java", "rust",
     ];
-
-    /// Returns the palette by which inferno is to colour the frames, unless pmcconv colours them.
-    pub(super) fn of_inferno(self) -> Option<inferno::flamegraph::Palette> {
-        self.0
-    }
 }
 
 impl std::str::FromStr for Palette {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        if name == MODES { Ok(Self(None)) } else { Ok(Self(Some(name.parse()?))) }
+        Ok(Self(match name {
+            MODES => Colouring::Modes,
+            FILES => Colouring::Files,
+            _ => Colouring::Inferno(name.parse()?),
+        }))
     }
 }
 
@@ -69,6 +81,11 @@ pub struct FlameOptions {
 impl FlameOptions {
     /// A smaller [`Self::width`] is raised to this.
     pub const LEAST_WIDTH: u32 = 100;
+
+    /// Returns how much of a frame the palette needs to know.
+    pub(super) fn detail(&self) -> Detail {
+        if self.palette.0 == Colouring::Files { Detail::Function } else { Detail::Kind }
+    }
 
     pub(super) fn call_tree_options(&self) -> CallTreeOptions {
         let mut options = CallTreeOptions::default();

@@ -17,6 +17,8 @@ pub(super) struct TreeBuilder {
     open: Vec<usize>,
     /// A node that is narrower than this when it closes is dropped.
     pub min_width: u64,
+    /// How many nodes have been opened, including those that were dropped.
+    pub opened_count: u64,
 }
 
 impl TreeBuilder {
@@ -29,6 +31,7 @@ impl TreeBuilder {
         let open_labels = self.open.iter().map(|&index| &self.nodes[index].label);
         let shared = open_labels.zip(path).take_while(|(open, new)| open == new).count();
         self.close_from(shared);
+        self.opened_count += (path.len() - shared) as u64;
         for &label in &path[shared..] {
             let depth = self.open.len() as u32;
             self.open.push(self.nodes.len());

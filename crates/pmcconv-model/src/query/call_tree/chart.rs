@@ -60,11 +60,16 @@ impl<'a> CallChart<'a> {
     pub fn add(&mut self, thread: ThreadId, cpu: Option<Cpu>, stack: &[FrameId], weight: u64) {
         let index = self.group_index(thread, cpu);
         let (labels, tree) = self.groups.get_index_mut(index).expect("groups are never removed");
-        set_path(&mut self.path, labels, stack, self.options.reverse);
+        set_path(&mut self.path, labels, stack.iter().map(LabelId::of_frame), self.options.reverse);
         self.total_width += weight;
         // What is narrow beside the total so far will be narrower still in the end.
         tree.min_width = self.options.min_width(self.total_width);
         tree.add(&self.path, CallValue::of_width(weight));
+    }
+
+    /// Returns how many nodes the tree would have if none were too narrow.
+    pub fn node_count(&self) -> u64 {
+        self.groups.values().map(|tree| tree.opened_count).sum()
     }
 
     /// Returns the tree of all samples.

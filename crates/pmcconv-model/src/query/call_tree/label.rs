@@ -48,10 +48,15 @@ impl GroupLabels {
 
 /// Fills `path` with the labels of the nodes that a stack passes through, from the root of the tree.
 #[inline]
-pub(super) fn set_path(path: &mut Vec<LabelId>, group: &[LabelId], stack: &[FrameId], reverse: bool) {
+pub(super) fn set_path(
+    path: &mut Vec<LabelId>,
+    group: &[LabelId],
+    frames: impl Iterator<Item = LabelId>,
+    reverse: bool,
+) {
     path.clear();
     path.extend_from_slice(group);
-    path.extend(stack.iter().map(LabelId::of_frame));
+    path.extend(frames);
     if reverse {
         path.reverse();
     }

@@ -8,9 +8,13 @@
 use super::builder::{TreeBuilder, join};
 use super::label::{GroupLabels, LabelId, set_path};
 use super::tree::{CallTree, CallTreeOptions, CallValue};
+use crate::profile::frame::Frame;
+use crate::profile::ids::FrameId;
 use crate::query::row::Row;
 use crate::query::stacks::Stacks;
+use foldhash::HashMap;
 use rayon::prelude::*;
+use std::hash::Hash;
 
 impl CallTree {
     /// Merges stacks into a tree whose widths are their weights. Siblings are in the order of their labels.
@@ -25,8 +29,28 @@ impl CallTree {
         options: CallTreeOptions,
         value_of: impl Fn(&Row) -> CallValue + Sync,
     ) -> Self {
+        Self::build(stacks, options, None, value_of)
+    }
+
+    /// Does what [`Self::with_values`] does, but takes frames with the same label and the same key for one.
+    /// The first of them stands for all.
+    pub fn with_frames_joined<K: Eq + Hash>(
+        stacks: &Stacks,
+        options: CallTreeOptions,
+        key_of: impl Fn(&Frame) -> K,
+        value_of: impl Fn(&Row) -> CallValue + Sync,
+    ) -> Self {
+        Self::build(stacks, options, stand_ins(&stacks.frames, key_of), value_of)
+    }
+
+    fn build(
+        stacks: &Stacks,
+        options: CallTreeOptions,
+        stand_ins: Option<Vec<FrameId>>,
+        value_of: impl Fn(&Row) -> CallValue + Sync,
+    ) -> Self {
         let mut group_labels = GroupLabels::default();
-        let paths = RowPaths::new(stacks, options.reverse, &mut group_labels);
+        let paths = RowPaths::new(stacks, options.reverse, stand_ins, &mut group_labels);
         let rows = paths.sorted_rows();
         let min_width = options.min_width(rows.iter().map(|row| value_of(row).width).sum());
         let subtrees: Vec<_> = rows
@@ -37,21 +61,53 @@ impl CallTree {
     }
 }
 
+/// Returns for each frame the first that has its label and key, unless every frame stands for itself.
+fn stand_ins<K: Eq + Hash>(frames: &[Frame], key_of: impl Fn(&Frame) -> K) -> Option<Vec<FrameId>> {
+    let mut ids = Vec::with_capacity(frames.len());
+    // Frames are sorted by label.
+    for namesakes in frames.chunk_by(|a, b| a.label == b.label) {
+        let mut firsts = HashMap::default();
+        for frame in namesakes {
+            ids.push(*firsts.entry(key_of(frame)).or_insert(FrameId::at(ids.len())));
+        }
+    }
+    let joins_any = ids.iter().enumerate().any(|(index, id)| id.index() != index);
+    joins_any.then_some(ids)
+}
+
 /// The paths that the rows take through the tree.
 struct RowPaths<'a> {
     stacks: &'a Stacks,
     /// The labels of each group, outermost first.
     groups: Vec<Vec<LabelId>>,
     reverse: bool,
+    /// If some frames are joined, this has the frame that stands for each.
+    stand_ins: Option<Vec<FrameId>>,
 }
 
 impl<'a> RowPaths<'a> {
-    fn new(stacks: &'a Stacks, reverse: bool, group_labels: &mut GroupLabels) -> Self {
+    fn new(
+        stacks: &'a Stacks,
+        reverse: bool,
+        stand_ins: Option<Vec<FrameId>>,
+        group_labels: &mut GroupLabels,
+    ) -> Self {
         let mut groups = Vec::with_capacity(stacks.groups.len());
         for group in &stacks.groups {
             groups.push(group.labels.iter().map(|label| group_labels.intern(label.clone())).collect());
         }
-        Self { stacks, groups, reverse }
+        Self { stacks, groups, reverse, stand_ins }
+    }
+
+    #[inline]
+    fn label(&self, frame: &FrameId) -> LabelId {
+        LabelId::of_frame(self.stand_ins.as_ref().map_or(frame, |stand_ins| &stand_ins[frame.index()]))
+    }
+
+    /// Returns the labels of a row's frames, outermost first.
+    #[inline]
+    fn frames(&self, row: &Row) -> impl DoubleEndedIterator<Item = LabelId> {
+        self.stacks.stack(row).iter().map(|frame| self.label(frame))
     }
 
     #[inline]
@@ -61,28 +117,31 @@ impl<'a> RowPaths<'a> {
 
     #[inline]
     fn set_path(&self, path: &mut Vec<LabelId>, row: &Row) {
-        set_path(path, self.group(row), self.stacks.stack(row), self.reverse);
+        set_path(path, self.group(row), self.frames(row), self.reverse);
     }
 
     /// Returns the first label of a row's path.
     #[inline]
     fn root(&self, row: &Row) -> Option<LabelId> {
         if self.reverse {
-            self.stacks.stack(row).last().map(LabelId::of_frame)
+            self.frames(row).next_back()
         } else if let Some(&label) = self.group(row).first() {
             Some(label)
         } else {
-            self.stacks.stack(row).first().map(LabelId::of_frame)
+            self.frames(row).next()
         }
     }
 
-    /// Returns the rows in the order of their paths. Unless those are reversed, that is their own order.
+    /// Returns the rows in the order of their paths. Unless those are reversed or joined, that is their own order.
     fn sorted_rows(&self) -> Vec<&'a Row> {
         let mut rows: Vec<_> = self.stacks.rows.iter().collect();
         if self.reverse {
-            let frames = |row: &Row| self.stacks.stack(row).iter().rev();
             let labels = |row: &Row| self.group(row).iter().rev();
-            rows.par_sort_by(|a, b| frames(a).cmp(frames(b)).then_with(|| labels(a).cmp(labels(b))));
+            rows.par_sort_by(|a, b| {
+                self.frames(a).rev().cmp(self.frames(b).rev()).then_with(|| labels(a).cmp(labels(b)))
+            });
+        } else if self.stand_ins.is_some() {
+            rows.par_sort_by(|a, b| a.group.cmp(&b.group).then_with(|| self.frames(a).cmp(self.frames(b))));
         }
         rows
     }

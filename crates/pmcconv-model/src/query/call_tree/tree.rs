@@ -31,8 +31,9 @@ pub struct CallValue {
 }
 
 impl CallValue {
+    /// Returns a value that compares nothing.
     #[inline]
-    pub(super) fn of_width(width: u64) -> Self {
+    pub fn of_width(width: u64) -> Self {
         Self { width, ..Self::default() }
     }
 

@@ -51,7 +51,7 @@ fn perf_group_reads_weights_and_data_sources_are_read() {
     scratch.write("perf.data", PerfPipe::new(BASE).bytes());
     let ran = scratch.ok("pmcconv fold - -r root < perf.data");
     assert_eq!(ran.out, "p;main;load 2\n");
-    has(&ran.err, "losing 0 records and 5 samples");
+    has(&ran.err, "the kernel lost 5 samples");
     has(
         &scratch.out("pmcconv report perf.data -r root --ratio cycles/instructions --csv"),
         "load,p,2,1,5,true",

@@ -63,6 +63,52 @@ impl<'a> RawFrame<'a> {
         Some((fields.tid.get(self.order), self.addresses(rest, fields.n_addresses)?))
     }
 
+    /// Whether it is an index frame, which reads as a timestamp but is no part of the recording.
+    pub fn is_index(&self) -> bool {
+        self.frame_type() == FrameType::TIMESTAMP && self.header().index_mark != [0; 4]
+    }
+
+    /// How many of its bytes are known to be its own. Any bytes after those should be padding.
+    #[inline]
+    pub(crate) fn used_len(&self) -> usize {
+        match self.sample() {
+            Some((_, addresses)) => raw::SAMPLE_HEAD_LEN + addresses.bytes.len(),
+            None => FRAME_HEADER_LEN + self.used_body_len().unwrap_or(0),
+        }
+    }
+
+    /// The length of the fixed fields and of the data that they count. A text is never
+    /// mistaken for a frame, so it needs no measuring.
+    fn used_body_len(&self) -> Option<usize> {
+        match self.frame_type() {
+            FrameType::FILE_CHUNK => {
+                let (fields, _) = self.split::<raw::FileChunk>()?;
+                Some(size_of::<raw::FileChunk>() + self.count(fields.data_len))
+            }
+            FrameType::DBUS_MESSAGE => {
+                let (fields, _) = self.split::<raw::DbusMessage>()?;
+                Some(size_of::<raw::DbusMessage>() + self.count(fields.message_len))
+            }
+            FrameType::ALLOCATION => {
+                let (fields, _) = self.split::<raw::Allocation>()?;
+                Some(size_of::<raw::Allocation>() + ADDRESS_LEN * self.count(fields.n_addresses))
+            }
+            FrameType::TRACE => {
+                let (fields, _) = self.split::<raw::Sample>()?;
+                Some(size_of::<raw::Sample>() + ADDRESS_LEN * self.count(fields.n_addresses))
+            }
+            FrameType::COUNTER_SET => {
+                Some(size_of::<raw::CounterList>() + size_of_val(self.counter_list::<raw::CounterGroup>()?))
+            }
+            FrameType::COUNTER_DEFINE => {
+                Some(size_of::<raw::CounterList>() + size_of_val(self.counter_list::<raw::Counter>()?))
+            }
+            FrameType::MAP => Some(size_of::<raw::Map>()),
+            FrameType::MARK => Some(size_of::<raw::Mark>()),
+            _ => None,
+        }
+    }
+
     /// All its fields. Frames may be longer than their fields, but not shorter.
     pub fn decode(&self) -> Result<Frame<'a>, Error> {
         let body = self.body().ok_or_else(|| Error::new(self.offset, self.bytes.len(), Fault::ShortFrame))?;

@@ -14,7 +14,7 @@ const RUN: usize = 3;
 /// What is read ahead of any decision.
 const LOOKAHEAD: usize = RUN * MAX_FRAME_LEN + FRAME_HEADER_LEN;
 /// The streaming reader fills its buffer to this length.
-const BUFFER_LEN: usize = 3 * LOOKAHEAD;
+const BUFFER_LEN: usize = 6 * LOOKAHEAD;
 
 /// The length that the frame header at the start of `bytes` gives, if it can be one.
 #[inline]
@@ -38,6 +38,19 @@ fn whole_frame(order: ByteOrder, bytes: &[u8]) -> Result<usize, Fault> {
     let is_torn = bytes.get(len - ADDRESS_LEN..len + ADDRESS_LEN) == Some(&[0; 2 * ADDRESS_LEN])
         && FrameType(header.frame_type) == FrameType::SAMPLE;
     if is_torn || header.frame_type == 0 { Err(Fault::Corrupt) } else { Ok(len) }
+}
+
+/// The length of the frame at the start of `bytes`, unless damage has made it so long that it swallows
+/// the frames after it.
+#[inline]
+fn sound_frame(order: ByteOrder, bytes: &[u8]) -> Result<usize, Fault> {
+    let len = whole_frame(order, bytes)?;
+    let used_len = RawFrame { offset: 0, bytes: &bytes[..len], order }.used_len();
+    let mut spare_places = (used_len.next_multiple_of(FRAME_ALIGN)..len).step_by(FRAME_ALIGN);
+    if used_len < len && spare_places.any(|at| starts_run(order, &bytes[at..])) {
+        return Err(Fault::Corrupt);
+    }
+    Ok(len)
 }
 
 /// Whether a recorder could have written `frame`. After damage, a valid length alone proves little.
@@ -113,7 +126,7 @@ impl<'a> Iterator for Cursor<'a> {
         let rest = self.frames.get(self.at..).filter(|rest| !rest.is_empty())?;
         let order = self.order;
         let offset = self.base + self.at as u64;
-        Some(match whole_frame(order, rest) {
+        Some(match sound_frame(order, rest) {
             Ok(len) => {
                 self.at += len;
                 Ok(RawFrame { offset, bytes: &rest[..len], order })
@@ -158,15 +171,15 @@ impl<R: Read> Reader<R> {
     /// The next frame, or `None` at the end.
     #[inline]
     pub fn next_frame(&mut self) -> Option<Result<RawFrame<'_>, Error>> {
-        // The test for a torn sample looks one address past the frame.
-        if let Err(error) = self.fill(MAX_FRAME_LEN + ADDRESS_LEN) {
+        // The test for swallowed frames looks for a run that starts inside the frame.
+        if let Err(error) = self.fill(MAX_FRAME_LEN + LOOKAHEAD) {
             return Some(Err(error));
         }
         let order = self.header.byte_order;
         let offset = self.offset;
         let start = self.start;
         let rest = self.buffer.get(start..).filter(|rest| !rest.is_empty())?;
-        Some(match whole_frame(order, rest) {
+        Some(match sound_frame(order, rest) {
             Ok(len) => {
                 self.advance(len);
                 Ok(RawFrame { offset, bytes: &self.buffer[start..start + len], order })

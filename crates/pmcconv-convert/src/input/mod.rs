@@ -6,6 +6,7 @@ pub(crate) mod decompress;
 pub(crate) mod lines;
 mod padding;
 pub(crate) mod store;
+pub(crate) mod stray_times;
 pub(crate) mod strings;
 pub(crate) mod text_head;
 pub(crate) mod zstd;

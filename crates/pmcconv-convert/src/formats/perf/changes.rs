@@ -17,7 +17,7 @@ use linux_perf_event_reader::{
 /// Where the length of the build id lies in the body of an `MMAP2` record.
 const BUILD_ID_LEN_OFFSET: usize = 32;
 /// The records that perf makes up itself have this time.
-const NO_TIME: RawTime = 0;
+pub(super) const NO_TIME: RawTime = 0;
 
 /// Appends the change that a record reports, if it reports one. Returns `None` if it is malformed.
 pub(super) fn add_change(

@@ -17,11 +17,16 @@ pub(super) fn unpack(store: &Store, ranges: Vec<Range<u64>>, damage: &mut Damage
     let compressed_len = compressed.count.clone();
     let records = Metered::new(Zstd::new(BufReader::new(compressed)), Some(compressed_len));
     let (unpacked, failure) = Store::spool(records, Arc::default())?;
-    // perf never ends the stream, so an early end is no damage.
-    if let Some(cause) = failure
-        && cause.kind() != io::ErrorKind::UnexpectedEof
-    {
-        damage.add(broken_stream(unpacked.len(), cause)?.message, 0);
+    let Some(cause) = failure else {
+        return Ok(unpacked);
+    };
+    match cause.kind() {
+        // perf never ends the stream, so an early end is no damage.
+        io::ErrorKind::UnexpectedEof => {}
+        io::ErrorKind::OutOfMemory => {
+            return Err(Error::Invalid("there is not enough memory to unpack its records".into()));
+        }
+        _ => damage.add(broken_stream(unpacked.len(), cause)?.message, 0),
     }
     Ok(unpacked)
 }

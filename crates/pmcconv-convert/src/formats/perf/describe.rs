@@ -3,8 +3,15 @@
 use super::attribute::Attribute;
 use super::scan::{EventCount, PerfScan};
 use crate::history::RawTime;
-use linux_perf_event_reader::constants::{PERF_SAMPLE_STACK_USER, PERF_SAMPLE_TIME};
-use pmcconv_model::{Diagnostic, Event, NameOrigin, Profile};
+use linux_perf_event_reader::constants::{
+    PERF_SAMPLE_BRANCH_STACK, PERF_SAMPLE_STACK_USER, PERF_SAMPLE_TIME,
+};
+use pmcconv_model::{Diagnostic, DiagnosticKind, Event, NameOrigin, Profile};
+
+/// With this flag, a sample's branch stack holds its callers.
+const PERF_SAMPLE_BRANCH_CALL_STACK: u64 = 1 << 11;
+/// A few samples are still in the kernel when a recording ends. More than one in this many is a loss.
+const SAMPLES_PER_UNFINISHED_CHAIN: u64 = 20;
 
 /// `origin` is the time in the file that is the profile's time 0.
 pub(super) fn describe(scan: &mut PerfScan, origin: RawTime, profile: &mut Profile) {
@@ -21,11 +28,33 @@ pub(super) fn describe(scan: &mut PerfScan, origin: RawTime, profile: &mut Profi
         profile.add_fact(fact.key, &fact.value);
     }
     for (index, attribute) in scan.header.attributes.list.iter().enumerate() {
-        let count = scan.event_counts.get(index).copied().unwrap_or_default();
-        profile.events.push(event(attribute, count));
+        let count = scan.event_counts.get(index).cloned().unwrap_or_default();
+        profile.events.push(event(attribute, &count));
     }
     profile.diagnostics = std::mem::take(&mut scan.damage).into_diagnostics();
+    profile.diagnostics.extend(scan.stray_times.warning());
     profile.diagnostics.extend(warnings(scan));
+    profile.diagnostics.extend(varying_periods(scan, &profile.events));
+}
+
+/// One warning names all the events whose samples mislead when they are counted.
+fn varying_periods(scan: &PerfScan, events: &[Event]) -> Option<Diagnostic> {
+    let counted = events.iter().zip(&scan.event_counts);
+    let misleading = counted.filter(|(_, count)| count.periods.counting_misleads());
+    let names: Vec<&str> = misleading.map(|(event, _)| event.name.as_str()).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let message = format!(
+        "the periods of {} vary so much that counting samples ranks functions wrongly",
+        names.join(", ")
+    );
+    Some(Diagnostic::warning(message).of_kind(DiagnosticKind::VaryingPeriods))
+}
+
+fn has_callers_in_lbr(attribute: &Attribute) -> bool {
+    attribute.samples_have(PERF_SAMPLE_BRANCH_STACK)
+        && attribute.branch_type & PERF_SAMPLE_BRANCH_CALL_STACK != 0
 }
 
 /// Returns the attributes of the events that have samples.
@@ -34,7 +63,7 @@ fn sampled_attributes(scan: &PerfScan) -> impl Iterator<Item = &Attribute> {
     counted.filter(|(_, count)| count.samples > 0).map(|(attribute, _)| attribute)
 }
 
-fn event(attribute: &Attribute, count: EventCount) -> Event {
+fn event(attribute: &Attribute, count: &EventCount) -> Event {
     let name = attribute.name.as_deref().or(attribute.standard_name());
     let mut event = Event::new(name.map_or_else(|| format!("event-{:#x}", attribute.config), String::from));
     event.origin = if name.is_some() { NameOrigin::Recorded } else { NameOrigin::Unknown };
@@ -49,11 +78,28 @@ fn event(attribute: &Attribute, count: EventCount) -> Event {
 /// The flags that these messages name are those of `perf record`.
 fn warnings(scan: &PerfScan) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    if scan.lost_records > 0 || scan.lost_samples > 0 {
+    // The two counts report the same loss, so they are not added.
+    let lost = scan.lost_records.max(scan.lost_samples);
+    if lost > 0 {
+        let message = format!(
+            "the kernel lost {lost} samples while recording, so busy periods may be understated; record \
+             with a lower -F or a larger -m"
+        );
+        warnings.push(Diagnostic::warning(message).of_kind(DiagnosticKind::LostSamples));
+    }
+    let samples: u64 = scan.event_counts.iter().map(|count| count.samples).sum();
+    let unfinished = scan.deferred_chains.samples_without_user_frames();
+    if unfinished > (samples / SAMPLES_PER_UNFINISHED_CHAIN).max(1) {
         warnings.push(Diagnostic::warning(format!(
-            "the kernel reported losing {} records and {} samples",
-            scan.lost_records, scan.lost_samples
+            "{unfinished} samples lack their user callers, since their deferred call chains are not in \
+             the file"
         )));
+    }
+    if sampled_attributes(scan).any(has_callers_in_lbr) {
+        warnings.push(Diagnostic::warning(
+            "user stacks are in LBR records, which pmcconv does not read, so callers are missing; record \
+             with --call-graph fp",
+        ));
     }
     if sampled_attributes(scan).any(|attribute| attribute.samples_have(PERF_SAMPLE_STACK_USER)) {
         warnings.push(Diagnostic::warning(

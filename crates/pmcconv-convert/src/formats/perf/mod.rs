@@ -8,13 +8,16 @@ mod attribute;
 mod changes;
 mod compressed;
 mod data_source;
+mod deferred;
 mod describe;
 mod features;
 mod fields;
 mod group_read;
 mod header;
 mod kernel;
+mod periods;
 mod record;
+mod resync;
 mod sample;
 mod scan;
 mod source;
@@ -25,9 +28,7 @@ use crate::binaries::images::Images;
 use crate::formats::import_options::ImportOptions;
 use crate::history::linux::{self, IDLE_NAME, IDLE_PID};
 use crate::history::{History, RawTime, ThreadIndex, TimeSpan, since};
-use crate::input::damage::Damage;
 use crate::input::store::Store;
-use header::PerfHeader;
 use pmcconv_model::{Error, Profile};
 use pmcconv_symbols::{System, Wanted};
 use scan::{PerfScan, RecordStream};
@@ -36,10 +37,7 @@ use source::{PerfBlock, PerfSource};
 pub(crate) const NAME: &str = "perf";
 
 pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {
-    let mut damage = Damage::default();
-    let header = PerfHeader::read(store, &mut damage)?;
-    let mut scan = PerfScan::new(header, damage);
-    let streams = scan.walk_file(store)?;
+    let (mut scan, streams) = PerfScan::of(store)?;
     let spans = streams.iter().filter_map(|stream| stream.blocks.time_span());
     let span = spans.reduce(TimeSpan::union).unwrap_or(TimeSpan::at(0));
     let origin = span.earliest;
@@ -56,6 +54,8 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
         is_big_endian: scan.header.is_big_endian,
         origin,
         attributes: scan.header.attributes,
+        deferred_chains: scan.deferred_chains,
+        stray_times: scan.stray_times,
         history,
         thread_index,
     });

@@ -35,6 +35,8 @@ pub(super) struct PerfSample<'a> {
     pub latency: Option<u64>,
     /// A `perf_mem_data_src`.
     pub data_source: Option<u64>,
+    /// The end of the record, after the last field that is understood.
+    pub unread: Fields<'a>,
 }
 
 impl<'a> PerfSample<'a> {
@@ -63,6 +65,9 @@ impl<'a> PerfSample<'a> {
 
         if has(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC) {
             skip_to_weight(&mut fields, attribute)?;
+        } else if !fields.rest.is_empty() {
+            // Nothing after the chain is needed, so a fault there does not cost the sample.
+            let _ = skip_to_weight(&mut fields, attribute);
         }
         let latency = if has(PERF_SAMPLE_WEIGHT_STRUCT) {
             // The struct's latency is the low half of the word, in either byte order.
@@ -87,6 +92,7 @@ impl<'a> PerfSample<'a> {
             data_address,
             latency,
             data_source,
+            unread: fields,
         })
     }
 

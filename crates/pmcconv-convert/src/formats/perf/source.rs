@@ -2,6 +2,7 @@
 
 use super::attribute::Attributes;
 use super::data_source;
+use super::deferred::{DeferredChains, PERF_CONTEXT_USER_DEFERRED};
 use super::fields::Fields;
 use super::group_read::RunningTotals;
 use super::record::PerfRecord;
@@ -9,14 +10,12 @@ use super::sample::PerfSample;
 use crate::history::{History, Locator, RawTime, Side, ThreadIndex, ThreadKey, drop_junk_root, since};
 use crate::input::blocks::Block;
 use crate::input::store::Store;
+use crate::input::stray_times::StrayTimes;
 use linux_perf_event_reader::CpuMode;
 use linux_perf_event_reader::constants::{
     PERF_CONTEXT_GUEST_USER, PERF_CONTEXT_MAX, PERF_CONTEXT_USER, PERF_RECORD_SAMPLE,
 };
 use pmcconv_model::{Access, Batch, Cpu, Error, Location, ProcessId, Sample, Source};
-
-/// This marker is followed by a cookie, and the user frames come in a later record.
-const PERF_CONTEXT_USER_DEFERRED: u64 = -640i64 as u64;
 
 /// A block, with all that is needed to read it on its own.
 pub(super) struct PerfBlock {
@@ -31,6 +30,8 @@ pub(super) struct PerfSource {
     /// The time in the file that is the profile's time 0.
     pub origin: RawTime,
     pub attributes: Attributes,
+    pub deferred_chains: DeferredChains,
+    pub stray_times: StrayTimes,
     pub history: History,
     pub thread_index: ThreadIndex,
 }
@@ -50,13 +51,17 @@ impl Source for PerfSource {
         let bytes = store.read(block.offset, block.len, &mut buffer)?;
         let mut records = Fields { rest: bytes, is_big_endian: self.is_big_endian };
         let mut totals = totals_before.clone();
-        let mut chain_locator =
-            ChainLocator { locator: Locator::new(&self.history), chain: Vec::new(), stack: Vec::new() };
+        let mut chain_locator = ChainLocator {
+            locator: Locator::new(&self.history),
+            deferred_chains: &self.deferred_chains,
+            chain: Vec::new(),
+            stack: Vec::new(),
+        };
         let mut offset = block.offset;
         let mut samples_read = 0;
         while let Some(record) = PerfRecord::first_of(records) {
             if record.record_type == PERF_RECORD_SAMPLE
-                && let Some(parsed) = PerfSample::parse(record.body, &self.attributes)
+                && let Some(parsed) = self.parse(record)
                 && let Some(interval) =
                     self.thread_index.find(ThreadKey::new(parsed.pid, parsed.tid), parsed.time)
             {
@@ -83,6 +88,13 @@ impl Source for PerfSource {
 
 impl PerfSource {
     #[inline]
+    fn parse<'a>(&self, record: PerfRecord<'a>) -> Option<PerfSample<'a>> {
+        let mut sample = PerfSample::parse(record.body, &self.attributes)?;
+        sample.time = self.stray_times.correct(sample.time);
+        Some(sample)
+    }
+
+    #[inline]
     fn access(&self, sample: &PerfSample<'_>, process: ProcessId) -> Option<Access> {
         if !sample.has_access() {
             return None;
@@ -108,6 +120,7 @@ fn is_marker(entry: u64) -> bool {
 /// Turns call chains into locations, and uses its buffers again for each sample.
 struct ChainLocator<'a> {
     locator: Locator<'a>,
+    deferred_chains: &'a DeferredChains,
     chain: Vec<u64>,
     stack: Vec<Location>,
 }
@@ -118,6 +131,11 @@ impl ChainLocator<'_> {
     fn locate(&mut self, sample: &PerfSample<'_>, process: ProcessId, mode: CpuMode) -> &[Location] {
         self.chain.clear();
         self.chain.extend(sample.call_chain.words());
+        if let [.., PERF_CONTEXT_USER_DEFERRED, cookie] = self.chain[..] {
+            self.chain.truncate(self.chain.len() - 2);
+            self.chain.push(PERF_CONTEXT_USER);
+            self.chain.extend_from_slice(self.deferred_chains.user_frames(cookie));
+        }
         // Without a call chain, the stack is the interrupted instruction alone.
         if self.chain.iter().copied().all(is_marker) {
             self.chain.clear();
@@ -128,7 +146,11 @@ impl ChainLocator<'_> {
         let mut is_user = matches!(mode, CpuMode::User | CpuMode::GuestUser);
         for run in self.chain.chunk_by(|_, &next| !is_marker(next)) {
             let addresses = match run {
-                [PERF_CONTEXT_USER_DEFERRED, ..] => break,
+                // perf inject puts the user frames after the cookie.
+                [PERF_CONTEXT_USER_DEFERRED, _cookie, addresses @ ..] => {
+                    is_user = true;
+                    addresses
+                }
                 [marker, addresses @ ..] if is_marker(*marker) => {
                     is_user = matches!(*marker, PERF_CONTEXT_USER | PERF_CONTEXT_GUEST_USER);
                     addresses

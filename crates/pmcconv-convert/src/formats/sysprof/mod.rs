@@ -12,6 +12,7 @@ mod scan;
 mod side_file;
 mod signature;
 mod stack;
+mod stored_warning;
 pub(crate) mod write;
 
 pub(crate) use extract::extract;

@@ -3,10 +3,11 @@
 use super::error::to_model_error;
 use super::stack::CapturedStack;
 use crate::history::linux::{Mmap, ProcessChange, TimedChange};
-use crate::history::{RawTime, ThreadKey, ThreadSpans};
+use crate::history::{RawTime, ThreadKey, ThreadSpans, TimeSpan};
 use crate::input::blocks::Blocks;
 use crate::input::damage::Damage;
 use crate::input::store::Store;
+use crate::input::stray_times::{Evidence, StrayTimes, TimeWatch};
 use crate::input::strings::{StringId, StringInterner};
 use crate::limits;
 use foldhash::HashMap;
@@ -44,6 +45,15 @@ pub(super) struct CaptureScan {
     pub marks: Vec<CapturedMark>,
     /// The keys and values of the metadata frames.
     pub facts: Vec<(String, String)>,
+    /// The sum of the losses that Sysprof logged.
+    pub lost_samples: u64,
+    /// The times that were corrected. Every other field has the corrected ones.
+    pub stray_times: StrayTimes,
+    /// The time of the first sample in the file.
+    pub first_sample_time: Option<RawTime>,
+    /// The time of the last chunk of an embedded file.
+    pub last_chunk_time: Option<RawTime>,
+    time_watch: TimeWatch,
     counter_kinds: HashMap<u32, CounterKind>,
     /// A value can come before its counter's definition, so all wait here until the end.
     counter_values: Vec<PendingValue>,
@@ -63,8 +73,21 @@ struct PendingValue {
 
 impl CaptureScan {
     pub fn of(store: &Store) -> Result<Self, Error> {
+        let mut scan = Self::walk(store, StrayTimes::default())?;
+        let Header { start, end, .. } = scan.header;
+        let declared = (start < end).then_some(TimeSpan { earliest: start, latest: end });
+        let strays = std::mem::take(&mut scan.time_watch).finish(&Evidence { declared, witnesses: &[] });
+        if strays.is_empty() {
+            return Ok(scan);
+        }
+        // A stray shows only at the end, when it has already gone into every table.
+        drop(scan);
+        Self::walk(store, strays)
+    }
+
+    fn walk(store: &Store, stray_times: StrayTimes) -> Result<Self, Error> {
         let mut reader = Reader::new(store.reader(0)).map_err(to_model_error)?;
-        let mut scan = Self::new(reader.header().clone());
+        let mut scan = Self::new(reader.header().clone(), stray_times);
         while let Some(frame) = reader.next_frame() {
             match frame {
                 Ok(frame) => scan.add(&frame)?,
@@ -90,7 +113,7 @@ impl CaptureScan {
         self.files.find(path).is_some_and(|file| file.path == path)
     }
 
-    fn new(header: Header) -> Self {
+    fn new(header: Header, stray_times: StrayTimes) -> Self {
         Self {
             header,
             files: Files::default(),
@@ -106,6 +129,11 @@ impl CaptureScan {
             counters: BTreeMap::new(),
             marks: Vec::new(),
             facts: Vec::new(),
+            lost_samples: 0,
+            stray_times,
+            first_sample_time: None,
+            last_chunk_time: None,
+            time_watch: TimeWatch::default(),
             counter_kinds: HashMap::default(),
             counter_values: Vec::new(),
         }
@@ -123,20 +151,30 @@ impl CaptureScan {
             }
             None => self.samples += 1,
         }
-        self.blocks.add(raw.offset(), raw.bytes().len(), stack.time, true);
-        self.thread_spans.add(ThreadKey::new(stack.pid, Some(stack.tid)), stack.time);
+        let time = self.stray_times.correct(stack.time);
+        self.time_watch.add(time);
+        self.first_sample_time.get_or_insert(time);
+        self.blocks.add(raw.offset(), raw.bytes().len(), time, true);
+        self.thread_spans.add(ThreadKey::new(stack.pid, Some(stack.tid)), time);
         self.thread_spans.check_size()
     }
 
     #[inline(never)]
     fn add_without_stack(&mut self, raw: &RawFrame<'_>) -> Result<(), Error> {
+        let time = self.stray_times.correct(raw.time());
         match self.files.add(raw).and_then(|()| raw.decode()) {
-            Ok(frame) => self.add_decoded(frame),
+            Ok(frame) => self.add_decoded(Frame { time, ..frame }),
             Err(error) => return self.add_damage(error),
         }
-        // These frames often have times from before or after the recording.
-        if !matches!(raw.frame_type(), FrameType::FILE_CHUNK | FrameType::METADATA | FrameType::JITMAP) {
-            self.blocks.add(raw.offset(), raw.bytes().len(), raw.time(), false);
+        // Chunks, metadata, jitmaps and indexes often have times from before or after the recording.
+        match raw.frame_type() {
+            FrameType::FILE_CHUNK => self.last_chunk_time = Some(time),
+            FrameType::METADATA | FrameType::JITMAP => {}
+            _ if raw.is_index() => {}
+            _ => {
+                self.time_watch.add(time);
+                self.blocks.add(raw.offset(), raw.bytes().len(), time, false);
+            }
         }
         self.check_limits()
     }
@@ -186,6 +224,7 @@ impl CaptureScan {
                 self.marks.push(CapturedMark { pid, mark });
             }
             Body::Log { severity, domain, message } => {
+                self.lost_samples = self.lost_samples.saturating_add(logged_loss(message).unwrap_or(0));
                 let mut mark =
                     Mark::new(time, self.intern(domain), self.intern(b"log"), self.intern(message));
                 mark.severity = Some(severity);
@@ -249,6 +288,12 @@ fn program_name(command: &[u8]) -> &[u8] {
     }
     let has_options = command[first_word.len()..].starts_with(b" -");
     if has_options || command.len() > LONGEST_PROCESS_NAME { first_word } else { command }
+}
+
+/// Sysprof has no frame for a loss, and logs a line such as `Lost 30 samples`.
+fn logged_loss(message: &[u8]) -> Option<u64> {
+    let count = message.trim_ascii_end().strip_prefix(b"Lost ")?.strip_suffix(b" samples")?;
+    std::str::from_utf8(count).ok()?.parse().ok()
 }
 
 fn from_hex(digits: &[u8]) -> Option<Vec<u8>> {

@@ -2,11 +2,14 @@
 //!
 //! This is a stored format. Every released version must stay readable. See docs/sysprof.md.
 
+use super::stored_warning::StoredWarning;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 pub(super) const PATH: &[u8] = b"/pmcconv/profile.json";
 pub(super) const VERSION: u32 = 1;
+/// A span of zero crashes Sysprof 3.46, so the header gives a capture at least a millisecond.
+pub(super) const LEAST_DURATION: i64 = 1_000_000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,6 +34,9 @@ pub(super) struct SideFile {
     pub counters: BTreeMap<u32, CounterLabels>,
     /// The NUMA node of each CPU.
     pub nodes: BTreeMap<u16, u32>,
+    /// These are told again whenever the capture is read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<StoredWarning>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 //! After the first pass, a capture goes one of two ways. One that has a usable side file is read by
 //! [`own`], and any other by [`recorded`]. Each gives [`source`] a way to resolve stacks.
 
+mod bounds;
 mod changes;
 mod own;
 mod recorded;
@@ -14,7 +15,7 @@ use crate::formats::import_options::ImportOptions;
 use crate::history::{RawTime, TimeSpan, since};
 use crate::input::store::Store;
 use own::OwnResolver;
-use pmcconv_model::{Error, Event, Profile};
+use pmcconv_model::{Diagnostic, DiagnosticKind, Error, Event, Profile};
 use recorded::RecordedResolver;
 use source::{CaptureSource, SAMPLES};
 
@@ -23,8 +24,11 @@ pub(crate) const NAME: &str = "sysprof";
 pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {
     let mut scan = CaptureScan::of(store)?;
     let mut profile = describe(&mut scan);
+    let mut side_file = own::usable_side_file(store, &scan, &mut profile)?;
+    profile.diagnostics.extend(bounds::mend(&mut scan, side_file.as_mut()));
     let start = scan.header.start;
-    if let Some(side_file) = own::usable_side_file(store, &scan, &mut profile)? {
+    let lost_samples = scan.lost_samples;
+    if let Some(side_file) = side_file {
         let origin = start.saturating_add(side_file.time_shift);
         let end = start.saturating_add(side_file.duration);
         let resolver = OwnResolver::new(store, &mut scan, side_file, &mut profile)?;
@@ -37,9 +41,21 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
         profile.source = Box::new(CaptureSource::new(store, &scan, start, None, resolver));
         add_timeline(&mut profile, scan, start, end);
     }
+    warn_of_loss(lost_samples, &mut profile);
     // A capture that has lost its side file still has the same facts in its metadata frames.
     profile.assumed_clock_hz = side_file::assumed_clock_hz(&profile.facts);
     Ok(profile)
+}
+
+/// A capture that pmcconv made from another has the loss in both its log lines and its side file.
+fn warn_of_loss(lost_samples: u64, profile: &mut Profile) {
+    let is_told = profile.diagnostics.iter().any(|told| told.kind == DiagnosticKind::LostSamples);
+    if lost_samples > 0 && !is_told {
+        let message = format!(
+            "Sysprof lost {lost_samples} samples while recording, so busy periods may be understated"
+        );
+        profile.diagnostics.push(Diagnostic::warning(message).of_kind(DiagnosticKind::LostSamples));
+    }
 }
 
 /// Begins the profile with what is read in the same way from every capture.
@@ -53,6 +69,7 @@ fn describe(scan: &mut CaptureScan) -> Profile {
     }
     profile.facts = std::mem::take(&mut scan.facts);
     profile.diagnostics = std::mem::take(&mut scan.damage).into_diagnostics();
+    profile.diagnostics.extend(scan.stray_times.warning());
     for file in scan.files.list() {
         profile.attachments.push((String::from_utf8_lossy(&file.path).into(), file.size));
     }

@@ -6,6 +6,7 @@ use crate::formats::sysprof::addresses::{USER_BASE, frame_number};
 use crate::formats::sysprof::scan::{CaptureScan, CapturedMark};
 use crate::formats::sysprof::side_file::{self, CounterLabels, SideFile};
 use crate::formats::sysprof::stack::CapturedStack;
+use crate::formats::sysprof::stored_warning::StoredWarning;
 use crate::history::ThreadKey;
 use crate::input::store::Store;
 use crate::limits;
@@ -96,6 +97,7 @@ impl OwnResolver {
         profile.nodes = side_file.nodes.into_iter().map(|(cpu, node)| (Cpu(cpu), node)).collect();
         profile.facts = side_file.facts;
         profile.started = side_file.started;
+        profile.diagnostics.extend(side_file.warnings.into_iter().map(StoredWarning::into_diagnostic));
         Ok(Self { threads, locations })
     }
 }

@@ -5,6 +5,7 @@ use crate::formats::sysprof::stack::CapturedStack;
 use crate::history::{RawTime, since};
 use crate::input::blocks::Block;
 use crate::input::store::Store;
+use crate::input::stray_times::StrayTimes;
 use pmcconv_model::{Batch, Cpu, Error, EventId, Location, Sample, Source, ThreadId};
 use sysprof_capture::{ByteOrder, Cursor};
 
@@ -29,6 +30,7 @@ pub(super) struct CaptureSource<R> {
     origin: RawTime,
     /// The period of every sample frame.
     period: u64,
+    stray_times: StrayTimes,
     resolver: R,
 }
 
@@ -40,6 +42,7 @@ impl<R: Resolver> CaptureSource<R> {
             byte_order: scan.header.byte_order,
             origin,
             period: period.unwrap_or(NO_PERIOD),
+            stray_times: scan.stray_times.clone(),
             resolver,
         }
     }
@@ -60,9 +63,10 @@ impl<R: Resolver> Source for CaptureSource<R> {
         let bytes = self.store.read(block.offset, block.len, &mut buffer)?;
         let mut stacks_read = 0;
         for frame in Cursor::new(bytes, self.byte_order, block.offset).flatten() {
-            let Some(stack) = CapturedStack::of(&frame) else {
+            let Some(mut stack) = CapturedStack::of(&frame) else {
                 continue;
             };
+            stack.time = self.stray_times.correct(stack.time);
             let mut add_sample = |event, period| {
                 let Some(thread) = self.resolver.resolve(&stack, &mut batch.locations) else {
                     return false;

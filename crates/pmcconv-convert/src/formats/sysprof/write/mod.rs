@@ -12,7 +12,8 @@ mod stack_encoder;
 mod tracks;
 mod used_address;
 
-use super::side_file::{self, SideFile};
+use super::side_file::{self, LEAST_DURATION, SideFile};
+use super::stored_warning::StoredWarning;
 use crate::binaries::kallsyms;
 use crate::formats::job::Job;
 use crate::sink::Sink;
@@ -24,9 +25,6 @@ use stack_encoder::MOST_ENTRIES;
 use std::io;
 use sysprof_capture::{Header, Writer, symbols};
 use used_address::UsedAddress;
-
-/// A span of zero crashes Sysprof 3.46, so a capture lasts at least a millisecond.
-const LEAST_DURATION: i64 = 1_000_000;
 
 pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     job.needs_times("a Sysprof capture")?;
@@ -40,6 +38,8 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let WrittenSamples { frames, mut account, used_addresses, tracks, cut_samples } =
         samples::write(&mut writer, job, &pid_map)?;
     account.diagnostics.extend(omissions(job, cut_samples));
+    let diagnostics = profile.diagnostics.iter().chain(&account.diagnostics);
+    side_file.warnings = diagnostics.filter_map(StoredWarning::of).collect();
 
     let derived = tracks.into_counters(profile);
     side_file.counters = counters::write(&mut writer, profile, &derived.counters)?;

@@ -10,6 +10,9 @@ use pmcconv_model::{
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// A title names no more of the functions that a pattern matches than this. The rows name all.
+const MATCHES_IN_TITLE: usize = 5;
+
 /// Which neighbours of a function are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -45,17 +48,21 @@ impl Relation {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Link {
     relation: Relation,
-    /// The caller or callee. The function's own rows have none, and an outermost frame has no caller.
-    neighbour: Option<FrameId>,
+    /// The caller, the callee, or in its own rows the function. An outermost frame has no caller.
+    frame: Option<FrameId>,
 }
 
-impl Link {
-    const TOTAL: Self = Self { relation: Relation::Total, neighbour: None };
-    const OWN: Self = Self { relation: Relation::Own, neighbour: None };
+/// The samples that pass through the functions that a pattern matches.
+#[derive(Default)]
+struct Weights {
+    /// A stack counts once, however many of the functions it holds.
+    total: u64,
+    links: BTreeMap<Link, u64>,
 }
 
 /// Lists who calls a function and whom it calls, as shares of the function's total. If a function has
-/// exactly the pattern's text as its name, the pattern means that function alone.
+/// exactly the pattern's text as its name, the pattern means that function alone. If it matches several,
+/// each has its own `total` and `self` rows, and shares are of the samples that any of them has.
 pub fn neighbours(
     profile: &Profile,
     view: &View,
@@ -98,19 +105,19 @@ fn table_without(
     view.group_by.clear();
     view.events.truncate(1);
     let stacks = tally(profile, &view, Detail::Label)?;
-    let weights = weigh_links(&stacks, &matching_frames(&stacks.frames, function)?);
-    let total = weights.get(&Link::TOTAL).copied().unwrap_or(0);
+    let is_match = matching_frames(&stacks.frames, function)?;
+    let Weights { total, links: weights } = weigh_links(&stacks, &is_match);
     let mut links: Vec<_> = weights.keys().filter(|link| !hidden.contains(&link.relation)).collect();
     links.sort_by_cached_key(|link| (link.relation, Reverse(weights[link])));
 
-    let title = format!("{} in {}", function.text(), describe_events(profile, &view, &stacks.account));
+    let label = |frame: FrameId| &*stacks.frames[frame.index()].label;
+    let totals = links.iter().filter(|link| link.relation == Relation::Total);
+    let matched: Vec<_> = totals.filter_map(|link| link.frame.map(label)).collect();
+    let subject = describe_matches(function, &matched);
+    let title = format!("{subject} in {}", describe_events(profile, &view, &stacks.account));
     let mut table = Table::with_names(title, &["function", "relation"], &["count", "count_percent"]);
     for link in links {
-        let name = match link.neighbour {
-            Some(frame) => &stacks.frames[frame.index()].label,
-            None if link.relation == Relation::Caller => "[no caller]",
-            None => function.text(),
-        };
+        let name = link.frame.map_or("[no caller]", label);
         let weight = weights[link];
         table.rows.push(vec![
             Cell::text(name),
@@ -120,6 +127,18 @@ fn table_without(
         ]);
     }
     Ok((table, stacks.account))
+}
+
+/// Names the functions that a pattern matched, the heaviest first.
+fn describe_matches(pattern: &Pattern, matched: &[&str]) -> String {
+    if let [only] = matched {
+        return only.to_string();
+    }
+    let mut names = matched[..matched.len().min(MATCHES_IN_TITLE)].join(", ");
+    if matched.len() > MATCHES_IN_TITLE {
+        names += ", ...";
+    }
+    format!("the {} functions that match '{}' ({names})", matched.len(), pattern.text())
 }
 
 /// Tells for each frame whether it is the function. It is an error if none is.
@@ -138,22 +157,25 @@ fn matching_frames(frames: &[Frame], function: &Pattern) -> Result<Vec<bool>, Er
     Ok(matches)
 }
 
-fn weigh_links(stacks: &Stacks, is_function: &[bool]) -> BTreeMap<Link, u64> {
-    let mut weights = BTreeMap::new();
+fn weigh_links(stacks: &Stacks, is_function: &[bool]) -> Weights {
+    let mut weights = Weights::default();
     for row in &stacks.rows {
         let stack = stacks.stack(row);
         // A recursive stack can have a link several times, and its samples count once.
         let mut links = BTreeSet::new();
         for depth in (0..stack.len()).filter(|&depth| is_function[stack[depth].index()]) {
-            links.insert(Link { relation: Relation::Caller, neighbour: stack[..depth].last().copied() });
-            links.insert(Link::TOTAL);
+            links.insert(Link { relation: Relation::Caller, frame: stack[..depth].last().copied() });
+            links.insert(Link { relation: Relation::Total, frame: Some(stack[depth]) });
             links.insert(match stack.get(depth + 1) {
-                Some(&callee) => Link { relation: Relation::Callee, neighbour: Some(callee) },
-                None => Link::OWN,
+                Some(&callee) => Link { relation: Relation::Callee, frame: Some(callee) },
+                None => Link { relation: Relation::Own, frame: Some(stack[depth]) },
             });
         }
+        if !links.is_empty() {
+            weights.total += row.amount.weight;
+        }
         for link in links {
-            *weights.entry(link).or_default() += row.amount.weight;
+            *weights.links.entry(link).or_default() += row.amount.weight;
         }
     }
     weights

@@ -37,8 +37,8 @@ pub struct TableOptions {
     pub top: Option<usize>,
     /// The caller's words for how to see the rows that were left out.
     pub advice: Advice,
-    /// The name of the input that the table is about. It is a heading in the aligned style and the key
-    /// `input` in JSON. CSV has no place for it.
+    /// The name of the input that the table is about. It is a heading in the aligned style, the key
+    /// `input` in JSON, and a last column `input` in CSV.
     pub input: Option<String>,
 }
 
@@ -91,7 +91,7 @@ impl Table {
         let mut sink = BufWriter::new(sink);
         match options.style {
             Style::Aligned => self.write_aligned(rows, options, &mut sink)?,
-            Style::Csv => self.write_csv(rows, &mut sink)?,
+            Style::Csv => self.write_csv(rows, options, &mut sink)?,
             Style::Json => self.write_json(rows, options, &mut sink)?,
         }
         sink.flush()
@@ -132,12 +132,15 @@ impl Table {
         Ok(())
     }
 
-    fn write_csv(&self, rows: &[Vec<Cell>], sink: &mut impl Write) -> io::Result<()> {
+    fn write_csv(&self, rows: &[Vec<Cell>], options: &TableOptions, sink: &mut impl Write) -> io::Result<()> {
         // Some spreadsheets also split at `;`. Calling that the comment character has it quoted.
         let mut csv = csv::WriterBuilder::new().comment(Some(b';')).from_writer(sink);
-        csv.write_record(self.columns.iter().map(|name| without_formula(name))).map_err(io_error)?;
+        let input = options.input.as_deref().map(Cell::text);
+        let input_column = input.is_some().then_some("input");
+        let columns = self.columns.iter().map(String::as_str).chain(input_column);
+        csv.write_record(columns.map(without_formula)).map_err(io_error)?;
         for row in rows {
-            csv.write_record(row.iter().map(Cell::csv_text)).map_err(io_error)?;
+            csv.write_record(row.iter().chain(&input).map(Cell::csv_text)).map_err(io_error)?;
         }
         csv.flush()
     }

@@ -2,10 +2,10 @@
 
 use crate::cli::common::CommonArgs;
 use crate::cli::view::ViewArgs;
+pub use crate::output::folder::FolderFile;
 use crate::output::target::Content;
 use pmcconv_convert::{Caption, DumpStyle, Imported, Sink};
 use pmcconv_model::{Account, Diagnostic, Error, EventId, Profile, View};
-use std::path::PathBuf;
 
 /// What kind of output an action makes.
 #[derive(Clone, Copy)]
@@ -53,12 +53,6 @@ pub struct Selection<'a> {
 pub struct Folder {
     pub files: Vec<FolderFile>,
     pub account: Account,
-}
-
-pub struct FolderFile {
-    /// Its path inside the folder.
-    pub path: PathBuf,
-    pub bytes: Vec<u8>,
 }
 
 /// The part of a batch that differs from command to command.

@@ -8,10 +8,10 @@ use crate::output::console::Console;
 use anyhow::Context;
 use pmcconv_convert::{InputFormat, text_lines};
 use std::collections::HashSet;
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 pub struct FoundInput {
@@ -83,13 +83,28 @@ fn read_list(list: &InputArg, names_end_in_nul: bool) -> io::Result<Vec<PathBuf>
         Some(path) => Box::new(File::open(path)?),
         None => Box::new(io::stdin()),
     };
-    let names = if names_end_in_nul {
-        BufReader::new(source).split(0).collect::<io::Result<_>>()?
-    } else {
-        text_lines(source)?
-    };
-    let paths = names.into_iter().filter(|name| !name.is_empty()).map(OsString::from_vec);
-    Ok(paths.map(PathBuf::from).collect())
+    if !names_end_in_nul {
+        return Ok(text_lines(source)?.iter().map(|line| path_on_line(line)).collect());
+    }
+    let names: Vec<_> = BufReader::new(source).split(0).collect::<io::Result<_>>()?;
+    Ok(names.iter().filter(|name| !name.is_empty()).map(|name| as_path(name)).collect())
+}
+
+/// Windows tools pad names with blanks or put them in quotes. Those are part of the name only if a file
+/// has that very name.
+fn path_on_line(line: &[u8]) -> PathBuf {
+    let literal = as_path(line);
+    if literal.symlink_metadata().is_ok() {
+        return literal;
+    }
+    match line.trim_ascii() {
+        [b'"', name @ .., b'"'] => as_path(name),
+        name => as_path(name),
+    }
+}
+
+fn as_path(name: &[u8]) -> PathBuf {
+    OsStr::from_bytes(name).into()
 }
 
 fn as_folder(arg: &InputArg) -> Option<&Path> {

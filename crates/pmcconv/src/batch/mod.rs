@@ -5,9 +5,11 @@
 
 pub mod action;
 mod discover;
+mod earlier_output;
 pub mod event_choice;
 mod folder_search;
 pub mod input_arg;
+mod merged_part;
 pub mod outcome;
 mod plan;
 mod schedule;
@@ -25,8 +27,8 @@ use plan::Planner;
 use schedule::ScheduledTask;
 use task::BatchContext;
 
-/// The closing message names no more failed inputs than this.
-const FAILURES_LISTED: usize = 10;
+/// A closing message names no more inputs than this.
+const INPUTS_LISTED: usize = 10;
 
 pub fn run(action: &dyn Action, args: &CommonArgs, console: &Console) -> anyhow::Result<Status> {
     args.view.check()?;
@@ -57,6 +59,7 @@ pub fn run(action: &dyn Action, args: &CommonArgs, console: &Console) -> anyhow:
     if let Some(summary) = summary {
         write_summary(&summary, &tasks, console)?;
     }
+    report_unwarned(console);
     let search_status = if discovery.failures.is_empty() { Status::Done } else { Status::Failed };
     Ok(report_failures(&tasks, console).max(search_status))
 }
@@ -89,13 +92,25 @@ fn report_failures(tasks: &[ScheduledTask], console: &Console) -> Status {
             failed.push(scheduled.task.name());
         }
     }
-    let failure_count = failed.len();
-    if tasks.len() > 1 && failure_count > 0 {
-        if failure_count > FAILURES_LISTED {
-            failed.truncate(FAILURES_LISTED);
-            failed.push("...".into());
-        }
-        console.status(&format!("{failure_count} of {} inputs failed: {}", tasks.len(), failed.join(", ")));
+    if tasks.len() > 1 && !failed.is_empty() {
+        console.status(&format!("{} of {} inputs failed: {}", failed.len(), tasks.len(), list(&failed)));
     }
     status
+}
+
+/// Lists the inputs that would otherwise seem to have no warning.
+fn report_unwarned(console: &Console) {
+    let inputs = console.unwarned_inputs();
+    if !inputs.is_empty() {
+        console
+            .status(&format!("warnings above also apply to {}; --summary lists each input's", list(&inputs)));
+    }
+}
+
+fn list(inputs: &[String]) -> String {
+    if inputs.len() > INPUTS_LISTED {
+        inputs[..INPUTS_LISTED].join(", ") + ", ..."
+    } else {
+        inputs.join(", ")
+    }
 }

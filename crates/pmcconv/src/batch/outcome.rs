@@ -13,11 +13,16 @@ pub struct Outcome {
     pub skipped: Vec<String>,
     /// The samples of the events that were written.
     pub counts: SampleCounts,
-    pub diagnostics: Vec<Diagnostic>,
+    /// The diagnostics of each of the task's inputs, in their order.
+    pub diagnostics: Vec<Vec<Diagnostic>>,
     pub error: Option<anyhow::Error>,
 }
 
 impl Outcome {
+    pub fn new(task: &Task) -> Self {
+        Self { diagnostics: vec![Vec::new(); task.inputs.len()], ..Self::default() }
+    }
+
     /// Returns its error, unless that is only a closed pipe.
     pub fn failure(&self) -> Option<&anyhow::Error> {
         self.error.as_ref().filter(|error| !is_closed_pipe(error))
@@ -33,10 +38,10 @@ impl Outcome {
             "ok"
         };
         let outputs: Vec<_> = self.written.iter().chain(&self.skipped).collect();
-        let warnings: Vec<_> =
-            self.diagnostics.iter().map(|diagnostic| advice().explain(diagnostic)).collect();
         let mut lines = String::new();
-        for input in &task.inputs {
+        for (input, diagnostics) in task.inputs.iter().zip(&self.diagnostics) {
+            let warnings: Vec<_> =
+                diagnostics.iter().map(|diagnostic| advice().explain(diagnostic)).collect();
             let line = json!({
                 "input": input.name(),
                 "status": status,

@@ -2,6 +2,7 @@
 
 use super::action::OutputKind;
 use super::discover::FoundInput;
+use super::earlier_output::NamesakeSearch;
 use super::input_arg::InputArg;
 use crate::cli::common::BatchArgs;
 use crate::cli::usage::usage;
@@ -16,9 +17,15 @@ use std::path::{Path, PathBuf};
 pub struct Task {
     pub inputs: Vec<InputArg>,
     pub target: Target,
+    /// The files outside this batch whose output would get the same name.
+    pub namesakes: Vec<PathBuf>,
 }
 
 impl Task {
+    fn new(inputs: Vec<InputArg>, target: Target) -> Self {
+        Self { inputs, target, namesakes: Vec::new() }
+    }
+
     pub fn name(&self) -> String {
         match &self.inputs[..] {
             [] => String::new(),
@@ -42,9 +49,9 @@ impl Planner<'_> {
         let shared_target = self.shared_target(inputs.len())?;
         let tasks = if self.args.merge {
             let target = shared_target.unwrap_or_else(|| self.merged_target(&inputs[0]));
-            vec![Task { inputs: inputs.into_iter().map(|input| input.arg).collect(), target }]
+            vec![Task::new(inputs.into_iter().map(|input| input.arg).collect(), target)]
         } else if let Some(target) = shared_target {
-            inputs.into_iter().map(|input| Task { inputs: vec![input.arg], target: target.clone() }).collect()
+            inputs.into_iter().map(|input| Task::new(vec![input.arg], target.clone())).collect()
         } else {
             self.one_file_each(inputs)
         };
@@ -101,9 +108,17 @@ impl Planner<'_> {
             self.long_names(&path).find(is_free).unwrap_or(short)
         };
         let mut tasks = Vec::new();
+        let mut search = NamesakeSearch::default();
         for input in inputs {
-            let output = self.path_to_name_after(&input).map(&mut output_of);
-            tasks.push(Task { inputs: vec![input.arg], target: output.map_or(Target::Stdout, Target::File) });
+            let named_after = self.path_to_name_after(&input);
+            let short = named_after.as_deref().map(|path| self.short_name(path));
+            let output = named_after.map(&mut output_of);
+            let namesakes = match input.arg.path_in_a_folder() {
+                Some(path) if output == short => search.namesakes_of(path),
+                _ => Vec::new(),
+            };
+            let target = output.map_or(Target::Stdout, Target::File);
+            tasks.push(Task { inputs: vec![input.arg], target, namesakes });
         }
         tasks
     }

@@ -1,8 +1,10 @@
 //! Doing one task: read, choose the events, write, and say what became of the samples.
 
 use super::action::{Action, Selection};
+use super::earlier_output::{doubt_keeping, doubt_replacing};
 use super::event_choice::EventChoice;
 use super::input_arg::{Importer, InputArg};
+use super::merged_part::MergedPart;
 use super::outcome::{Outcome, SampleCounts, describe_kept};
 use super::plan::Task;
 use crate::advice::advice;
@@ -10,6 +12,7 @@ use crate::cli::common::CommonArgs;
 use crate::cli::usage::UsageError;
 use crate::output::console::Console;
 use crate::output::errors::{CannotWrite, with_missing_flag};
+use crate::output::folder::write_folder;
 use crate::output::guard::OverwriteGuard;
 use crate::output::names::for_event;
 use crate::output::target::{Content, Target};
@@ -35,7 +38,8 @@ pub struct BatchContext<'a> {
 }
 
 pub fn run_task(batch: &BatchContext<'_>, task: &Task, bytes_read: &Arc<AtomicU64>) -> Outcome {
-    let mut runner = TaskRunner { batch, task, name: task.name(), outcome: Outcome::default() };
+    let mut runner =
+        TaskRunner { batch, task, name: task.name(), merged_parts: Vec::new(), outcome: Outcome::new(task) };
     runner.outcome.error = runner.run(bytes_read).err();
     runner.outcome
 }
@@ -44,6 +48,8 @@ struct TaskRunner<'a> {
     batch: &'a BatchContext<'a>,
     task: &'a Task,
     name: String,
+    /// This has an entry for each input if there are several, and is empty otherwise.
+    merged_parts: Vec<MergedPart>,
     outcome: Outcome,
 }
 
@@ -81,26 +87,55 @@ impl TaskRunner<'_> {
     fn claim(&mut self, target: &Target) -> anyhow::Result<bool> {
         if self.batch.args.batch.skip_existing && target.exists() {
             self.batch.console.status(&format!("kept {}, which exists", target.name()));
+            self.tell(doubt_keeping(target, &self.task.inputs, &self.task.namesakes));
             self.outcome.skipped.push(target.name());
             return Ok(false);
         }
         self.batch.guard.claim(target)?;
+        if target.exists() {
+            self.tell(doubt_replacing(target, &self.task.namesakes));
+        }
         Ok(true)
     }
 
-    /// Prints and records diagnostics of the task as a whole.
+    /// Prints diagnostics of the task as a whole, and records each for the inputs that it can be about.
     fn tell(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        self.tell_of(&self.name.clone(), diagnostics);
-    }
-
-    fn tell_of(&mut self, input: &str, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         for diagnostic in diagnostics {
-            if !self.batch.action.is_relevant(self.batch.args, &diagnostic) {
+            let is_repeat = diagnostic.level != Level::Damage && self.has_told(&diagnostic);
+            if is_repeat || !self.batch.action.is_relevant(self.batch.args, &diagnostic) {
                 continue;
             }
-            if diagnostic.level == Level::Damage || !self.outcome.diagnostics.contains(&diagnostic) {
-                self.batch.console.diagnostic(input, &diagnostic);
-                self.outcome.diagnostics.push(diagnostic);
+            self.batch.console.diagnostic(&self.name, &diagnostic);
+            for (index, recorded) in self.outcome.diagnostics.iter_mut().enumerate() {
+                if self.merged_parts.get(index).is_none_or(|part| part.is_concerned_by(&diagnostic)) {
+                    recorded.push(diagnostic.clone());
+                }
+            }
+        }
+    }
+
+    /// Prints and records diagnostics of the input with this index alone.
+    fn tell_of(&mut self, index: usize, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        let name = self.task.inputs[index].name();
+        let recorded = &mut self.outcome.diagnostics[index];
+        for diagnostic in diagnostics {
+            let is_repeat = diagnostic.level != Level::Damage && recorded.contains(&diagnostic);
+            if !is_repeat && self.batch.action.is_relevant(self.batch.args, &diagnostic) {
+                self.batch.console.diagnostic(&name, &diagnostic);
+                recorded.push(diagnostic);
+            }
+        }
+    }
+
+    fn has_told(&self, diagnostic: &Diagnostic) -> bool {
+        self.outcome.diagnostics.iter().any(|recorded| recorded.contains(diagnostic))
+    }
+
+    fn tell_of_parts_left_out(&mut self, whole: &Profile, written: &[EventId]) {
+        for (part, recorded) in self.merged_parts.iter().zip(&mut self.outcome.diagnostics) {
+            if let Some(warning) = part.left_out(whole, written) {
+                self.batch.console.diagnostic(&self.name, &warning);
+                recorded.push(warning);
             }
         }
     }
@@ -123,15 +158,18 @@ impl TaskRunner<'_> {
 
     fn import(&mut self, bytes_read: &Arc<AtomicU64>) -> anyhow::Result<Imported> {
         let mut parts = Vec::new();
-        for input in &self.task.inputs {
+        for (index, input) in self.task.inputs.iter().enumerate() {
             let imported = self.batch.importer.import(input, bytes_read)?;
-            self.tell_of(&input.name(), imported.profile.diagnostics.clone());
-            self.tell_of(&input.name(), self.batch.action.notes(self.batch.args, &imported));
+            self.tell_of(index, imported.profile.diagnostics.clone());
+            self.tell_of(index, self.batch.action.notes(self.batch.args, &imported));
+            if self.task.inputs.len() > 1 {
+                self.merged_parts.push(MergedPart::new(input.name(), &imported.profile));
+            }
             parts.push(imported);
         }
         let merged = Imported::merge(parts, EventMatching::ByName).with_context(|| self.name.clone())?;
         let mut from_merging = merged.profile.diagnostics.clone();
-        from_merging.retain(|diagnostic| !self.outcome.diagnostics.contains(diagnostic));
+        from_merging.retain(|diagnostic| !self.has_told(diagnostic));
         self.tell(from_merging);
         self.outcome.format = Some(merged.profile.format);
         Ok(merged)
@@ -141,6 +179,7 @@ impl TaskRunner<'_> {
         let EventChoice { events, note } =
             EventChoice::new(self.batch.action, self.batch.args, &imported.profile)?;
         self.tell(note);
+        self.tell_of_parts_left_out(&imported.profile, &events);
         if !self.batch.splits_events {
             return self.write(imported, events, &self.task.target);
         }
@@ -175,6 +214,7 @@ impl TaskRunner<'_> {
     fn caption(&self) -> Caption {
         let mut caption = Caption::default();
         caption.inputs = self.task.inputs.iter().map(InputArg::name).collect();
+        caption.filters = self.batch.args.view.filter_flags();
         caption
     }
 
@@ -222,12 +262,10 @@ impl TaskRunner<'_> {
         if Target::File(path.into()).is_stream() {
             return Ok(folder.account);
         }
-        for file in folder.files {
-            let target = Target::File(path.join(file.path));
-            self.batch.guard.claim(&target)?;
-            target.make_parent()?;
-            target.write_bytes(Content::Binary, self.batch.console, &file.bytes)?;
+        for file in &folder.files {
+            self.batch.guard.claim(&Target::File(path.join(&file.path)))?;
         }
+        write_folder(path, &folder.files)?;
         Ok(folder.account)
     }
 }

@@ -5,10 +5,10 @@ use crate::advice::advice;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use pmcconv_model::{Diagnostic, Level, printable};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{IsTerminal, Write};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// Shorter work shows no bar.
@@ -25,11 +25,41 @@ pub struct Progress {
     pub total: u64,
 }
 
+/// What is needed to keep from repeating diagnostics.
+#[derive(Default)]
+struct Told {
+    /// The inputs that have had a diagnostic, by its gist.
+    inputs: HashMap<String, BTreeSet<String>>,
+    /// The inputs with a warning that was printed only for an earlier one.
+    unwarned: BTreeSet<String>,
+}
+
+impl Told {
+    /// Records a diagnostic, and returns whether it is to be printed.
+    fn admit(&mut self, input: &str, diagnostic: &Diagnostic) -> bool {
+        if diagnostic.level == Level::Damage {
+            return true;
+        }
+        let inputs = self.inputs.entry(diagnostic.gist().into()).or_default();
+        let is_first = inputs.is_empty();
+        let is_new_input = inputs.insert(input.into());
+        if is_first || !is_new_input || diagnostic.is_about_missing_files() {
+            return is_first;
+        }
+        if diagnostic.kind.belongs_on_a_picture() {
+            return true;
+        }
+        if diagnostic.level == Level::Warning {
+            self.unwarned.insert(input.into());
+        }
+        false
+    }
+}
+
 pub struct Console {
     is_quiet: bool,
     is_terminal: bool,
-    /// The gists of the diagnostics that were printed.
-    told: Mutex<HashSet<String>>,
+    told: Mutex<Told>,
     bar: ProgressBar,
 }
 
@@ -58,9 +88,9 @@ impl Console {
         }
     }
 
-    /// Damage is told for each input that has it, and anything else once.
+    /// Damage, an incomplete recording and a wrong file are told for each input, and anything else once.
     pub fn diagnostic(&self, input: &str, diagnostic: &Diagnostic) {
-        if self.is_quiet || (diagnostic.level != Level::Damage && !self.is_new(diagnostic)) {
+        if self.is_quiet || !self.told().admit(input, diagnostic) {
             return;
         }
         let prefix = match diagnostic.level {
@@ -70,9 +100,13 @@ impl Console {
         self.print(&prefix, &format!("{input}: {}", advice().explain(diagnostic)));
     }
 
-    fn is_new(&self, diagnostic: &Diagnostic) -> bool {
-        let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
-        told.insert(diagnostic.gist().into())
+    /// Returns the inputs with a warning that was printed only for another input.
+    pub fn unwarned_inputs(&self) -> Vec<String> {
+        self.told().unwarned.iter().cloned().collect()
+    }
+
+    fn told(&self) -> MutexGuard<'_, Told> {
+        self.told.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs `work`, and meanwhile shows what `progress` returns.

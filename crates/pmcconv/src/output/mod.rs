@@ -2,7 +2,9 @@
 
 pub mod console;
 pub mod errors;
+pub mod folder;
 pub mod guard;
 pub mod names;
+mod signals;
 pub mod target;
 pub mod temporary;

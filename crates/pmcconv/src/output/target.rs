@@ -143,22 +143,23 @@ fn unbuffered_stdout() -> io::Result<File> {
 fn replace_file<T>(path: &Path, fill: impl FnOnce(Sink<'_>) -> Result<T, Error>) -> Result<T, Error> {
     // A link stays, and the file that it leads to is replaced.
     let path = follow_links(path);
-    if let Ok(metadata) = path.metadata() {
-        if metadata.is_dir() {
-            return Err(io::Error::from(io::ErrorKind::IsADirectory).into());
-        }
-        if metadata.permissions().readonly() {
-            return Err(io::Error::other("it is read-only").into());
-        }
-    }
+    check_replaceable(&path)?;
     let mut unfinished = Unfinished::create(&path)?;
     let outcome = fill(&mut unfinished.file)?;
     unfinished.finish()?;
     Ok(outcome)
 }
 
+pub(super) fn check_replaceable(path: &Path) -> io::Result<()> {
+    match path.metadata() {
+        Ok(metadata) if metadata.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(metadata) if metadata.permissions().readonly() => Err(io::Error::other("it is read-only")),
+        _ => Ok(()),
+    }
+}
+
 /// Unlike `canonicalize`, this also follows a link to a file that does not exist yet.
-fn follow_links(path: &Path) -> PathBuf {
+pub(super) fn follow_links(path: &Path) -> PathBuf {
     let mut path = path.to_path_buf();
     for _ in 0..MAX_LINKS {
         let Ok(link) = path.read_link() else { break };

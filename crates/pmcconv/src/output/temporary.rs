@@ -1,6 +1,6 @@
-//! Files that take their names only once they are whole, and vanish if the command is interrupted.
+//! Files and folders that take their names only once they are whole, and vanish if the command is interrupted.
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use super::signals;
 use std::collections::BTreeSet;
 use std::fs::{File, Permissions};
 use std::io;
@@ -8,13 +8,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// What the names of unfinished files begin with.
+/// What the names of unfinished files and folders begin with.
 pub const PREFIX: &str = ".pmcconv-";
 
-/// The default of 2 MiB would count against `ulimit -d`.
-const SIGNAL_THREAD_STACK: usize = 128 << 10;
 /// Anybody may read and write a new file, as far as the umask allows.
 const NEW_FILE_MODE: u32 = 0o666;
+/// Anybody may also enter a new folder.
+const NEW_FOLDER_MODE: u32 = 0o777;
 
 static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
@@ -22,22 +22,35 @@ fn unfinished() -> MutexGuard<'static, BTreeSet<PathBuf>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Removes the unfinished files when the command is interrupted, and then lets the signal end it.
+/// Has what is unfinished removed when the command is interrupted.
 pub fn remove_on_signals() -> io::Result<()> {
-    // With a handler, passing `ulimit -f` is an error like a full disk, instead of the end.
-    signal_hook::flag::register(SIGXFSZ, std::sync::Arc::default())?;
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
-    std::thread::Builder::new().stack_size(SIGNAL_THREAD_STACK).spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            // The lock is held to the end, so that no file is begun or named meanwhile.
-            let unfinished = unfinished();
-            for path in unfinished.iter() {
-                let _ = std::fs::remove_file(path);
-            }
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    })?;
-    Ok(())
+    signals::listen(|| {
+        let unfinished = unfinished();
+        unfinished.iter().for_each(|path| remove(path));
+        // The lock is held to the end, so that no file is begun or named meanwhile.
+        unfinished
+    })
+}
+
+/// There is nothing to be done about a failure to clean up.
+fn remove(path: &Path) {
+    let _ = if path.is_dir() { std::fs::remove_dir_all(path) } else { std::fs::remove_file(path) };
+}
+
+fn discard(path: &Path) {
+    let mut unfinished = unfinished();
+    if unfinished.remove(path) {
+        remove(path);
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// tempfile's message names the temporary file, which would only confuse.
+fn without_path(error: io::Error) -> io::Error {
+    error.kind().into()
 }
 
 /// A file beside its destination. Dropping it removes it.
@@ -49,15 +62,13 @@ pub struct Unfinished {
 
 impl Unfinished {
     pub fn create(destination: &Path) -> io::Result<Self> {
-        let folder =
-            destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        signals::catch_interrupts();
         let mut unfinished = unfinished();
         let created = tempfile::Builder::new()
             .prefix(PREFIX)
             .permissions(Permissions::from_mode(NEW_FILE_MODE))
-            .tempfile_in(folder);
-        // tempfile's message names the temporary file, which would only confuse.
-        let (file, path) = created.map_err(|error| io::Error::from(error.kind()))?.keep()?;
+            .tempfile_in(folder_of(destination));
+        let (file, path) = created.map_err(without_path)?.keep()?;
         unfinished.insert(path.clone());
         Ok(Self { file, path, destination: destination.into() })
     }
@@ -76,9 +87,41 @@ impl Unfinished {
 
 impl Drop for Unfinished {
     fn drop(&mut self) {
+        discard(&self.path);
+    }
+}
+
+/// A hidden folder in which an output's files are gathered. Dropping it removes what is still there.
+pub struct UnfinishedFolder {
+    path: PathBuf,
+}
+
+impl UnfinishedFolder {
+    pub fn beside(destination: &Path) -> io::Result<Self> {
+        Self::inside(folder_of(destination))
+    }
+
+    pub fn inside(folder: &Path) -> io::Result<Self> {
+        signals::catch_interrupts();
         let mut unfinished = unfinished();
-        if unfinished.remove(&self.path) {
-            let _ = std::fs::remove_file(&self.path);
-        }
+        let created = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .permissions(Permissions::from_mode(NEW_FOLDER_MODE))
+            .tempdir_in(folder);
+        let path = created.map_err(without_path)?.keep();
+        unfinished.insert(path.clone());
+        Ok(Self { path })
+    }
+
+    /// Calls `change` with the folder's path. A signal waits until that returns.
+    pub fn change(&self, change: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+        let _lock = unfinished();
+        change(&self.path)
+    }
+}
+
+impl Drop for UnfinishedFolder {
+    fn drop(&mut self) {
+        discard(&self.path);
     }
 }

@@ -1,0 +1,84 @@
+//! Whether an output that exists may have been made of another input.
+//!
+//! `pmc.out.1` and `pmc.out.2` both lead to `pmc.out.svg`. One run that is given both tells them apart,
+//! but two runs cannot, and an output does not say what it was made of.
+
+use super::input_arg::InputArg;
+use crate::output::names::stem;
+use crate::output::target::Target;
+use crate::reader::{open_input, without_compression};
+use pmcconv_convert::OutputFormat;
+use pmcconv_model::Diagnostic;
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+type FilesByStem = HashMap<OsString, BTreeSet<PathBuf>>;
+
+/// Finds an input's namesakes: the files beside it whose outputs get the same name as its own.
+#[derive(Default)]
+pub struct NamesakeSearch {
+    /// A folder is listed once, however many inputs it holds.
+    folders: HashMap<PathBuf, FilesByStem>,
+}
+
+impl NamesakeSearch {
+    /// A compressed copy of the input is no namesake, and neither is a file that was converted to or from it.
+    pub fn namesakes_of(&mut self, input: &Path) -> Vec<PathBuf> {
+        let folder = input.parent().unwrap_or(Path::new(""));
+        let files = self.folders.entry(folder.into()).or_insert_with(|| list_by_stem(folder));
+        let is_conversion = |path: &Path| OutputFormat::of_path(path).is_some();
+        if is_conversion(input) {
+            return Vec::new();
+        }
+        let is_copy = |path: &Path| without_compression(path) == without_compression(input);
+        let same_stem = files.get(&stem(input)).into_iter().flatten();
+        same_stem.filter(|path| !is_copy(path) && !is_conversion(path)).cloned().collect()
+    }
+}
+
+/// A folder that cannot be listed counts as empty.
+fn list_by_stem(folder: &Path) -> FilesByStem {
+    let mut files = FilesByStem::new();
+    for entry in Path::new(".").join(folder).read_dir().into_iter().flatten().flatten() {
+        let path = folder.join(entry.file_name());
+        files.entry(stem(&path)).or_default().insert(path);
+    }
+    files
+}
+
+/// Warns that the output that is about to be replaced may be a namesake's.
+pub fn doubt_replacing(output: &Target, namesakes: &[PathBuf]) -> Option<Diagnostic> {
+    let namesake = first_profile(namesakes)?.display();
+    Some(Diagnostic::warning(format!(
+        "replacing {}, which may have been made of {namesake}; {HOW_TO_KEEP_APART}",
+        output.name()
+    )))
+}
+
+/// Warns that the output that is kept may be a namesake's, or that it is older than an input.
+pub fn doubt_keeping(output: &Target, inputs: &[InputArg], namesakes: &[PathBuf]) -> Option<Diagnostic> {
+    let name = output.name();
+    if let Some(namesake) = first_profile(namesakes) {
+        return Some(Diagnostic::warning(format!(
+            "skipped because {name} exists, but that may have been made of {}; {HOW_TO_KEEP_APART}",
+            namesake.display()
+        )));
+    }
+    let files = inputs.iter().filter_map(InputArg::metadata).filter(|input| input.is_file());
+    let last_changed = files.filter_map(|input| input.modified().ok()).max()?;
+    let written = output.metadata().ok().filter(|output| output.is_file())?.modified().ok()?;
+    (written < last_changed).then(|| {
+        Diagnostic::warning(format!(
+            "skipped because {name} exists, but that is older than the input, so it may show another recording"
+        ))
+    })
+}
+
+const HOW_TO_KEEP_APART: &str = "convert both in one run, or name the output with -o";
+
+fn first_profile(paths: &[PathBuf]) -> Option<&PathBuf> {
+    // Opening a pipe would wait for its writer.
+    let mut files = paths.iter().filter(|path| path.is_file());
+    files.find(|path| open_input(path, None).is_ok_and(|input| input.format().is_ok()))
+}

@@ -32,6 +32,9 @@ pub const CHECKS: &[Check] = &[
     on_corpora("perf-counts", super::perf::counts),
     on_corpora("perf-weights", super::perf::weights),
     on_larger_set("perf-latency", super::perf::latency),
+    on_larger_set("fault-cases", super::fault_cases::check),
+    on_corpora("false-alarms", super::false_alarms::check),
+    on_corpora("random-damage", super::random_damage::check),
     on_corpora("limits", super::limits::check),
 ];
 

@@ -122,8 +122,8 @@ fn a_list_of_files_reads_as_windows_saves_it() {
 fn callers_name_the_functions_that_a_pattern_matched() {
     let scratch = Scratch::new();
     scratch.write("a.folded", "main;mtx_lock 5\nmain;rw_lock;mtx_lock 3\nmain;other 2\n");
-    let several = "function,relation,count,count_percent\nmain,caller,8,100\nrw_lock,caller,3,37.5\n\
-        mtx_lock,total,8,100\nrw_lock,total,3,37.5\nmtx_lock,self,8,100\n";
+    let several = "function,relation,count,count_percent\nmain,caller,8,100.0000\nrw_lock,caller,3,37.5000\n\
+        mtx_lock,total,8,100.0000\nrw_lock,total,3,37.5000\nmtx_lock,self,8,100.0000\n";
     assert_eq!(scratch.out("pmcconv report a.folded --callers lock --csv"), several);
     has(
         &scratch.out("pmcconv report a.folded --callers lock"),

@@ -6,7 +6,6 @@ const AMD_K7: u32 = 0x00;
 /// The driver has one type for everything from K8 to Zen.
 pub(crate) const AMD_K8: u32 = 0x01;
 const PENTIUM_TO_PENTIUM_M: RangeInclusive<u32> = 0x80..=0x85;
-const LATER_INTEL: RangeInclusive<u32> = 0x86..=0xFF;
 /// The first type that is not an x86.
 const XSCALE: u32 = 0x100;
 const MPC7450: u32 = 0x300;
@@ -16,11 +15,6 @@ const ARMV8: RangeInclusive<u32> = 0x600..=0x6FF;
 
 pub(crate) fn is_x86(cpu_type: u32) -> bool {
     cpu_type < XSCALE
-}
-
-/// Whether the CPU can run an amd64 kernel as well as an i386 one.
-pub(crate) fn can_run_amd64(cpu_type: u32) -> bool {
-    cpu_type == AMD_K8 || LATER_INTEL.contains(&cpu_type)
 }
 
 pub(crate) fn is_always_32_bit(cpu_type: u32) -> bool {

@@ -13,12 +13,29 @@ const INITIALIZE_IN_B: u8 = 3;
 const MIN_INITIALIZE_LEN: usize = size_of::<a::Header>() + size_of::<raw::Initialize>();
 /// This leaves room for a later version to add fields.
 const MAX_INITIALIZE_LEN: usize = 1024;
+/// No driver is near version 16, so this and any higher one is damage.
+const FAR_VERSION: Version = Version(0x1000_0000);
 /// This much of an `INITIALIZE` record tells its layout.
 const OPENING_LEN: usize = size_of::<b::Header>() + size_of::<raw::Initialize>();
 
-/// Whether `bytes`, the first four or more of a file, start an hwpmc log of any version.
-pub fn is_log(bytes: &[u8]) -> bool {
+/// Whether `bytes` start with the first word of a prefix or of an `INITIALIZE` record.
+pub(crate) fn has_magic(bytes: &[u8]) -> bool {
     prefix::byte_order(bytes).is_some() || InitializeHeader::read(bytes).is_some()
+}
+
+/// Whether the first record of a log is one that a kernel can have written, in any version.
+pub(crate) fn is_sound(bytes: &[u8]) -> bool {
+    match opening(bytes) {
+        Some(Opening::Supported { len, .. }) => {
+            len == MIN_INITIALIZE_LEN || len == b::I386_INITIALIZE_LEN || len == b::INITIALIZE_LEN
+        }
+        // A supported version is refused only if the record's type or length does not suit it.
+        Some(Opening::Unsupported(version)) => {
+            version.generation().is_none() && version.is_plausible() && version < FAR_VERSION
+        }
+        Some(Opening::Partial) => true,
+        None => false,
+    }
 }
 
 /// The first word of what may be an `INITIALIZE` record.
@@ -70,12 +87,14 @@ impl InitializeHeader {
     /// The kernel's word size, unless its CPU can run both kinds of kernel.
     fn word_size(self, body: &[u8]) -> Option<WordSize> {
         let cpu = read_or_zero::<raw::Initialize>(body).cputype.get(self.order);
+        // In generation B, an x86 whose record lacks i386's length ran amd64.
+        if self.suits_b() && self.len != b::I386_INITIALIZE_LEN && cpu_type::is_x86(cpu) {
+            return Some(WordSize::Eight);
+        }
         if self.len == b::I386_INITIALIZE_LEN || cpu_type::is_always_32_bit(cpu) {
             return Some(WordSize::Four);
         }
-        // In generation B, an x86 whose record lacks i386's length ran amd64.
-        let is_amd64 = self.suits_b() && cpu_type::can_run_amd64(cpu);
-        (is_amd64 || cpu_type::is_always_64_bit(cpu)).then_some(WordSize::Eight)
+        cpu_type::is_always_64_bit(cpu).then_some(WordSize::Eight)
     }
 }
 

@@ -34,6 +34,9 @@ pub enum Fault {
     /// Other bytes that are not records.
     #[error("corrupt records")]
     Corrupt,
+    /// The log's first record is unreadable. Reading goes on in the layout that the next records have.
+    #[error("the first record is damaged, so the layout is inferred and the clock and CPU type may be wrong")]
+    DamagedStart,
     /// The underlying reader failed. Nothing follows this error.
     #[error(transparent)]
     Io(std::io::Error),

@@ -8,7 +8,7 @@ use crate::layout::{Generation, Header, Kind, Layout, WordSize, header_word};
 use crate::plain::PlainSample;
 use crate::prefix::{self, Extent};
 use crate::raw::HeaderWord;
-use crate::resync;
+use crate::{infer, resync, swallowed};
 
 /// A hole in a file has this where a record should start.
 const ZERO_WORD: [u8; HeaderWord::LEN] = [0; HeaderWord::LEN];
@@ -19,6 +19,8 @@ pub(crate) struct State {
     /// There is none before the first recording, or in one of an unsupported version.
     pub layout: Option<Layout>,
     pub word_size_known: bool,
+    /// Whether the version was lost, and the layout says B9 only until a record shows B10.
+    pub may_be_b10: bool,
     /// The word size that the caller gave, which overrides detection.
     pub forced_word_size: Option<WordSize>,
 }
@@ -123,7 +125,8 @@ impl Framer {
         let is_usual = layout.kind(word.number(order)) == Kind::CallChain
             && len >= layout.fixed_len(Kind::CallChain)
             && self.is_settled()
-            && header_word(order, bytes.get(len..)?).is_some();
+            && header_word(order, bytes.get(len..)?).is_some()
+            && !swallowed::is_suspect(order, &bytes[layout.fixed_len(Kind::CallChain)..len]);
         is_usual.then_some(Found { len, kind: Some(Kind::CallChain), layout })
     }
 
@@ -154,11 +157,20 @@ impl Framer {
                 Extent::Endless => self.skip(Fault::Corrupt, 1),
             };
         }
+        if self.state.layout.is_none() && self.offset == 0 && !detect::is_sound(bytes) {
+            if bytes.len() < infer::LOOKAHEAD && !at_end {
+                return Step::NeedMore;
+            }
+            if let Some(step) = self.pass_damaged_start(bytes) {
+                return step;
+            }
+        }
         match detect::opening(bytes) {
             Some(Opening::Supported { layout, word_size_known, len }) if len <= bytes.len() => {
                 let forced = self.state.forced_word_size;
                 let layout = Layout { word_size: forced.unwrap_or(layout.word_size), ..layout };
                 self.state.layout = Some(layout);
+                self.state.may_be_b10 = false;
                 self.state.word_size_known = word_size_known || forced.is_some();
                 Step::Record(Found { len, kind: Some(Kind::Initialize), layout })
             }
@@ -173,6 +185,20 @@ impl Framer {
                 None => self.skip(Fault::Corrupt, 1),
             },
         }
+    }
+
+    /// Skips to the first records that can be read, and takes their layout.
+    fn pass_damaged_start(&mut self, bytes: &[u8]) -> Option<Step> {
+        let run = infer::first_run(bytes)?;
+        // A later version may have a longer first record.
+        if matches!(detect::opening(bytes), Some(Opening::Supported { len, .. }) if len == run.offset) {
+            return None;
+        }
+        let forced = self.state.forced_word_size;
+        self.state.layout = Some(Layout { word_size: forced.unwrap_or(run.layout.word_size), ..run.layout });
+        self.state.word_size_known = forced.is_some();
+        self.state.may_be_b10 = run.may_be_b10;
+        Some(self.skip(Fault::DamagedStart, run.offset))
     }
 
     /// Frames a record that does not start a recording.
@@ -203,12 +229,20 @@ impl Framer {
                 return self.skip(Fault::Zeros, len);
             }
         }
+        if let Some(inner) = swallowed::find(layout, kind, &bytes[..len]) {
+            return self.skip(Fault::Corrupt, inner);
+        }
         if !self.state.word_size_known
             && let Some(word_size) = detect::word_size_shown(layout, kind, &bytes[..len])
         {
             layout.word_size = word_size;
             self.state.layout = Some(layout);
             self.state.word_size_known = true;
+        }
+        if self.state.may_be_b10 && infer::shows_b10(layout, kind, &bytes[..len]) {
+            layout.generation = Generation::B10;
+            self.state.layout = Some(layout);
+            self.state.may_be_b10 = false;
         }
         Step::Record(Found { len, kind: Some(kind), layout })
     }

@@ -156,6 +156,11 @@ impl Layout {
         (0..).zip(self.kinds()).find_map(|(number, &known)| (known == kind).then_some(number))
     }
 
+    /// Where the eight bytes of a record's stamp start.
+    pub fn stamp_offset(self) -> usize {
+        self.header_len() - size_of::<u64>()
+    }
+
     /// The size of the header that every record starts with.
     #[inline]
     pub(crate) fn header_len(self) -> usize {

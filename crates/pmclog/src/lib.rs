@@ -9,7 +9,8 @@
 //!
 //! Each reads on past [`Record::CloseLog`], hands over unknown types as [`Record::Unknown`], and
 //! takes a second [`Record::Initialize`] as a new recording. A damaged stretch gives one [`Error`],
-//! and reading goes on after it. From FreeBSD 12, file order is not time order.
+//! and reading goes on after it. If the first record is damaged, the layout is inferred from those after
+//! it, and no [`Record::Initialize`] comes before them. From FreeBSD 12, file order is not time order.
 //!
 //! ```
 //! use pmclog::{ByteOrder, Generation, Initialize, Layout, Record, Records, Stamp, WordSize, Writer};
@@ -35,6 +36,7 @@ mod encode;
 mod error;
 mod field;
 mod framer;
+mod infer;
 mod layout;
 mod plain;
 mod prefix;
@@ -42,14 +44,15 @@ mod raw;
 mod read;
 mod record;
 mod resync;
+mod swallowed;
 mod write;
 
 pub use chain::{Addresses, CallChain, Part};
 pub use counter::CounterId;
 pub use decode::Entry;
-pub use detect::is_log;
 pub use error::{Error, Fault};
 pub use field::ByteOrder;
+pub use infer::is_log;
 pub use layout::{Generation, Layout, Version, WordSize};
 pub use plain::PlainSample;
 pub use prefix::Prefix;

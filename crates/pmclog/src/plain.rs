@@ -4,6 +4,7 @@ use crate::counter::CounterId;
 use crate::field::ByteOrder;
 use crate::layout::{Layout, WordSize};
 use crate::raw::{HeaderWord, b, cpuflags};
+use crate::swallowed;
 use zerocopy::{FromBytes, Immutable, KnownLayout, Unaligned};
 
 const ORDER: ByteOrder = ByteOrder::Little;
@@ -53,6 +54,7 @@ impl<'a> PlainSample<'a> {
         let (addresses, next) = rest.split_at_checked(len.wrapping_sub(size_of::<Head>()))?;
         let is_plain = header.word.is_aligned_type(ORDER, CALL_CHAIN, size_of::<u64>())
             && flags & cpuflags::MULTIPART == 0
+            && !swallowed::is_suspect(ORDER, addresses)
             && HeaderWord::ref_from_prefix(next).is_ok_and(|(word, _)| word.is_valid(ORDER));
         is_plain.then_some(Self {
             offset,

@@ -44,6 +44,12 @@ fn starts_recording(bytes: &[u8]) -> bool {
     bytes.get(len..).is_some_and(|next| next.is_empty() || layout.header(next).is_some())
 }
 
+/// Like [`starts_run`], but the end of the input vouches for nothing.
+pub(crate) fn starts_whole_run(layout: Layout, bytes: &[u8]) -> bool {
+    let after_run = (0..RUN).try_fold(bytes, |rest, _| rest.get(layout.header(rest)?.len..));
+    after_run.is_some() && starts_run(layout, bytes)
+}
+
 fn starts_run(layout: Layout, bytes: &[u8]) -> bool {
     let mut rest = bytes;
     for found in 0..RUN {
@@ -67,7 +73,7 @@ fn starts_run(layout: Layout, bytes: &[u8]) -> bool {
     true
 }
 
-fn has_exact_shape(layout: Layout, kind: Kind, record: &[u8]) -> bool {
+pub(crate) fn has_exact_shape(layout: Layout, kind: Kind, record: &[u8]) -> bool {
     let fixed_len = layout.fixed_len(kind);
     match kind {
         Kind::Unknown => false,

@@ -14,6 +14,10 @@ pub(crate) const COMMAND_LEN: usize = 20;
 pub(crate) const I386_INITIALIZE_LEN: usize =
     size_of::<Header>() + size_of::<Initialize<TimespecI386>>() + CPUID_LEN;
 
+/// The length of `INITIALIZE` on every other machine.
+pub(crate) const INITIALIZE_LEN: usize =
+    size_of::<Header>() + size_of::<Initialize<Timespec64>>() + CPUID_LEN;
+
 /// The start of every record.
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]

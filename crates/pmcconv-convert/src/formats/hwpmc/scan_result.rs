@@ -1,6 +1,6 @@
 //! What the first pass learns from the records of one recording.
 
-use super::clock::{self, Clock, StampRuns, WallClock};
+use super::clock::{self, Clock, MendedStamps, StampRuns, WallClock};
 use super::header::RecordingHeader;
 use super::kept_record::{EventCount, KeptRecord, RecordBody};
 use super::sample_tally::{CpuSamples, CpuTally, SampleRun, end_run, extend_run};
@@ -58,11 +58,14 @@ pub(super) struct ScanResult {
     pub has_multipart_samples: bool,
     /// The time of the close record, if there is one.
     pub closed_at: Option<RawTime>,
+    /// Only generation A has these.
+    pub stamps: StampRuns,
+    /// The scan read the log with these laid over it, and so must every later pass.
+    pub mended_stamps: MendedStamps,
     pub drops: Drops,
     pub unknown_records: u64,
     /// Each region has its own list, so that to join regions copies no record.
     kept_records: Vec<Vec<KeptRecord>>,
-    stamps: StampRuns,
     cpus: CpuTally,
     sample_run: Option<SampleRun>,
     /// Each window's record has this index in the first list of `kept_records`.
@@ -203,10 +206,11 @@ impl ScanResult {
     }
 
     pub fn clock(&self, options: &ImportOptions) -> Clock {
-        match &self.header {
+        let clock = match &self.header {
             Some(header) if self.stamps.is_empty() => Clock::Ticks(header.tick_clock(options)),
             _ => Clock::Wall(WallClock::new(&self.stamps)),
-        }
+        };
+        clock.with_mended_stamps(self.mended_stamps.clone())
     }
 
     /// Returns the kept records in time order. Those of the same time stay in file order.

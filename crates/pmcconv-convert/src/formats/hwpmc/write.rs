@@ -60,6 +60,9 @@ fn copy_recording(
     kept: &RecordFilter,
     sink: &mut impl Write,
 ) -> Result<Option<Stamp>, Error> {
+    if let Some(header) = &recording.header {
+        sink.write_all(&header.rebuilt_record)?;
+    }
     let mut blocks = recording.blocks.to_vec();
     if let Some(first) = blocks.first_mut() {
         first.earliest = TIME_OF_INITIALIZE;
@@ -70,7 +73,7 @@ fn copy_recording(
     let mut buffer = Vec::new();
     let mut last_stamp = None;
     for (index, block) in blocks.iter().enumerate() {
-        let bytes = store.read(block.offset, block.len, &mut buffer)?;
+        let bytes = recording.mended_stamps.read_block(store, block, &mut buffer)?;
         add_block(Records::resume(bytes, framing.checkpoint, block.offset), block, kept, &mut pending)?;
         // No record that is still to be read is earlier than this.
         let horizon = blocks.get(index + 1).map_or(RawTime::MAX, |next| next.earliest);

@@ -1,8 +1,10 @@
 //! From a log's stamps to nanoseconds since the start of its recording.
 
+mod mended;
 mod ticks;
 mod wall;
 
+pub(super) use mended::{MendedStamp, MendedStamps, StampBytes};
 pub(super) use ticks::TickClock;
 pub(super) use wall::{StampRuns, WallClock};
 
@@ -38,6 +40,22 @@ pub(super) enum Clock {
 }
 
 impl Clock {
+    /// Returns the stamps that must be laid over the log before its times are read.
+    pub fn mended_stamps(&self) -> &MendedStamps {
+        match self {
+            Self::Ticks(clock) => &clock.mended_stamps,
+            Self::Wall(clock) => &clock.mended_stamps,
+        }
+    }
+
+    pub fn with_mended_stamps(mut self, stamps: MendedStamps) -> Self {
+        match &mut self {
+            Self::Ticks(clock) => clock.mended_stamps = stamps,
+            Self::Wall(clock) => clock.mended_stamps = stamps,
+        }
+        self
+    }
+
     pub fn tolerance(&self) -> Tolerance {
         match self {
             Self::Ticks(clock) => Tolerance::of_clock(RawTime::try_from(clock.hz).unwrap_or(RawTime::MAX)),

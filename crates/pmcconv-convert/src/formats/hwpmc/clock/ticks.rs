@@ -3,6 +3,7 @@
 //! To divide for every sample would be slow, so the length of a tick is worked out once, in fixed point. At
 //! 400 MHz a tick is 2.5 ns: `whole` is 2, and `fraction` is half of 2^63. Then 7 ticks are 7 × 2 + 3 = 17 ns.
 
+use super::mended::MendedStamps;
 use crate::history::RawTime;
 
 const NANOSECONDS_PER_SECOND: u128 = 1_000_000_000;
@@ -10,9 +11,10 @@ const FRACTION_BITS: u32 = 63;
 /// Times stay within this, so that sums of them cannot overflow.
 const LONGEST_TIME: i64 = i64::MAX / 4;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct TickClock {
     pub hz: u64,
+    pub(super) mended_stamps: MendedStamps,
     origin: RawTime,
     /// The whole nanoseconds in a tick.
     whole: i64,
@@ -28,7 +30,14 @@ impl TickClock {
         let tick_length = (NANOSECONDS_PER_SECOND << FRACTION_BITS).div_ceil(hz.into());
         let whole = (tick_length >> FRACTION_BITS) as i64;
         let fraction = (tick_length % (1 << FRACTION_BITS)) as i64;
-        Self { hz, origin, whole, fraction, most_ticks: LONGEST_TIME / (whole + 1) }
+        Self {
+            hz,
+            mended_stamps: MendedStamps::default(),
+            origin,
+            whole,
+            fraction,
+            most_ticks: LONGEST_TIME / (whole + 1),
+        }
     }
 
     /// Returns the nanoseconds from the origin to `time`.

@@ -4,8 +4,9 @@
 //! wrap shows as a step back within one second. For example, the stored values 200 ms, 250 ms and 30 ms
 //! stand for 200 ms, 250 ms and 298 ms.
 
+use super::mended::MendedStamps;
 use crate::history::{RawTime, Tolerance};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 const NANOSECONDS_PER_SECOND: i64 = 1_000_000_000;
 /// The stored nanoseconds wrap at this value.
@@ -54,6 +55,12 @@ impl StampRuns {
         }
     }
 
+    /// Whether a run starts at any of these offsets.
+    pub fn has_break_in(&self, offsets: RangeInclusive<u64>) -> bool {
+        let first = self.0.partition_point(|run| run.offset < *offsets.start());
+        self.0.get(first).is_some_and(|run| offsets.contains(&run.offset))
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }
@@ -81,10 +88,12 @@ impl DatedRun {
 pub(crate) struct WallClock {
     /// The time of the first record, in nanoseconds since 1970.
     pub origin: i64,
+    pub(super) mended_stamps: MendedStamps,
     runs: Vec<DatedRun>,
 }
 
 impl WallClock {
+    pub const WRAP_NANOSECONDS: u32 = WRAP as u32;
     /// Raw times are offsets here, so these are the lengths of a kernel buffer and of a large opening list.
     pub const TOLERANCE: Tolerance = Tolerance { short: 4 << 10, long: 1 << 20 };
 
@@ -112,7 +121,7 @@ impl WallClock {
             }
         }
         let origin = runs.first().map_or(0, |first| first.date(first.run.first_nanoseconds));
-        Self { origin, runs }
+        Self { origin, mended_stamps: MendedStamps::default(), runs }
     }
 
     /// Returns the nanoseconds from the origin to the record at `offset`, or with no `stored_nanoseconds`,

@@ -102,6 +102,10 @@ impl<'a> LogDumper<'a> {
         sink: &mut impl Write,
     ) -> Result<(), Error> {
         let record = entry.record();
+        if self.header.is_none() && !matches!(record, Record::Initialize(_) | Record::Prefix(_)) {
+            // The log's own INITIALIZE is damaged, so times count from this record.
+            self.start_recording(entry, &Initialize::new(entry.layout.generation));
+        }
         let is_sample = matches!(record, Record::CallChain(_) | Record::PcSample { .. });
         if is_sample && kept.is_some_and(|kept| !kept.contains(entry.offset)) {
             return Ok(());

@@ -83,7 +83,7 @@ impl LogSamples {
     /// Fills a batch from a block. The kernel's stacks are only skimmed if their `steady_kernel` is given.
     fn decode(&self, block: &Block, steady_kernel: Option<Space>, batch: &mut Batch) -> Result<(), Error> {
         let mut buffer = std::mem::take(&mut batch.scratch);
-        let bytes = self.store.read(block.offset, block.len, &mut buffer)?;
+        let bytes = self.clock.mended_stamps().read_block(&self.store, block, &mut buffer)?;
         let mut records = Records::resume(bytes, self.checkpoint, block.offset);
         let mut origins = OriginCache::new(&self.allocations, &self.thread_index, block.time_span());
         let mut decoder =
@@ -157,7 +157,7 @@ impl BlockDecoder<'_> {
         steady_kernel: Option<Space>,
         batch: &mut Batch,
     ) {
-        let Clock::Ticks(clock) = self.samples.clock else {
+        let Clock::Ticks(clock) = &self.samples.clock else {
             return;
         };
         let mut leaf_mapping = Mapping::NONE;

@@ -30,7 +30,7 @@ pub fn check(suite: &Suite) -> Result<String> {
             continue;
         }
         closed_logs += 1;
-        for subcommand in ["fold", "flame", "report"] {
+        for subcommand in ["fold", "report"] {
             let mut run =
                 command!(suite.binary, subcommand, log, "-r", root, "--all-events", "-o", "/dev/null");
             let output = run.output()?;

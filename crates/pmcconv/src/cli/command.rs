@@ -13,7 +13,7 @@ use std::path::PathBuf;
 /// Turns FreeBSD hwpmc logs into flame graphs, folded stacks and Sysprof captures
 ///
 /// It also reads Sysprof captures, perf.data, pmcstat -G text, folded stacks, numatop dumps and raw
-/// addresses, plain or compressed with gzip, zstd or xz.
+/// addresses, plain or compressed with gzip, bzip2, zstd or xz.
 #[derive(Parser)]
 #[command(
     name = "pmcconv",

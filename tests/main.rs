@@ -8,6 +8,7 @@ mod history;
 mod layouts;
 mod limits;
 mod memory;
+mod names;
 mod outputs;
 mod real_logs;
 mod recipes;

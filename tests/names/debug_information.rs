@@ -1,0 +1,1 @@
+//! Names that only DWARF holds, in the file or elsewhere.

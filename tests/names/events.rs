@@ -1,0 +1,1 @@
+//! The names of events in each release.

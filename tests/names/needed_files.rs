@@ -1,0 +1,1 @@
+//! The files that a log needs, and outputs that go by file.

@@ -1,0 +1,1 @@
+//! Choosing and placing the file that ran.

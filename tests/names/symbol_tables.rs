@@ -1,0 +1,1 @@
+//! Code that has no function symbol.

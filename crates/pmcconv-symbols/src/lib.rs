@@ -13,6 +13,7 @@ mod finder;
 mod headers;
 mod instructions;
 mod machine;
+mod named_range;
 mod release;
 mod table;
 

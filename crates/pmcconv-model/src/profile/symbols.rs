@@ -2,6 +2,7 @@
 
 use crate::diagnostic::Diagnostic;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// How frames are to be named.
@@ -110,6 +111,11 @@ pub trait Symbols: Send + Sync {
     /// Whether they come from a file whose debug file, which might name more, was not found.
     fn lacks_debug_file(&self) -> bool {
         false
+    }
+
+    /// Returns the separate debug files that were found for them, by their paths on this machine.
+    fn debug_files(&self) -> Vec<PathBuf> {
+        Vec::new()
     }
 }
 

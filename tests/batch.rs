@@ -20,7 +20,7 @@ fn folders_keep_their_structure_and_no_two_inputs_share_an_output() {
     let scratch = with_runs();
     scratch.ok("pmcconv flame runs --out-dir runs/svg");
     assert_eq!(scratch.list("runs/svg"), ["a/log.out.svg", "a/log.pmc.svg", "b c/log.svg"]);
-    assert_eq!(scratch.text("runs/svg/b c/log.svg"), scratch.out(&format!("pmcconv flame {LOG} -o -")));
+    assert_eq!(scratch.text("runs/svg/b c/log.svg"), scratch.out("pmcconv flame 'runs/b c/log.pmc' -o -"));
     scratch
         .ok("printf 'runs/a/log.pmc\\0runs/b c/log.pmc' | pmcconv fold --files-from - -0 --out-dir folded");
     assert_eq!(scratch.list("folded"), ["a/log.folded", "b c/log.folded"]);

@@ -49,7 +49,8 @@ fn pipes_devices_and_links_are_written_through() {
 
 #[test]
 fn a_closed_pipe_is_a_quiet_success() {
-    let ran = Scratch::new().ok(&format!("(pmcconv dump {THREADS} --json; echo $? >&2) | head -n 1"));
+    let log = "corpora/14-amd64/sys-threads/log.pmc";
+    let ran = Scratch::new().ok(&format!("(pmcconv dump {log} --json; echo $? >&2) | head -n 1"));
     assert_eq!(ran.err, "0\n");
 }
 

@@ -20,6 +20,8 @@ const JITTERS_PER_SECOND: u64 = 50;
 const HARMLESS_SHARE: u64 = 20;
 /// An idle gap is seldom a power of two to within 1/200, as the error of a flipped bit is.
 const FLIP_PRECISION: u64 = 200;
+/// A long idle gap is hardly ever a power of two to within 1/1000.
+const LARGE_FLIP_PRECISION: u64 = 1000;
 /// A recording with fewer samples says too little about what is usual in it.
 const FEWEST_SAMPLES: u64 = 16;
 
@@ -147,9 +149,11 @@ impl Survey<'_> {
         if distance <= margin {
             return false;
         }
+        // The record may follow a short idle gap as well, which a large error dwarfs.
+        let tolerance = self.jitter().max(distance / LARGE_FLIP_PRECISION);
         let is_flipped = [time_of_neighbour, nearest_in_body]
             .into_iter()
-            .any(|right| is_one_bit_from(time_of_loner, right, self.jitter()));
+            .any(|right| is_one_bit_from(time_of_loner, right, tolerance));
         (is_flipped && distance > self.jitter() * FLIP_PRECISION) || self.is_contradicted(loner, body, margin)
     }
 

@@ -78,6 +78,7 @@ impl Transcript {
             return Ok(());
         };
         for (column, value) in window.columns.iter().zip(row.values) {
+            let Some(value) = value else { continue };
             let counter =
                 match self.counters.entry(CounterKey { row: row.about.clone(), column: column.caption }) {
                     Entry::Occupied(known) => *known.get(),

@@ -1,5 +1,8 @@
 //! The layouts of those of numatop's windows that show a table of processes, threads or nodes.
 
+/// numatop shows this for what the CPU cannot count.
+const NO_VALUE: &str = "-";
+
 #[derive(PartialEq)]
 pub(super) struct Column {
     pub caption: &'static str,
@@ -74,8 +77,8 @@ pub(super) struct Window {
 pub(super) struct WindowRow {
     /// What the row is about, as in `process 812 (server) node 0`.
     pub about: String,
-    /// It has one value for each column.
-    pub values: Vec<f64>,
+    /// It has an entry for each column, which is `None` where numatop had no value.
+    pub values: Vec<Option<f64>>,
 }
 
 impl Window {
@@ -147,7 +150,8 @@ impl Window {
         let mut values = Vec::new();
         for column in self.columns.iter().rev() {
             let (before, field) = rest.split_at_checked(start_of_last(rest, column)?)?;
-            values.push(parse_value(field)?);
+            let value = if field.trim() == NO_VALUE { None } else { Some(parse_value(field)?) };
+            values.push(value);
             rest = before;
         }
         values.reverse();

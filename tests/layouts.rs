@@ -126,7 +126,7 @@ fn an_event_is_named_by_the_logs_own_cpu_and_never_stops_a_run() {
     );
     assert_eq!(named(Generation::B10, "GenuineIntel-6-4D-8", 4000, ""), "pmu-event-4000, unknown, 0xfa0");
     assert_eq!(named(Generation::B9, "GenuineIntel-6-4D", 0x6A, ""), "pmu-event-106, unknown, 0x6a");
-    assert_eq!(named(Generation::B10, "AuthenticAMD-25-11-1", 100, ""), "pmu-event-100, unknown, 0x64");
+    assert_eq!(named(Generation::B10, "AuthenticAMD-25-11-1", 147, ""), "ls_not_halted_cyc, in doubt, 0x93");
     assert_eq!(named(Generation::B9, "GenuineIntel-6-4D-8", 0x1000, ""), "cycles, looked up, 0x1000");
 }
 

@@ -15,7 +15,9 @@ mod headers;
 mod instructions;
 mod machine;
 mod mini_debug_info;
+mod module_text;
 mod named_range;
+mod recorded_paths;
 mod release;
 mod table;
 
@@ -25,3 +27,4 @@ pub use dwarf::SourceFrame;
 pub use finder::{Finder, Lookup, Search, System, Wanted};
 pub use headers::{Headers, Linking, ModuleLayout, Segment};
 pub use machine::{Family, Machine};
+pub use module_text::ModuleText;

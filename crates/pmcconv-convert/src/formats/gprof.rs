@@ -9,7 +9,8 @@ use crate::sink::{Members, file_name_part};
 use pmcconv_model::{
     Account, Detail, Diagnostic, Error, EventId, Frame, Image, ImageId, Presence, Profile, Stacks, tally,
 };
-use std::collections::{BTreeMap, HashSet};
+use pmcconv_symbols::ModuleText;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -31,7 +32,7 @@ struct GmonKey {
     image: ImageId,
 }
 
-/// A call within one image, as two offsets.
+/// A call within one image, as two of its file's addresses.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct CallArc {
     call_site: u64,
@@ -51,21 +52,52 @@ struct FolderCounts {
     files: BTreeMap<GmonKey, GmonCounts>,
     /// The samples whose innermost frame is in no image that was found.
     left_out: u64,
+    /// The samples whose innermost frame is in a relocatable module, but not in its `.text`.
+    outside_text: u64,
 }
 
-/// A frame in an image that was found. gprof needs the image's file to name it.
+/// The addresses by which gprof knows the code of the images that were found. It needs their files for names.
+struct FileAddresses<'a> {
+    profile: &'a Profile,
+    /// gprof does not lay out the sections of these modules, and knows only their `.text`.
+    relocatable: HashMap<ImageId, ModuleText>,
+}
+
+/// A frame that gprof can name.
 #[derive(Clone, Copy)]
 struct FoundFrame {
     image: ImageId,
-    offset: u64,
+    address: u64,
     function_start: u64,
 }
 
-impl FoundFrame {
-    fn of(profile: &Profile, frame: &Frame) -> Option<Self> {
-        let image = frame.image.filter(|image| profile.images[image.index()].presence == Presence::Found)?;
-        let offset = frame.offset?;
-        Some(Self { image, offset, function_start: frame.start.unwrap_or(offset) })
+impl<'a> FileAddresses<'a> {
+    fn new(profile: &'a Profile, frames: &[Frame]) -> Self {
+        let sampled: HashSet<ImageId> = frames.iter().filter_map(|frame| frame.image).collect();
+        let with_text = |image: ImageId| {
+            let path = profile.images[image.index()].found_at.as_ref()?;
+            Some((image, ModuleText::read(path)?))
+        };
+        Self { profile, relocatable: sampled.into_iter().filter_map(with_text).collect() }
+    }
+
+    fn find(&self, frame: &Frame) -> Option<FoundFrame> {
+        let image =
+            frame.image.filter(|image| self.profile.images[image.index()].presence == Presence::Found)?;
+        let address = self.address(image, frame.offset?)?;
+        let function_start = frame.start.and_then(|start| self.address(image, start)).unwrap_or(address);
+        Some(FoundFrame { image, address, function_start })
+    }
+
+    fn address(&self, image: ImageId, offset: u64) -> Option<u64> {
+        let address = self.profile.images[image.index()].base.wrapping_add(offset);
+        let Some(text) = self.relocatable.get(&image) else { return Some(address) };
+        let is_in_text = text.addresses.contains(&address);
+        is_in_text.then(|| text.stated_start.wrapping_add(address - text.addresses.start))
+    }
+
+    fn is_in_relocatable_module(&self, frame: &Frame) -> bool {
+        frame.image.is_some_and(|image| self.relocatable.contains_key(&image))
     }
 }
 
@@ -75,7 +107,8 @@ pub(crate) fn write(job: &Job<'_>) -> Result<(Members, Account), Error> {
     view.group_by.clear();
     view.naming.inline = false;
     let stacks = tally(profile, &view, Detail::Address)?;
-    let counts = count(profile, &stacks);
+    let addresses = FileAddresses::new(profile, &stacks.frames);
+    let counts = count(&addresses, &stacks);
     let mut account = stacks.account;
 
     let mut members = Members::new();
@@ -92,6 +125,13 @@ pub(crate) fn write(job: &Job<'_>) -> Result<(Members, Account), Error> {
             let message = format!("{} counts one for each {scale} samples, to fit 16 bits", path.display());
             account.diagnostics.push(Diagnostic::warning(message));
         }
+        if addresses.relocatable.get(&key.image).is_some_and(|text| text.has_other_code) {
+            let message = format!(
+                "gprof may give wrong names for {}, since it takes the module's sections of code to overlap",
+                path.display()
+            );
+            account.diagnostics.push(Diagnostic::warning(message));
+        }
         members.push((path, encode(&profile.images[key.image.index()], &histogram, &file.by_arc)));
     }
     if members.is_empty() {
@@ -101,31 +141,40 @@ pub(crate) fn write(job: &Job<'_>) -> Result<(Members, Account), Error> {
         let message = format!("{} samples are in no file that was found, and are left out", counts.left_out);
         account.diagnostics.push(Diagnostic::warning(message));
     }
+    if counts.outside_text > 0 {
+        let message =
+            format!("{} samples are outside their module's .text, and are left out", counts.outside_text);
+        account.diagnostics.push(Diagnostic::warning(message));
+    }
     Ok((members, account))
 }
 
-fn count(profile: &Profile, stacks: &Stacks) -> FolderCounts {
+fn count(addresses: &FileAddresses<'_>, stacks: &Stacks) -> FolderCounts {
     let mut counts = FolderCounts::default();
     for row in &stacks.rows {
         let samples = row.amount.samples;
         let mut previous: Option<FoundFrame> = None;
         for frame in stacks.stack(row) {
-            let current = FoundFrame::of(profile, &stacks.frames[frame.index()]);
+            let current = addresses.find(&stacks.frames[frame.index()]);
             if let Some(caller) = previous
                 && let Some(callee) = current
                 && caller.image == callee.image
             {
                 let file = counts.files.entry(GmonKey { event: row.event, image: caller.image }).or_default();
-                let arc = CallArc { call_site: caller.offset, callee_start: callee.function_start };
+                let arc = CallArc { call_site: caller.address, callee_start: callee.function_start };
                 let total = file.by_arc.entry(arc).or_default();
                 *total = total.saturating_add(samples);
             }
             previous = current;
         }
+        let innermost = stacks.stack(row).last().map(|frame| &stacks.frames[frame.index()]);
         match previous {
             Some(leaf) => {
                 let file = counts.files.entry(GmonKey { event: row.event, image: leaf.image }).or_default();
-                *file.by_bucket.entry(leaf.offset / CODE_PER_BUCKET).or_default() += samples;
+                *file.by_bucket.entry(leaf.address / CODE_PER_BUCKET).or_default() += samples;
+            }
+            None if innermost.is_some_and(|frame| addresses.is_in_relocatable_module(frame)) => {
+                counts.outside_text = counts.outside_text.saturating_add(samples);
             }
             None => counts.left_out = counts.left_out.saturating_add(samples),
         }
@@ -176,7 +225,6 @@ impl<'a> Histogram<'a> {
 
 fn encode(image: &Image, histogram: &Histogram<'_>, by_arc: &BTreeMap<CallArc, u64>) -> Vec<u8> {
     let word_len = usize::from(image.word_size);
-    let address = |offset: u64| image.base.wrapping_add(offset);
     let mut bytes = Vec::new();
     let mut put = |value: u64, len: usize| {
         if image.is_big_endian {
@@ -186,8 +234,8 @@ fn encode(image: &Image, histogram: &Histogram<'_>, by_arc: &BTreeMap<CallArc, u
         }
     };
 
-    put(address(histogram.buckets.start * CODE_PER_BUCKET), word_len);
-    put(address(histogram.buckets.end * CODE_PER_BUCKET), word_len);
+    put(histogram.buckets.start * CODE_PER_BUCKET, word_len);
+    put(histogram.buckets.end.wrapping_mul(CODE_PER_BUCKET), word_len);
     let header_len = 2 * word_len + HEADER_INTS * INT_LEN;
     let arcs_offset = (header_len + histogram.byte_len()) as u64;
     let ints: [u64; HEADER_INTS] = [arcs_offset, GMON_VERSION, SAMPLES_PER_SECOND, 0, 0, 0];
@@ -198,8 +246,8 @@ fn encode(image: &Image, histogram: &Histogram<'_>, by_arc: &BTreeMap<CallArc, u
         put(histogram.value(bucket), BUCKET_LEN);
     }
     for (arc, &samples) in by_arc {
-        put(address(arc.call_site), word_len);
-        put(address(arc.callee_start), word_len);
+        put(arc.call_site, word_len);
+        put(arc.callee_start, word_len);
         put(samples, word_len);
     }
     bytes

@@ -3,6 +3,7 @@
 use super::import_options::{ImportOptions, InputFormat, ReadingOption};
 use crate::input::store::Store;
 use pmcconv_model::{Error, EventMatching, Profile};
+use pmcconv_symbols::Search;
 use std::fmt;
 
 /// A profile, with the bytes that it came from for the outputs that copy records.
@@ -16,6 +17,11 @@ pub struct Imported {
 }
 
 impl Imported {
+    /// Returns where the files that the input names were looked for.
+    pub fn search(&self) -> &Search {
+        self.options.finder.search()
+    }
+
     /// Joins profiles as [`pmcconv_model::merge`] does.
     pub fn merge(mut parts: Vec<Self>, matching: EventMatching) -> Result<Self, Error> {
         if parts.len() == 1 {

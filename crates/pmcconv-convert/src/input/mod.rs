@@ -123,6 +123,11 @@ impl Input {
         let damage = failure.map(|cause| broken_stream(store.len(), cause)).transpose()?;
         Ok((store, damage))
     }
+
+    /// Whether it is a file that is not compressed, so that [`Self::into_store`] neither copies nor waits.
+    pub(crate) fn is_plain_file(&self) -> bool {
+        matches!(self.rest, Rest::File { .. })
+    }
 }
 
 impl fmt::Debug for Input {

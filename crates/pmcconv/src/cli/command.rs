@@ -103,7 +103,7 @@ pub enum Command {
         /// List the files that the samples need, by share, found or not
         #[arg(long)]
         files: bool,
-        /// List only their paths
+        /// List only their paths, and those of their debug files
         #[arg(long, requires = "files", conflicts_with = "json")]
         paths: bool,
         #[command(flatten)]

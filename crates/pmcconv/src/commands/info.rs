@@ -13,7 +13,7 @@ pub struct ShowInfo {
     pub json: bool,
     /// Whether to list only the files that the samples need.
     pub files: bool,
-    /// Whether to list only those files' paths.
+    /// Whether to list only the paths of those files and of their debug files.
     pub paths: bool,
 }
 
@@ -38,7 +38,7 @@ impl Action for ShowInfo {
         if self.json {
             info.write_json(selection.input_name, sink)?;
         } else if self.paths {
-            info.write_paths(sink)?;
+            info.write_paths_with_debug_files(selection.imported.search(), sink)?;
         } else if self.files {
             info.files().write(Style::Aligned, None, sink)?;
         } else {

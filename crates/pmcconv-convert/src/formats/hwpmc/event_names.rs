@@ -1,8 +1,9 @@
 //! Names for hardware events and CPU types, from libpmc's tables.
 
 use super::header::RecordingHeader;
+use super::release::{LAST_VERSION_OF_15_1, Major, MappedLibraries, Release};
 use pmcconv_model::NameOrigin;
-use pmclog::{Allocate, Generation, Version};
+use pmclog::{Allocate, Generation};
 use regex::Regex;
 use std::ops::Range;
 
@@ -10,11 +11,27 @@ const CPU_TYPES: &str = include_str!("../../../data/cputypes.tsv");
 const STATIC_10: &str = include_str!("../../../data/events-static-10.4.tsv");
 const STATIC_13_EXTRA: &str = include_str!("../../../data/events-static-13.2-extra.tsv");
 const STATIC_14: &str = include_str!("../../../data/events-static-14.tsv");
-const PMU_CPU_IDS: &str = include_str!("../../../data/pmu-cpuids.tsv");
-const PMU_EVENTS: &str = include_str!("../../../data/pmu-events.tsv");
+const PMU_CPU_IDS: [&str; 2] =
+    [include_str!("../../../data/pmu-cpuids.tsv"), include_str!("../../../data/pmu-cpuids-12.2.tsv")];
+const PMU_EVENTS: [&str; 2] =
+    [include_str!("../../../data/pmu-events.tsv"), include_str!("../../../data/pmu-events-12.2.tsv")];
 
-/// The tables were taken from the libpmc of this version and older ones.
-const NEWEST_CHECKED: Version = Version(0x0A00_FFFF);
+/// A release whose tables of indexed events are at hand.
+struct TabledRelease {
+    major: Major,
+    name: &'static str,
+    /// This is how the table of CPU ids lists it.
+    key: &'static str,
+}
+
+/// The oldest comes first.
+const TABLED_RELEASES: [TabledRelease; 4] = [
+    TabledRelease { major: Major::V12, name: "12.2", key: "12.2" },
+    TabledRelease { major: Major::V13, name: "13.2", key: "13.2,14.0" },
+    TabledRelease { major: Major::V14, name: "14.0", key: "13.2,14.0" },
+    TabledRelease { major: Major::V15, name: "15.1", key: "15.1" },
+];
+
 /// These ids are positions in a list that grew between the releases of generation A.
 const UNSTABLE_INTEL_IDS: Range<u32> = 0x10087..0x11000;
 /// Generation B9 has no flag for a table index, but any event number below this is one.
@@ -34,8 +51,14 @@ pub(super) struct EventName {
 /// What the tables say about an event.
 enum TableAnswer {
     Certain(&'static str),
-    Doubtful { name: &'static str, reason: &'static str },
+    Doubtful { name: &'static str, reason: String },
     Unknown { reason: String },
+}
+
+/// The name that one release gives to an index.
+struct Candidate {
+    release: &'static TabledRelease,
+    name: &'static str,
 }
 
 pub(super) fn cpu_type_name(cpu_type: u32) -> Option<&'static str> {
@@ -55,6 +78,7 @@ pub(super) fn is_table_index(generation: Generation, allocate: &Allocate<'_>) ->
 pub(super) fn event_name(
     header: &RecordingHeader,
     generation: Generation,
+    libraries: MappedLibraries,
     allocate: &Allocate<'_>,
 ) -> EventName {
     if let Some(name) = allocate.name
@@ -66,7 +90,7 @@ pub(super) fn event_name(
     let event = allocate.event;
     let is_index = is_table_index(generation, allocate);
     let answer = if is_index {
-        look_up_index(header, generation, event)
+        look_up_index(header, &Release::of(header, generation, libraries), event)
     } else {
         look_up_static_id(header, generation, allocate)
     };
@@ -75,7 +99,7 @@ pub(super) fn event_name(
             EventName { name: name.into(), origin: NameOrigin::LookedUp, doubt: None }
         }
         TableAnswer::Doubtful { name, reason } => {
-            EventName { name: name.into(), origin: NameOrigin::Doubtful, doubt: Some(reason.into()) }
+            EventName { name: name.into(), origin: NameOrigin::Doubtful, doubt: Some(reason) }
         }
         TableAnswer::Unknown { reason } => {
             let name = if is_index { format!("pmu-event-{event}") } else { format!("event-{event:#x}") };
@@ -99,7 +123,7 @@ fn look_up_static_id(
     match name {
         Some(name) if generation == Generation::A && UNSTABLE_INTEL_IDS.contains(&allocate.event) => {
             let reason = "it is FreeBSD 10.4's, and other releases may number this event otherwise";
-            TableAnswer::Doubtful { name, reason }
+            TableAnswer::Doubtful { name, reason: reason.into() }
         }
         Some(name) => TableAnswer::Certain(name),
         None => TableAnswer::Unknown { reason: "no table has it for this CPU type".into() },
@@ -129,35 +153,45 @@ fn name_in_static_tables(tables: &[&'static str], cpu_type: u32, event: u32) -> 
     rows.find_map(|[id, cpu_types, name]| (id == event && has_cpu_type(cpu_types)).then_some(name))
 }
 
-/// A log does not say which release wrote it, so an index is looked up in the tables of each.
-fn look_up_index(header: &RecordingHeader, generation: Generation, index: u32) -> TableAnswer {
+/// Looks up an index in the tables of each release that can have written the log.
+fn look_up_index(header: &RecordingHeader, release: &Release, index: u32) -> TableAnswer {
     let cpu_id = &header.cpu_id;
-    // Later releases add a stepping to the vendor, family and model.
-    if cpu_id.matches('-').count() == 2 {
+    if header.lacks_stepping() {
         return TableAnswer::Unknown { reason: "FreeBSD 12.1 numbered its events anew in each build".into() };
     }
-    let older = name_at_index("13.2,14.0", cpu_id, index);
-    let newer = name_at_index("15.1", cpu_id, index);
-    match (older, newer) {
-        (_, Some(name)) if header.version > NEWEST_CHECKED => {
-            TableAnswer::Doubtful { name, reason: "it is FreeBSD 15.1's, and the log is of a later release" }
-        }
-        (Some(name), _) if generation == Generation::B9 => TableAnswer::Certain(name),
-        (None, Some(name)) if generation == Generation::B9 => TableAnswer::Doubtful {
-            name,
-            reason: "it is FreeBSD 15.1's, and the log is of an earlier release",
-        },
-        (Some(older), Some(newer)) if older != newer => {
-            TableAnswer::Unknown { reason: format!("it is {older} in FreeBSD 14.0 but {newer} in 15.1") }
-        }
-        (Some(name), _) | (_, Some(name)) => TableAnswer::Certain(name),
-        (None, None) => TableAnswer::Unknown { reason: format!("no table has it for the CPU '{cpu_id}'") },
+    let mut candidates =
+        TABLED_RELEASES.iter().filter(|tabled| tabled.major >= *release.possible.start()).filter_map(
+            |tabled| Some(Candidate { release: tabled, name: name_at_index(tabled.key, cpu_id, index)? }),
+        );
+    let Some(oldest) = candidates.next() else {
+        return TableAnswer::Unknown { reason: format!("no table has it for the CPU '{cpu_id}'") };
+    };
+    let of_another_release = |which: &str| TableAnswer::Doubtful {
+        name: oldest.name,
+        reason: format!("it is FreeBSD {}'s, and the log is of {which} release", oldest.release.name),
+    };
+    if !release.possible.contains(&oldest.release.major) {
+        return of_another_release("an earlier");
+    }
+    if header.version > LAST_VERSION_OF_15_1 {
+        return of_another_release("a later");
+    }
+    let mut possible = candidates.take_while(|later| release.possible.contains(&later.release.major));
+    let Some(rival) = possible.find(|later| later.name != oldest.name) else {
+        return TableAnswer::Certain(oldest.name);
+    };
+    TableAnswer::Doubtful {
+        name: if rival.release.major == release.likeliest { rival.name } else { oldest.name },
+        reason: format!(
+            "it is {} in FreeBSD {} but {} in {}, and the log does not tell which release wrote it",
+            oldest.name, oldest.release.name, rival.name, rival.release.name
+        ),
     }
 }
 
 fn name_at_index(releases: &str, cpu_id: &str, index: u32) -> Option<&'static str> {
     let wanted = table_of_cpu(releases, cpu_id)?;
-    let [_, _, names] = rows(PMU_EVENTS).find(|&[table, _, _]| table == wanted)?;
+    let [_, _, names] = PMU_EVENTS.into_iter().flat_map(rows).find(|&[table, _, _]| table == wanted)?;
     names.split(',').nth(index as usize).filter(|name| !name.is_empty())
 }
 
@@ -165,7 +199,7 @@ fn name_at_index(releases: &str, cpu_id: &str, index: u32) -> Option<&'static st
 fn table_of_cpu(releases: &str, cpu_id: &str) -> Option<&'static str> {
     let midr = cpu_id.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
     let cpu_id = midr.map_or(cpu_id.into(), |midr| format!("{:#018x}", midr & !MIDR_VARIANT_AND_REVISION));
-    rows(PMU_CPU_IDS).find_map(|[listed_releases, _, pattern, table]| {
+    PMU_CPU_IDS.into_iter().flat_map(rows).find_map(|[listed_releases, _, pattern, table]| {
         (listed_releases == releases && matches_cpu_id(pattern, &cpu_id)).then_some(table)
     })
 }

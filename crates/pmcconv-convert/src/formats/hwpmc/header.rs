@@ -82,6 +82,11 @@ impl RecordingHeader {
         }
     }
 
+    /// Whether an x86 CPU's id has only a vendor, family and model, as it does up to FreeBSD 12.1.
+    pub fn lacks_stepping(&self) -> bool {
+        self.cpu_id.matches('-').count() == 2
+    }
+
     /// Says what is wrong with the logged frequency, if anything is.
     pub fn frequency_fault(&self) -> Option<String> {
         let fault = format!("the log's clock frequency of {} Hz is damaged", self.logged_hz);

@@ -12,6 +12,7 @@ mod header;
 mod kept_record;
 mod lost_header;
 pub(crate) mod read;
+mod release;
 mod sample_tally;
 mod scan;
 mod scan_result;

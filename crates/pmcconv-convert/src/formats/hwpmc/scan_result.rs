@@ -3,6 +3,7 @@
 use super::clock::{self, Clock, MendedStamps, StampRuns, WallClock};
 use super::header::RecordingHeader;
 use super::kept_record::{EventCount, KeptRecord, RecordBody};
+use super::release::MappedLibraries;
 use super::sample_tally::{CpuSamples, CpuTally, SampleRun, end_run, extend_run};
 use crate::formats::import_options::ImportOptions;
 use crate::history::{RawTime, ThreadKey, ThreadSpans};
@@ -219,6 +220,10 @@ impl ScanResult {
         records.extend(self.kept_records.iter().flatten());
         records.par_sort_by_key(|record| record.time);
         records
+    }
+
+    pub fn mapped_libraries(&self) -> MappedLibraries {
+        MappedLibraries::gather(self.kept_records.iter().flatten().map(|record| record.body), &self.strings)
     }
 
     /// Counts what is held in memory for records other than samples.

@@ -35,6 +35,8 @@ pub(super) struct NeededFile<'a> {
 #[derive(Debug)]
 pub(super) struct FileSamples<'a> {
     pub file: NeededFile<'a>,
+    /// One of the images that stand for the file.
+    pub image: ImageId,
     pub samples: u64,
 }
 
@@ -122,19 +124,20 @@ impl Census {
     /// Returns the files that the samples need, the most needed first.
     pub fn files<'a>(&self, profile: &'a Profile) -> Vec<FileSamples<'a>> {
         let mut by_file = BTreeMap::new();
-        for (image, &samples) in &self.images {
-            let image = &profile.images[image.index()];
+        for (&id, &samples) in &self.images {
+            let image = &profile.images[id.index()];
             if image.presence != Presence::NotNeeded {
                 let found_at = image.found_at.as_deref();
                 let file = NeededFile { path: &image.path, is_kernel: image.is_kernel, found_at };
-                add(by_file.entry(file).or_default(), samples);
+                let known = by_file.entry(file).or_insert(FileSamples { file, image: id, samples: 0 });
+                add(&mut known.samples, samples);
             }
         }
         // A sample that is in two images of one file has been counted twice.
         let total = self.samples();
         let mut files: Vec<_> = by_file
-            .into_iter()
-            .map(|(file, samples)| FileSamples { file, samples: total.min(samples) })
+            .into_values()
+            .map(|file| FileSamples { samples: total.min(file.samples), ..file })
             .collect();
         files.sort_by_key(|file| Reverse(file.samples));
         files

@@ -1,18 +1,18 @@
 //! A summary of what a profile holds, and of what is missing from it.
 
 mod census;
+mod paths;
 mod tables;
 
 use crate::advice::Advice;
 use crate::report::table::{JsonRow, Table, TableOptions};
 use crate::sink::Sink;
 use crate::units;
-use census::{Census, FileSamples, NeededFile};
+use census::{Census, FileSamples};
 use pmcconv_model::{Account, Detail, Error, NamedBatch, PerWorker, Profile, View, printable, stream};
+use pmcconv_symbols::Search;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use std::collections::BTreeSet;
-use std::path::Path;
 use std::{fmt, io};
 
 /// A summary of one profile.
@@ -100,14 +100,18 @@ impl<'a> Info<'a> {
 
     /// Writes the paths that those files have on the recorded machine, one to a line, for `tar -T`.
     pub fn write_paths(&self, sink: Sink<'_>) -> io::Result<()> {
-        let mut written = BTreeSet::new();
-        for mut line in self.needed_files.iter().filter_map(|needed| path_for_tar(needed.file)) {
-            line.push(b'\n');
-            if written.insert(line.clone()) {
-                sink.write_all(&line)?;
-            }
-        }
-        Ok(())
+        paths::write(self.binary_paths(), sink)
+    }
+
+    /// Writes what [`Self::write_paths`] does, and then the paths of the debug files that `search` led to.
+    pub fn write_paths_with_debug_files(&self, search: &Search, sink: Sink<'_>) -> io::Result<()> {
+        let found =
+            self.needed_files.iter().flat_map(|needed| paths::of_found_files(needed, self.profile, search));
+        paths::write(self.binary_paths().chain(found), sink)
+    }
+
+    fn binary_paths(&self) -> impl Iterator<Item = Vec<u8>> {
+        self.needed_files.iter().map(|needed| paths::of_binary(needed.file))
     }
 
     /// Writes the summary for reading. `input` is the name to show.
@@ -149,8 +153,11 @@ impl<'a> Info<'a> {
         if !profile.marks.is_empty() {
             write("marks", &profile.marks.len().to_string())?;
         }
+        let is_freebsd = profile.facts.iter().any(|(key, value)| key == "system" && value == "FreeBSD");
         for (key, value) in &profile.facts {
-            write(key, value)?;
+            // Scripts and captures know this fact by a key that a person would take for FreeBSD's release.
+            let label = if is_freebsd && key == "version" { "hwpmc version" } else { key };
+            write(label, value)?;
         }
         Ok(())
     }
@@ -200,22 +207,4 @@ impl<'a> Info<'a> {
         let has_samples = self.profile.events.iter().any(|event| event.samples > 0);
         if has_samples { None } else { self.advice.why_empty(self.profile) }
     }
-}
-
-/// Returns a file's full path on the recorded machine, unless it is unsafe in a list for `tar -T`.
-fn path_for_tar(file: NeededFile<'_>) -> Option<Vec<u8>> {
-    let mut path = Vec::new();
-    // Up to FreeBSD 13, a log names the kernel and its modules without their folder.
-    if file.is_kernel && !file.path.contains(&b'/') {
-        let is_third_party =
-            file.found_at.and_then(Path::parent).is_some_and(|folder| folder.ends_with("modules"));
-        let folder = if is_third_party { "/boot/modules/" } else { "/boot/kernel/" };
-        path.extend(folder.bytes());
-    }
-    path.extend(file.path);
-
-    // A relative path could start with a dash, which tar takes for an option. A line break would start another path.
-    let text = String::from_utf8_lossy(&path);
-    let is_safe = text.starts_with('/') && printable(&text) == text;
-    is_safe.then_some(path)
 }

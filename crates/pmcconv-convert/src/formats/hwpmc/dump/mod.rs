@@ -1,5 +1,6 @@
 //! The records of an hwpmc log, in file order, as text or JSON.
 
+mod head;
 mod json;
 mod text;
 mod words;
@@ -7,44 +8,50 @@ mod words;
 use super::clock::Clock;
 use super::event_names::event_name;
 use super::header::RecordingHeader;
+use super::release::MappedLibraries;
 use super::scan::{first_checkpoint, no_recording, scan};
 use crate::formats::dump::job::{DumpJob, DumpRecords, DumpSink};
 use crate::formats::dump::line::DumpStyle;
 use crate::formats::import_options::ImportOptions;
 use crate::formats::record_filter::RecordFilter;
+use crate::input::Input;
 use crate::input::broken_stream;
 use crate::input::damage::Damage;
 use crate::input::store::Store;
 use crate::limits;
 use pmcconv_model::{Diagnostic, Error, printable};
-use pmclog::{Allocate, Entry, Fault, Generation, Initialize, Reader, Record, Records};
+use pmclog::{Allocate, Entry, Fault, Generation, Initialize, Reader, Record};
 use std::collections::VecDeque;
 use std::io::{Read, Write};
 use words::CounterEvents;
 
 pub(crate) fn dump(job: DumpJob<'_>, sink: &mut DumpSink<'_>) -> Result<Vec<Diagnostic>, Error> {
     let mut dumper = LogDumper::new(job.options, job.style);
-    // Only JSON shows times, and those of generation A can only be worked out from the whole log.
-    let shows_times = job.style == DumpStyle::Json;
     match job.records {
-        DumpRecords::All(input) if shows_times && is_generation_a(input.head()) => {
+        DumpRecords::All(input) if needs_scan(&input, job.style) => {
             let (store, stream_damage) = input.into_store()?;
-            dumper.scan_for_clocks(&store)?;
+            dumper.scan_ahead(&store)?;
             let diagnostics = dumper.write(store.reader(0), None, sink)?;
             Ok(stream_damage.into_iter().chain(diagnostics).collect())
         }
-        DumpRecords::All(input) => dumper.write(input.into_stream(), None, sink),
+        DumpRecords::All(input) => {
+            dumper.later_libraries.push_back(head::libraries(input.head()));
+            dumper.write(input.into_stream(), None, sink)
+        }
         DumpRecords::Filtered { store, kept } => {
-            if shows_times {
-                dumper.scan_for_clocks(store)?;
-            }
+            dumper.scan_ahead(store)?;
             dumper.write(store.reader(0), Some(kept), sink)
         }
     }
 }
 
-fn is_generation_a(head: &[u8]) -> bool {
-    Records::new(head).flatten().any(|entry| entry.layout.generation == Generation::A)
+/// Whether the whole log is to be read before its first record is written.
+fn needs_scan(input: &Input, style: DumpStyle) -> bool {
+    // Only JSON shows times, and those of generation A can only be worked out from the whole log.
+    let for_times = style == DumpStyle::Json && head::is_generation_a(input.head());
+    // The libraries that tell the release follow the events. A pipe may stay open, so its head has to do.
+    let for_event_names = input.is_plain_file() && head::has_table_index(input.head());
+    for_times || for_event_names
 }
 
 /// Writes records, and remembers what the earlier ones of the same recording said.
@@ -53,6 +60,9 @@ struct LogDumper<'a> {
     style: DumpStyle,
     /// If the log was scanned, these are the clocks of the recordings that are still to come.
     later_clocks: VecDeque<Clock>,
+    /// These are of the recordings that are still to come, as far as they were read ahead.
+    later_libraries: VecDeque<MappedLibraries>,
+    libraries: MappedLibraries,
     header: Option<RecordingHeader>,
     clock: Option<Clock>,
     events: CounterEvents,
@@ -61,11 +71,21 @@ struct LogDumper<'a> {
 impl<'a> LogDumper<'a> {
     fn new(options: &'a ImportOptions, style: DumpStyle) -> Self {
         let events = CounterEvents::default();
-        Self { options, style, later_clocks: VecDeque::new(), header: None, clock: None, events }
+        Self {
+            options,
+            style,
+            later_clocks: VecDeque::new(),
+            later_libraries: VecDeque::new(),
+            libraries: MappedLibraries::default(),
+            header: None,
+            clock: None,
+            events,
+        }
     }
 
-    fn scan_for_clocks(&mut self, store: &Store) -> Result<(), Error> {
+    fn scan_ahead(&mut self, store: &Store) -> Result<(), Error> {
         let recordings = scan(store, self.options.word_size)?.recordings;
+        self.later_libraries = recordings.iter().map(|recording| recording.mapped_libraries()).collect();
         self.later_clocks = recordings.into_iter().map(|recording| recording.clock(self.options)).collect();
         Ok(())
     }
@@ -128,13 +148,14 @@ impl<'a> LogDumper<'a> {
         if self.clock.is_none() && entry.layout.generation != Generation::A {
             self.clock = Some(Clock::Ticks(header.tick_clock(self.options)));
         }
+        self.libraries = self.later_libraries.pop_front().unwrap_or_default();
         self.header = Some(header);
         self.events = CounterEvents::default();
     }
 
     fn name_counter(&mut self, generation: Generation, allocate: &Allocate<'_>) -> Result<(), Error> {
         let given = self.options.event_names.get(&allocate.event.into()).cloned();
-        let look_up = || Some(event_name(self.header.as_ref()?, generation, allocate).name);
+        let look_up = || Some(event_name(self.header.as_ref()?, generation, self.libraries, allocate).name);
         let name = given.or_else(look_up).unwrap_or_default();
         self.events.insert(allocate.counter, printable(&name).into());
         limits::COUNTERS.check(self.events.len())

@@ -3,6 +3,7 @@
 use super::recording::Recording;
 use crate::formats::hwpmc::event_names::{EventName, event_name, is_table_index};
 use crate::formats::hwpmc::kept_record::RecordBody;
+use crate::formats::hwpmc::release::MappedLibraries;
 use crate::formats::import_options::ImportOptions;
 use crate::history::RawTime;
 use crate::input::strings::StringId;
@@ -54,6 +55,7 @@ impl Allocations {
         profile: &mut Profile,
     ) -> Result<Self, Error> {
         let generation = recording.generation;
+        let libraries = recording.scanned.mapped_libraries();
         let mut allocations = Self::default();
         let mut events = HashMap::default();
         for record in &recording.records {
@@ -77,8 +79,9 @@ impl Allocations {
             let allocate = Allocate { counter, event, flags, rate: period, name: name_bytes };
             let is_table_index = is_table_index(generation, &allocate);
             let key = EventKey { number: event, is_table_index, name, is_sampling, is_per_process };
-            let event =
-                *events.entry(key).or_insert_with(|| add_event(recording, &allocate, options, profile));
+            let event = *events
+                .entry(key)
+                .or_insert_with(|| add_event(recording, libraries, &allocate, options, profile));
             limits::EVENTS.check(profile.events.len())?;
 
             let has_user_stacks = generation != Generation::A && flags & Allocate::USER_STACKS != 0;
@@ -133,12 +136,14 @@ fn cpu_shift(generation: Generation) -> u32 {
 
 fn add_event(
     recording: &Recording<'_>,
+    libraries: MappedLibraries,
     allocate: &Allocate<'_>,
     options: &ImportOptions,
     profile: &mut Profile,
 ) -> EventId {
     let id = u64::from(allocate.event);
-    let EventName { name, origin, doubt } = event_name(recording.header, recording.generation, allocate);
+    let EventName { name, origin, doubt } =
+        event_name(recording.header, recording.generation, libraries, allocate);
     if let Some(doubt) = doubt
         && !options.event_names.contains_key(&id)
     {

@@ -3,6 +3,7 @@
 use super::recording::Recording;
 use crate::formats::hwpmc::clock::Clock;
 use crate::formats::hwpmc::event_names::cpu_type_name;
+use crate::formats::hwpmc::release::Release;
 use crate::formats::hwpmc::scan_result::{Drops, ScanResult};
 use crate::formats::import_options::ImportOptions;
 use pmcconv_model::{Diagnostic, DiagnosticKind, Profile};
@@ -20,6 +21,11 @@ pub(super) fn describe(recording: &Recording<'_>, options: &ImportOptions, profi
 fn describe_machine(recording: &Recording<'_>, profile: &mut Profile) {
     let header = recording.header;
     profile.add_fact("system", "FreeBSD");
+    // A prefix states the release exactly.
+    if header.prefix.is_none() {
+        let libraries = recording.scanned.mapped_libraries();
+        profile.add_fact("release", Release::of(header, recording.generation, libraries));
+    }
     profile.add_fact("version", header.version);
     profile.add_fact("architecture", recording.machine);
     match cpu_type_name(header.cpu_type) {

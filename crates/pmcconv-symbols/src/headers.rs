@@ -190,9 +190,15 @@ impl Headers {
         self.segments.iter().filter(|segment| segment.is_executable)
     }
 
+    /// The addresses of the section of code that holds `address`.
+    pub(crate) fn code_section_at(&self, address: u64) -> Option<&Range<u64>> {
+        let code = self.sections.iter().filter(|section| section.is_executable);
+        code.map(|section| &section.addresses).find(|addresses| addresses.contains(&address))
+    }
+
     /// The addresses of each section of `file`, by index. It is this file or its debug file, whose
     /// sections have other indexes and, in a relocatable module, no addresses.
-    pub(crate) fn place_sections(&self, file: &Parsed<'_>) -> PlacedSections {
+    pub(crate) fn place_sections<'a>(&self, file: &impl Object<'a>) -> PlacedSections {
         // Sections of one name are paired in order, so each list is reversed for `pop`.
         let mut by_name = HashMap::<&[u8], Vec<_>>::new();
         for section in self.sections.iter().rev() {

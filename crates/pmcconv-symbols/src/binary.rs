@@ -2,14 +2,14 @@
 
 use crate::calls::{ReturnSites, count_calls};
 use crate::debug_file::DebugSearch;
-use crate::dwarf::{Dwarf, SourceFrame};
+use crate::dwarf::{Dwarf, PartSearch, SourceFrame};
 use crate::headers::{Headers, ModuleLayout, with_file};
 use crate::release::freebsd_release;
 use crate::table::{SymbolTable, SymbolTableBuilder};
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Fewer sampled calls than this say nothing about a file.
 const MIN_EVIDENCE: usize = 3;
@@ -19,7 +19,7 @@ struct Names {
     table: SymbolTable,
     /// The binary or its debug file, whichever has DWARF.
     dwarf_path: Option<PathBuf>,
-    has_debug_file: bool,
+    debug_file: Option<PathBuf>,
     problems: Vec<String>,
 }
 
@@ -92,7 +92,7 @@ impl Binary {
                 problems.push(format!("cannot read the symbols of {}: {why}", path.display()));
             }
         }
-        Names { table: builder.finish(), dwarf_path, has_debug_file: symbol_paths.len() > 1, problems }
+        Names { table: builder.finish(), dwarf_path, debug_file: symbol_paths.get(1).cloned(), problems }
     }
 
     /// The start and name of the function symbol at `address`.
@@ -137,42 +137,67 @@ impl Binary {
 
     /// Whether it has neither DWARF of its own nor a debug file.
     pub fn lacks_debug_file(&self) -> bool {
-        !self.has_dwarf() && !self.names().has_debug_file
+        !self.has_dwarf() && self.names().debug_file.is_none()
     }
 
     /// The function at `address` and those inlined into it there, outermost first.
     pub fn source_frames(&self, address: u64) -> Vec<SourceFrame> {
-        let Some(path) = &self.names().dwarf_path else {
-            return Vec::new();
-        };
+        self.dwarf().map(|mut dwarf| dwarf.frames(address)).unwrap_or_default()
+    }
+
+    /// Where its debug file, dwz supplement, `.dwp` and `.dwo` files are on this machine. It reads the DWARF.
+    pub fn debug_file_paths(&self) -> Vec<PathBuf> {
+        let parts = self.dwarf().map(|mut dwarf| dwarf.part_paths()).unwrap_or_default();
+        self.names().debug_file.iter().cloned().chain(parts).collect()
+    }
+
+    /// The `.dwo` files and the dwz supplement that were needed so far and not found, as its DWARF names them.
+    pub fn missing_debug_files(&self) -> Vec<String> {
+        match self.dwarf.get() {
+            Some(Ok(dwarf)) => lock(dwarf).missing_files(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Its DWARF, which is read on the first call.
+    fn dwarf(&self) -> Option<MutexGuard<'_, Dwarf>> {
+        let path = self.names().dwarf_path.as_ref()?;
         let dwarf = self.dwarf.get_or_init(|| {
-            let read = with_file(path, |file| Dwarf::read(file, &self.headers)).and_then(|dwarf| dwarf);
+            let search = PartSearch {
+                folders: self.debug_search.clone(),
+                binary: self.path.clone(),
+                dwarf_file: path.clone(),
+            };
+            let read =
+                with_file(path, |file| Dwarf::read(file, &self.headers, search)).and_then(|dwarf| dwarf);
             read.map(Mutex::new).map_err(|why| format!("cannot read the DWARF of {}: {why}", path.display()))
         });
-        match dwarf {
-            Ok(dwarf) => dwarf.lock().unwrap_or_else(PoisonError::into_inner).frames(address),
-            Err(_) => Vec::new(),
-        }
+        dwarf.as_ref().ok().map(lock)
     }
 
     /// What went wrong in looking for names so far.
     pub fn problems(&self) -> Vec<String> {
         let of_symbols = self.names.get().into_iter().flat_map(|names| &names.problems);
-        of_symbols.cloned().chain(self.dwarf_problem()).collect()
+        of_symbols.cloned().chain(self.dwarf_problems()).collect()
     }
 
-    fn dwarf_problem(&self) -> Option<String> {
-        let dwarf = match self.dwarf.get()? {
-            Ok(dwarf) => dwarf.lock().unwrap_or_else(PoisonError::into_inner),
-            Err(why) => return Some(why.clone()),
+    fn dwarf_problems(&self) -> Vec<String> {
+        let dwarf = match self.dwarf.get() {
+            Some(Ok(dwarf)) => lock(dwarf),
+            Some(Err(why)) => return vec![why.clone()],
+            None => return Vec::new(),
         };
-        let path = self.names().dwarf_path.as_ref()?.display();
-        dwarf.is_damaged().then(|| {
-            format!(
-                "the DWARF of {path} is damaged, so some source lines and inlined functions are missing. \
-                 Copy or build the file again"
-            )
-        })
+        let mut problems = dwarf.problems();
+        if dwarf.is_damaged()
+            && let Some(path) = &self.names().dwarf_path
+        {
+            problems.push(format!(
+                "the DWARF of {} is damaged, so some source lines and inlined functions are missing. \
+                 Copy or build the file again",
+                path.display()
+            ));
+        }
+        problems
     }
 
     /// Whether most of these sampled return addresses follow no call, so that another build must
@@ -188,4 +213,8 @@ impl Binary {
         let sites = self.return_sites.get_or_init(|| ReturnSites::scan(&self.path, &self.headers));
         sites.as_ref()?.infer_bias(returns)
     }
+}
+
+fn lock(dwarf: &Mutex<Dwarf>) -> MutexGuard<'_, Dwarf> {
+    dwarf.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,10 +4,13 @@ use crate::binaries::wrong_file::{doubt_from_returns, doubt_from_stacks};
 use pmcconv_model::{Diagnostic, DiagnosticKind, Function, KernelEvidence, Naming, SourceLine, Symbols};
 use pmcconv_symbols::{Binary, demangle};
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// This many symbols are fetched from memory together, so that the waits for them overlap.
 const PREFETCH_LEN: usize = 64;
+/// A note names this many missing files, and counts the rest.
+const MAX_FILES_NAMED: usize = 3;
 
 /// What an image is to the recorded system, which decides how its file can be checked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,10 +91,17 @@ fn find_in_dwarf(
     let mut frames = binary.source_frames(address).into_iter();
     let outermost = frames.next();
     // The symbol table names the outermost function if it can, so that debug files change no name.
-    let Some(mut outer) = symbol.or_else(|| outermost.as_ref()?.name.as_deref().map(function_called)) else {
+    let outer = symbol.or_else(|| outermost.as_ref()?.name.as_deref().map(function_called));
+    let line = outermost.and_then(|frame| frame.line).map(source_line);
+    let Some(mut outer) = outer else {
+        if naming.lines
+            && let Some(line) = line
+        {
+            found(unknown_function_at(line));
+        }
         return;
     };
-    outer.line = outermost.and_then(|frame| frame.line).map(source_line);
+    outer.line = line;
     let start = outer.start;
     found(outer);
     if !naming.inline {
@@ -107,6 +117,33 @@ fn find_in_dwarf(
     }
 }
 
+/// The model fills in the name of a placeholder that has none.
+fn unknown_function_at(line: SourceLine) -> Function {
+    let mut function = Function::new("".into());
+    function.is_placeholder = true;
+    function.line = Some(line);
+    function
+}
+
+/// Whether only DWARF could name `address`. A stray pointer to data is no reason to read it.
+fn is_code_without_symbol(binary: &Binary, address: u64) -> bool {
+    binary.symbol(address).is_none() && binary.headers().code().any(|code| code.addresses.contains(&address))
+}
+
+fn missing_files_note(binary: &Binary) -> Option<Diagnostic> {
+    let missing = binary.missing_debug_files();
+    let names = match missing.len() {
+        0 => return None,
+        1..=MAX_FILES_NAMED => missing.join(", "),
+        count => format!("{} and {} more", missing[..MAX_FILES_NAMED].join(", "), count - MAX_FILES_NAMED),
+    };
+    Some(Diagnostic::note(format!(
+        "some inlined functions of {} are not shown, because part of its DWARF is in files that are \
+         missing or of another build: {names}",
+        binary.path().display()
+    )))
+}
+
 fn source_line(file_and_line: (String, u32)) -> SourceLine {
     let (file, line) = file_and_line;
     SourceLine { file: file.into(), line }
@@ -115,7 +152,7 @@ fn source_line(file_and_line: (String, u32)) -> SourceLine {
 impl Symbols for BinarySymbols {
     fn functions(&self, offsets: &[u64], naming: Naming, found: &mut dyn FnMut(usize, Function)) {
         let Some(binary) = &self.binary else { return };
-        let uses_dwarf = (naming.inline || naming.lines) && binary.has_dwarf();
+        let always_uses_dwarf = (naming.inline || naming.lines) && binary.has_dwarf();
         let mut previous = None;
         for (index, &offset) in offsets.iter().enumerate() {
             if index % PREFETCH_LEN == 0 {
@@ -123,10 +160,9 @@ impl Symbols for BinarySymbols {
                 binary.prefetch_symbols(upcoming.map(|&offset| self.address(offset)));
             }
             let symbol = self.symbol_at(binary, offset, naming, &mut previous);
-            if uses_dwarf {
-                find_in_dwarf(binary, self.address(offset), symbol, naming, |function| {
-                    found(index, function)
-                });
+            let address = self.address(offset);
+            if always_uses_dwarf || (symbol.is_none() && is_code_without_symbol(binary, address)) {
+                find_in_dwarf(binary, address, symbol, naming, |function| found(index, function));
             } else if let Some(function) = symbol {
                 found(index, function);
             }
@@ -136,9 +172,11 @@ impl Symbols for BinarySymbols {
     fn extent(&self, offset: u64, naming: Naming) -> Range<u64> {
         // Without a file, no offset has a name, so all are alike.
         let Some(binary) = &self.binary else { return 0..u64::MAX };
-        let can_differ_within_symbol = naming.inline && binary.has_dwarf();
+        // DWARF can name each address differently, both inside a symbol and between two.
+        let is_named_by_dwarf =
+            |address| binary.has_dwarf() && (naming.inline || binary.symbol(address).is_none());
         match self.base.checked_add(offset) {
-            Some(address) if !can_differ_within_symbol => {
+            Some(address) if !is_named_by_dwarf(address) => {
                 let addresses = binary.symbol_extent(address);
                 addresses.start.saturating_sub(self.base)..addresses.end.saturating_sub(self.base)
             }
@@ -156,6 +194,7 @@ impl Symbols for BinarySymbols {
         let mut diagnostics: Vec<_> = self.passed_over.iter().map(Diagnostic::warning).collect();
         let Some(binary) = &self.binary else { return diagnostics };
         diagnostics.extend(binary.problems().into_iter().map(Diagnostic::warning));
+        diagnostics.extend(missing_files_note(binary));
         if !self.has_recorded_build_id {
             let returns: Vec<_> = calls.iter().map(|last_byte| self.address(last_byte + 1)).collect();
             let doubt = doubt_from_returns(binary, &returns, self.role != Role::Program);
@@ -170,6 +209,10 @@ impl Symbols for BinarySymbols {
         }
         let binary = self.binary.as_ref()?;
         doubt_from_stacks(binary, self.base, evidence).map(|reason| self.wrong_file_warning(binary, reason))
+    }
+
+    fn debug_files(&self) -> Vec<PathBuf> {
+        self.binary.as_ref().map(|binary| binary.debug_file_paths()).unwrap_or_default()
     }
 
     fn lacks_debug_file(&self) -> bool {

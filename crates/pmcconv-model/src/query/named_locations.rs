@@ -49,7 +49,7 @@ impl NamedLocations {
         let naming = Naming { lines: view.naming.lines || detail >= Detail::Line, ..view.naming };
         let mut found = find_functions(locations, image, naming).into_iter().peekable();
         let mut named = Self::default();
-        let mut functions = Vec::new();
+        let mut functions = Vec::<Function>::new();
         for (index, &location) in locations.iter().enumerate() {
             while let Some(next) = found.next_if(|next| next.index == index) {
                 functions.push(next.function);
@@ -57,6 +57,12 @@ impl NamedLocations {
             functions.truncate(u16::MAX.into());
             if functions.is_empty() {
                 functions.push(placeholder(location, image, naming));
+            } else if let [only] = &mut functions[..]
+                && only.is_placeholder
+                && only.name.is_empty()
+            {
+                // The symbols know the line, but not the function.
+                only.name = placeholder(location, image, naming).name;
             }
             let mut flags = flags(&functions, location, image, view);
             if let Some(image) = image

@@ -1,0 +1,2 @@
+volatile int sink;
+__attribute__((used)) static void local(void) { again: if (sink) goto again; }

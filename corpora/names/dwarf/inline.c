@@ -1,0 +1,3 @@
+#include "inline.h"
+volatile int sink;
+void outer(struct shared *s) { inlined_step(s); sink = VALUE; }

@@ -16,6 +16,8 @@ pub const CHECKS: &[Check] = &[
     on_corpora("default-names", super::symbols::default_names),
     on_corpora("llvm-symbolizer", super::symbols::llvm_symbolizer),
     on_corpora("dwarf-forms", super::dwarf::check),
+    on_corpora("libc-names", super::names::libc::check),
+    on_corpora("cxx-names", super::names::cxx::check),
     on_corpora("wrong-binaries", super::wrong_files::check),
     on_corpora("capture-round-trip", super::captures::round_trip),
     on_corpora("sysprof-reads-ours", super::captures::sysprof_reads_ours),

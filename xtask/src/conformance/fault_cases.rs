@@ -6,30 +6,7 @@ use anyhow::{Context, Result, ensure};
 use std::path::Path;
 
 /// The beginnings of the names of the cases that are not expected to hold yet.
-const NOT_EXPECTED: &[&str] = &[
-    "cxx-",
-    "dtrace-input",
-    "dwarf-label",
-    "dwo",
-    "dwz",
-    "event-names-",
-    "go-stripped",
-    "gprof-of-a-module",
-    "jail-and-host-differ",
-    "linux-programs-linker",
-    "lto-suffix",
-    "minidebug",
-    "missing-32-bit-programs-linker",
-    "notype",
-    "numatop-row-with-dashes",
-    "opd",
-    "perf-archive",
-    "plt-",
-    "powerpc-kernels",
-    "pprof-ids",
-    "scale-",
-    "svg-input",
-];
+const NOT_EXPECTED: &[&str] = &["dtrace-input", "pprof-ids", "scale-", "svg-input"];
 
 /// This prints the names of the cases that are functions, given the folder of the cases.
 const LIST_SCRIPTED: &str =

@@ -14,6 +14,7 @@ mod filters;
 mod gprof;
 mod limits;
 mod logs;
+mod names;
 mod perf;
 mod pprof;
 mod random_damage;

@@ -53,8 +53,8 @@ fn a_debug_folder_outside_the_root_is_not_listed() {
 
 #[test]
 fn gprof_output_of_a_relocatable_module_has_the_addresses_of_its_symbols() {
-    const TEXT_LEN: u64 = 0x95;
-    const START_OF_HOT: u64 = 0x40;
+    // The module's samples are all in the function `hot`, to which nm gives these addresses.
+    let hot = 0x40..0x76;
     let scratch = Scratch::new();
     let case = "corpora/names/events/gprof-module";
     scratch.ok(&format!("pmcconv convert {case}/log.pmc -r {case}/root --to gprof -o out"));
@@ -62,5 +62,5 @@ fn gprof_output_of_a_relocatable_module_has_the_addresses_of_its_symbols() {
     let bytes = scratch.read(gmon.trim());
     let low = u64::from_le_bytes(bytes[..8].try_into().unwrap());
     let high = u64::from_le_bytes(bytes[8..16].try_into().unwrap());
-    assert!(low <= START_OF_HOT && (START_OF_HOT..TEXT_LEN + 4).contains(&high), "{low:#x}..{high:#x}");
+    assert!(hot.contains(&low) && hot.contains(&high), "{low:#x}..{high:#x}");
 }

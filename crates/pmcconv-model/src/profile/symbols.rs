@@ -87,6 +87,7 @@ pub struct KernelEvidence {
 /// Names the offsets of one image.
 pub trait Symbols: Send + Sync {
     /// Calls `found` with the index of each offset and each function there, outermost first.
+    /// A placeholder with an empty name gives the line of an offset whose function is unknown.
     fn functions(&self, offsets: &[u64], naming: Naming, found: &mut dyn FnMut(usize, Function));
 
     /// Returns offsets around this one that have the same functions, as many as is cheap to tell. Each of

@@ -18,6 +18,8 @@ const MERGED_SECTION: &str = ".data.rel.ro";
 const GO_SECTIONS: [&str; 2] = [".go.buildinfo", ".note.go.buildid"];
 /// How many headers are tried, so that a section full of them is given up quickly.
 const MAX_HEADERS: usize = 8;
+/// Go's linker pads `.text` by less than this, and a C linker adds more start-up code than this.
+const FUNCTION_ALIGNMENT: u64 = 32;
 
 /// The Go functions of `file`, each reaching to the next. For a file without Go code, nothing is read.
 pub(crate) fn functions<'a, R: ReadRef<'a>>(file: &File<'a, R>) -> Vec<NamedRange> {
@@ -77,7 +79,8 @@ fn text_start<'a, R: ReadRef<'a>>(
     }
     // Code that fills its section can be in only one place.
     let text = file.section_by_name(".text")?;
-    (text.size() == code_len).then_some(text.address())
+    let spare = text.size().checked_sub(code_len)?;
+    (spare < FUNCTION_ALIGNMENT).then_some(text.address())
 }
 
 /// The addresses of Go's code according to the runtime's `moduledata`, which is known by its first two

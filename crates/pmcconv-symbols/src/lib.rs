@@ -22,7 +22,7 @@ mod release;
 mod table;
 
 pub use binary::Binary;
-pub use demangle::demangle;
+pub use demangle::{demangle, demangle_symbol};
 pub use dwarf::SourceFrame;
 pub use finder::{Finder, Lookup, Search, System, Wanted};
 pub use headers::{Headers, Linking, ModuleLayout, Segment};

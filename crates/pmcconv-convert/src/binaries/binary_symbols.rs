@@ -2,7 +2,7 @@
 
 use crate::binaries::wrong_file::{doubt_from_returns, doubt_from_stacks};
 use pmcconv_model::{Diagnostic, DiagnosticKind, Function, KernelEvidence, Naming, SourceLine, Symbols};
-use pmcconv_symbols::{Binary, demangle};
+use pmcconv_symbols::{Binary, demangle_symbol};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -39,7 +39,7 @@ pub(crate) struct BinarySymbols {
 pub(crate) fn display_name(name: &[u8], naming: Naming) -> Arc<str> {
     let name = String::from_utf8_lossy(name);
     if naming.demangle
-        && let Some(demangled) = demangle(&name, naming.parameters)
+        && let Some(demangled) = demangle_symbol(&name, naming.parameters)
     {
         return demangled.into();
     }

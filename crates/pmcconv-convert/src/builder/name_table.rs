@@ -4,13 +4,13 @@
 //! becomes two images. In the first, an offset is an index into the file's list of functions. The
 //! second has no symbols, and holds the addresses that the input has no name for.
 
-use crate::binaries::binary_symbols::display_name;
 use crate::limits;
 use foldhash::fast::RandomState;
 use indexmap::{Equivalent, IndexMap, IndexSet};
 use pmcconv_model::{
     Error, Function, Image, ImageId, Location, NameList, Naming, Presence, SourceLine, Symbols,
 };
+use pmcconv_symbols::demangle;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -243,7 +243,11 @@ struct MangledNames(NameList);
 impl Symbols for MangledNames {
     fn functions(&self, offsets: &[u64], naming: Naming, found: &mut dyn FnMut(usize, Function)) {
         self.0.functions(offsets, naming, &mut |index, mut function| {
-            function.name = display_name(function.name.as_bytes(), naming);
+            if naming.demangle
+                && let Some(demangled) = demangle(&function.name, naming.parameters)
+            {
+                function.name = demangled.into();
+            }
             found(index, function);
         });
     }

@@ -20,6 +20,13 @@ fn component(bytes: &[u8]) -> PathBuf {
 
 /// The regular file that `path` names if `root` is taken for `/`, as `chroot` would find it.
 pub(crate) fn file_under(root: &Path, path: &[u8]) -> Option<PathBuf> {
+    let found = follow(root, path)?;
+    let metadata = found.symlink_metadata().ok()?;
+    (metadata.is_file() && metadata.len() >= MIN_FILE_LEN).then_some(found)
+}
+
+/// Whatever `path` names if `root` is taken for `/`.
+pub(crate) fn follow(root: &Path, path: &[u8]) -> Option<PathBuf> {
     let reversed = |path: &[u8]| path.rsplit(|&byte| byte == b'/').map(<[u8]>::to_vec).collect::<Vec<_>>();
     let mut to_follow = reversed(path);
     let mut found = root.to_path_buf();
@@ -53,8 +60,7 @@ pub(crate) fn file_under(root: &Path, path: &[u8]) -> Option<PathBuf> {
             }
         }
     }
-    let metadata = found.symlink_metadata().ok()?;
-    (metadata.is_file() && metadata.len() >= MIN_FILE_LEN).then_some(found)
+    Some(found)
 }
 
 #[cfg(all(test, unix))]

@@ -1,5 +1,6 @@
 //! Finding the separate debug file of a binary.
 
+use crate::build_id_cache::{Cached, build_id_path};
 use crate::confine::file_under;
 use crate::headers::{Headers, Linking, ModuleLayout};
 use indexmap::IndexSet;
@@ -41,19 +42,19 @@ impl DebugSearch {
             beside.extend([[folder, link].concat(), [folder, b".debug/", link].concat()]);
             loose.push(link.into());
         }
-        if let [first, rest @ ..] = build_id {
-            let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
-            in_tree.push(format!(".build-id/{first:02x}/{rest}.debug").into());
-        }
+        in_tree.extend(build_id_path(build_id).map(|path| format!("{path}.debug").into_bytes()));
         let mut found = IndexSet::new();
         for folder in &self.debug_dirs {
             found.extend(in_tree.iter().chain(&loose).filter_map(|path| file_under(folder, path)));
+            found.extend(Cached::DebugFile.find(folder, build_id));
         }
         for root in &self.roots {
             let in_debug_tree = in_tree.iter().map(|path| [b"/usr/lib/debug/", &path[..]].concat());
             found.extend(in_debug_tree.filter_map(|path| file_under(root, &path)));
             found.extend(beside.iter().filter_map(|path| file_under(root, path)));
         }
+        // A cached binary may be stripped, so it must not hide a real debug file.
+        found.extend(self.debug_dirs.iter().filter_map(|folder| Cached::Binary.find(folder, build_id)));
         found.into_iter().collect()
     }
 

@@ -1,13 +1,17 @@
 //! Finding a recorded system's files on this machine.
 
 use crate::binary::Binary;
-use crate::confine::file_under;
+use crate::build_id_cache::Cached;
+use crate::confine::{file_under, follow};
 use crate::debug_file::DebugSearch;
 use crate::headers::ModuleLayout;
 use crate::machine::Machine;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+
+/// FreeBSD takes this folder for the `/` of Linux programs.
+const COMPAT_LINUX: &[u8] = b"/compat/linux/";
 
 /// Where the user says that files are.
 #[derive(Clone, Debug, Default)]
@@ -17,7 +21,7 @@ pub struct Search {
     pub roots: Vec<PathBuf>,
     /// The folder of the kernel and its modules, under a root or on this machine.
     pub kernel_dir: Option<PathBuf>,
-    /// Further folders of debug files.
+    /// Further folders of debug files, or perf's build-id caches.
     pub debug_dirs: Vec<PathBuf>,
 }
 
@@ -82,6 +86,8 @@ struct Place {
 struct Places {
     in_kernel_dir: Vec<Place>,
     in_roots: Vec<Place>,
+    /// The roots of these are the debug folders, each of which may be a build-id cache.
+    in_caches: Vec<Place>,
 }
 
 /// A file that exists, and the place that led to it.
@@ -150,13 +156,32 @@ impl Finder {
         lookup
     }
 
-    /// A Linux kernel's `/proc/kallsyms`: a copy under a root or in the kernel folder, or with no root
-    /// this machine's own, if it runs the kernel of that build id.
+    /// Looks for a program or library at its own path in each root of the search, in order. Roots that
+    /// hold the same build share one `Binary`.
+    pub fn find_in_each_root(&self, wanted: &Wanted<'_>) -> Vec<Option<Arc<Binary>>> {
+        let mut builds = Vec::<Arc<Binary>>::new();
+        let find_in = |root: &PathBuf| {
+            let place = Place { root: root.clone(), path: wanted.path.into() };
+            let opened = self.open_cached(&file_under(root, wanted.path)?, &place, wanted.layout).ok()?;
+            let binary = check_fit(wanted, opened).ok()?;
+            if let Some(same) = builds.iter().find(|build| build.is_same_build(&binary)) {
+                return Some(Arc::clone(same));
+            }
+            builds.push(Arc::clone(&binary));
+            Some(binary)
+        };
+        self.search.roots.iter().map(find_in).collect()
+    }
+
+    /// A Linux kernel's `/proc/kallsyms`: a copy in the kernel folder, in a build-id cache or under a root, or
+    /// with no root this machine's own, if it runs the kernel of that build id.
     pub fn kallsyms(&self, build_id: &[u8]) -> Option<PathBuf> {
         let in_kernel_dir =
             self.search.kernel_dir.iter().filter_map(|folder| file_under(folder, b"kallsyms"));
         let under_roots = self.search.roots.iter().filter_map(|root| file_under(root, b"/proc/kallsyms"));
-        if let Some(copy) = in_kernel_dir.chain(under_roots).next() {
+        let cached =
+            self.search.debug_dirs.iter().filter_map(|folder| Cached::Kallsyms.find(folder, build_id));
+        if let Some(copy) = in_kernel_dir.chain(cached).chain(under_roots).next() {
             return Some(copy);
         }
         let searches_here = self.search.roots.iter().all(|root| root == Path::new("/"));
@@ -192,7 +217,19 @@ impl Finder {
         let of_debug_dirs = places.in_kernel_dir.iter().flat_map(move |place| {
             debug_files(place, DebugSearch { roots: Vec::new(), ..self.debug_search(place) })
         });
-        chosen.chain(usual).chain(of_debug_dirs)
+        let cached = move |kind: Cached| {
+            places.in_caches.iter().filter_map(move |cache| {
+                // The debug file of a cached binary is looked for where that of the original would be.
+                let place = places.in_roots.first().unwrap_or(cache);
+                Some(Candidate { file: kind.find(&cache.root, build_id)?, place })
+            })
+        };
+        // A cached binary has the recorded build id, while a root's may have been replaced since.
+        chosen
+            .chain(cached(Cached::Binary))
+            .chain(usual)
+            .chain(of_debug_dirs)
+            .chain(cached(Cached::DebugFile))
     }
 
     fn places(&self, wanted: &Wanted<'_>) -> Places {
@@ -222,6 +259,15 @@ impl Finder {
         } else {
             places.in_roots.extend(in_roots(wanted.path.into()));
         }
+        // An absolute link among Linux's files, as its run-time linker often is, stays among them.
+        if let Some(path) = wanted.path.strip_prefix(COMPAT_LINUX) {
+            let linux_roots = roots.clone().filter_map(|root| follow(root, COMPAT_LINUX));
+            places.in_roots.extend(linux_roots.map(|root| Place { root, path: path.into() }));
+        }
+        let caches = self.search.debug_dirs.iter();
+        places
+            .in_caches
+            .extend(caches.map(|folder| Place { root: folder.clone(), path: wanted.path.into() }));
         places
     }
 

@@ -4,6 +4,7 @@
 //! its layout at once, and reads its symbols and debug information only when asked for a name.
 
 mod binary;
+mod build_id_cache;
 mod calls;
 mod confine;
 mod debug_file;
@@ -12,6 +13,7 @@ mod dwarf;
 mod finder;
 mod go_table;
 mod headers;
+mod identity;
 mod instructions;
 mod machine;
 mod mini_debug_info;

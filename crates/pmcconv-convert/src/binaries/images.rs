@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use pmcconv_model::{Error, Image, ImageId, Location, Presence};
 use pmcconv_symbols::{Binary, Finder, Headers, Lookup, Machine, Segment, System, Wanted};
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// The largest page of any supported machine. An image's offset 0 is a multiple of it.
@@ -24,6 +25,11 @@ pub(crate) struct ImageFile {
 impl ImageFile {
     pub fn headers(&self) -> Option<&Headers> {
         self.binary.as_ref().map(|binary| binary.headers())
+    }
+
+    /// Whether a call instruction has its last byte at `offset`, if the file has code to tell by.
+    pub fn has_call_at(&self, offset: u64) -> Option<bool> {
+        self.binary.as_ref()?.follows_call(self.base.wrapping_add(offset + 1))
     }
 
     /// Maps the file's own `addresses`, moved by `bias`.
@@ -63,6 +69,28 @@ fn segment_holding(headers: &Headers, bytes: Range<u64>) -> Option<&Segment> {
     headers.code().find(overlaps).or_else(|| headers.segments.iter().find(overlaps))
 }
 
+/// The files that several roots hold at one path. Roots that hold the same build share one image.
+pub(crate) struct Copies {
+    /// The search finds this one first.
+    first: ImageFile,
+    by_root: Vec<Option<ImageFile>>,
+}
+
+impl Copies {
+    pub fn in_root(&self, root: usize) -> Option<&ImageFile> {
+        self.by_root[root].as_ref()
+    }
+
+    /// Returns a root's own copy, or else the first.
+    pub fn for_root(&self, root: usize) -> &ImageFile {
+        self.in_root(root).unwrap_or(&self.first)
+    }
+
+    fn files(&self) -> impl Iterator<Item = &ImageFile> {
+        self.by_root.iter().flatten()
+    }
+}
+
 /// What tells the files of one input apart.
 #[derive(Clone, Copy)]
 pub(crate) struct FileKey<'a> {
@@ -91,6 +119,11 @@ impl<'a> FileKey<'a> {
     fn names_a_file(&self) -> bool {
         !matches!(self.path, [] | b"unknown" | [b'[', ..] | [b'/', b'/', ..])
     }
+
+    /// The vDSO is no file, but perf keeps a copy of it under its build id.
+    fn may_be_cached(&self) -> bool {
+        self.path.starts_with(b"[vdso") && !self.build_id.is_empty()
+    }
 }
 
 /// The images of a profile that is being read.
@@ -101,6 +134,8 @@ pub(crate) struct Images<'a> {
     by_encoded_key: HashMap<Vec<u8>, ImageFile>,
     /// This is reused, so that finding a known image allocates nothing.
     encoded_key: Vec<u8>,
+    /// The key is the image of the first copy.
+    copies: HashMap<ImageId, Rc<Copies>>,
     pub list: Vec<Image>,
 }
 
@@ -111,6 +146,7 @@ impl<'a> Images<'a> {
             template,
             by_encoded_key: HashMap::default(),
             encoded_key: Vec::new(),
+            copies: HashMap::default(),
             list: Vec::new(),
         }
     }
@@ -135,15 +171,26 @@ impl<'a> Images<'a> {
         }
         let mut lookup = Lookup::default();
         if key.names_a_file() {
-            let mut wanted = self.template;
-            wanted.path = key.path;
-            wanted.is_kernel = key.is_kernel;
-            wanted.inode = key.inode;
-            wanted.build_id = key.build_id;
-            lookup = self.finder.find(&wanted);
+            lookup = self.look_up(key);
             image.presence = Presence::Missing;
+        } else if key.may_be_cached() {
+            lookup = self.look_up(key);
         }
         self.add_with(image, lookup.binary, lookup.passed_over)
+    }
+
+    /// Looks for a file, and adds no image.
+    pub fn look_up(&self, key: FileKey<'_>) -> Lookup {
+        self.finder.find(&self.wanted(key))
+    }
+
+    fn wanted<'k>(&'k self, key: FileKey<'k>) -> Wanted<'k> {
+        let mut wanted: Wanted<'k> = self.template;
+        wanted.path = key.path;
+        wanted.is_kernel = key.is_kernel;
+        wanted.inode = key.inode;
+        wanted.build_id = key.build_id;
+        wanted
     }
 
     /// Adds an image as it is.
@@ -188,6 +235,53 @@ impl<'a> Images<'a> {
         } else {
             Role::OtherKernelCode
         }
+    }
+}
+
+/// Files of one path in several roots, as a jail and its host have.
+impl Images<'_> {
+    pub fn root_count(&self) -> usize {
+        self.finder.search().roots.len()
+    }
+
+    /// Looks for a program or library in each root, and adds no image.
+    pub fn look_up_in_each_root(&self, path: &[u8]) -> Vec<Option<Arc<Binary>>> {
+        self.finder.find_in_each_root(&self.wanted(FileKey::new(path, false)))
+    }
+
+    /// Returns each root's copy of a program or library that [`Self::get`] gave. There are none to choose from
+    /// if there is only one root, or if the file is missing.
+    pub fn copies_of(&mut self, first: &ImageFile) -> Result<Option<Rc<Copies>>, Error> {
+        if self.root_count() < 2 || first.binary.is_none() {
+            return Ok(None);
+        }
+        if let Some(known) = self.copies.get(&first.id) {
+            return Ok(Some(Rc::clone(known)));
+        }
+        let path = self.list[first.id.index()].path.clone();
+        let mut copies = Copies { first: first.clone(), by_root: Vec::new() };
+        for binary in self.look_up_in_each_root(&path) {
+            let is_same =
+                |file: &&ImageFile| file.binary.as_ref().map(Arc::as_ptr) == binary.as_ref().map(Arc::as_ptr);
+            let mut copy = copies.files().chain([first]).find(is_same).cloned();
+            if copy.is_none() && binary.is_some() {
+                copy = Some(self.add_with(Image::new(&path, Presence::Found), binary, Vec::new())?);
+            }
+            copies.by_root.push(copy);
+        }
+        Ok(Some(Rc::clone(self.copies.entry(first.id).or_insert(Rc::new(copies)))))
+    }
+
+    /// Returns the files of which another root has a different copy.
+    pub fn rivals(&self) -> HashMap<ImageId, ImageFile> {
+        let differing =
+            self.copies.values().filter(|copies| copies.files().any(|file| file.id != copies.first.id));
+        differing.flat_map(|copies| copies.files()).map(|file| (file.id, file.clone())).collect()
+    }
+
+    /// Whether two roots give the same file for every path so far.
+    pub fn roots_agree(&self, one: usize, other: usize) -> bool {
+        self.copies.values().all(|copies| copies.for_root(one).id == copies.for_root(other).id)
     }
 }
 

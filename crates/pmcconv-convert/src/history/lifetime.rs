@@ -12,6 +12,8 @@ pub(crate) struct ProcessLifetime {
     pub is_idle: bool,
     /// The importer's own number for the exec that loaded its program. A fork passes it on.
     pub exec_index: Option<u32>,
+    /// The importer's own number for the run of a program that it is part of. A fork passes it on.
+    pub run: Option<u32>,
     /// Its program, if that is missing and may lie at any address. A fork passes it on.
     pub unplaced_program: Option<ImageId>,
     pub(super) start: RawTime,
@@ -24,7 +26,7 @@ pub(crate) struct ProcessLifetime {
     /// The lifetime under which the names of its threads are kept. A renaming leaves them where they were.
     pub(super) thread_names_owner: ProcessId,
     /// The lifetime that an exec ended to begin this one.
-    pub(super) before_exec: Option<ProcessId>,
+    pub before_exec: Option<ProcessId>,
     /// The lifetime that an exec began when it ended this one.
     pub(super) after_exec: Option<ProcessId>,
     pub(super) spaces: SpaceRevisions,
@@ -38,6 +40,7 @@ impl ProcessLifetime {
             name: None,
             is_idle: false,
             exec_index: None,
+            run: None,
             unplaced_program: None,
             start,
             end: None,

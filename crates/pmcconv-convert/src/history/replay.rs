@@ -168,6 +168,7 @@ impl History {
         let copy = &mut added[0];
         copy.name = original.name.clone();
         copy.exec_index = original.exec_index;
+        copy.run = original.run;
         copy.unplaced_program = original.unplaced_program;
         copy.spaces.set(ALWAYS, original.spaces.current());
         id

@@ -154,7 +154,7 @@ fn report(outcomes: &BTreeMap<ImageId, ProgramOutcome>, profile: &mut Profile) {
     }
 }
 
-fn short_list(items: &[String]) -> String {
+pub(super) fn short_list(items: &[String]) -> String {
     if items.len() <= MOST_LISTED {
         return items.join(", ");
     }

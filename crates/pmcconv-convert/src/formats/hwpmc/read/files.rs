@@ -1,16 +1,14 @@
 //! The files that a recording maps, found by the ids of their paths.
 
+use super::linker::{Abi, LinkerSearch, UNKNOWN_LINKER};
 use super::recording::Recording;
-use crate::binaries::images::{FileKey, ImageFile, Images};
+use crate::binaries::images::{Copies, FileKey, ImageFile, Images};
 use crate::input::strings::StringId;
 use foldhash::HashMap;
 use pmcconv_model::{Error, ImageId, Presence};
-use pmcconv_symbols::Machine;
+use pmcconv_symbols::Binary;
 use std::rc::Rc;
 use std::sync::Arc;
-
-const LINKER: &[u8] = b"/libexec/ld-elf.so.1";
-const LINKER_32: &[u8] = b"/libexec/ld-elf32.so.1";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct LoggedPath {
@@ -18,11 +16,22 @@ struct LoggedPath {
     is_kernel: bool,
 }
 
+/// What decides which linker an exec loads.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct LinkerKey {
+    pub program: ImageId,
+    /// The root that the program came from, if there are several.
+    pub root: Option<usize>,
+    /// What the log shows of a missing program's ABI.
+    pub abi: Option<Abi>,
+}
+
 pub(super) struct MappedFiles<'a, 'i> {
     images: &'a mut Images<'i>,
     recording: &'a Recording<'a>,
     /// This spares hashing a whole path for each mapping of it.
     by_path: HashMap<LoggedPath, Rc<ImageFile>>,
+    linkers: HashMap<LinkerKey, Option<ImageFile>>,
     /// Each missing program's image has one copy that may lie at any address.
     unplaced_copies: HashMap<ImageId, ImageId>,
     /// Tasks that read symbols ahead hold weak references to this, and do not start once it is dropped.
@@ -36,6 +45,7 @@ impl<'a, 'i> MappedFiles<'a, 'i> {
             images,
             recording,
             by_path: HashMap::default(),
+            linkers: HashMap::default(),
             unplaced_copies: HashMap::default(),
             read_ahead_permit: reads_ahead.then(Arc::default),
         }
@@ -79,19 +89,48 @@ impl<'a, 'i> MappedFiles<'a, 'i> {
         }
     }
 
-    /// Returns the run-time linker that a program asks for, or the usual one if the program is missing.
-    pub fn linker_of(&mut self, program: &ImageFile, machine: Machine) -> Result<Option<ImageFile>, Error> {
-        let path = match program.headers() {
-            None => LINKER,
-            Some(headers) => match headers.interpreter.as_deref() {
-                None => return Ok(None),
-                // A 64-bit kernel gives a 32-bit program its 32-bit linker.
-                Some(LINKER | b"") if machine.is_wide && !headers.machine.is_wide => LINKER_32,
-                Some(b"") => LINKER,
-                Some(path) => path,
-            },
+    pub fn root_count(&self) -> usize {
+        self.images.root_count()
+    }
+
+    pub fn copies_of(&mut self, file: &ImageFile) -> Result<Option<Rc<Copies>>, Error> {
+        self.images.copies_of(file)
+    }
+
+    /// Returns the run-time linker of a program, unless the program is static.
+    pub fn linker_of(&mut self, program: &ImageFile, key: LinkerKey) -> Result<Option<ImageFile>, Error> {
+        if let Some(known) = self.linkers.get(&key) {
+            return Ok(known.clone());
+        }
+        let machine = self.recording.machine;
+        let search = match &program.binary {
+            Some(binary) => {
+                LinkerSearch::of_program(binary, &self.images.list[program.id.index()].path, machine)
+            }
+            None => Some(LinkerSearch::usual(key.abi, machine)),
         };
-        self.images.get(FileKey::new(path, false)).map(Some)
+        let mut linker = None;
+        if let Some(search) = &search {
+            let path = self.linker_path(search, key.root);
+            linker = Some(self.images.get(FileKey::new(path, false))?);
+        }
+        self.linkers.insert(key, linker.clone());
+        Ok(linker)
+    }
+
+    /// Returns the first path at which a linker is at hand, by preference in the program's own root.
+    fn linker_path<'s>(&self, search: &'s LinkerSearch, root: Option<usize>) -> &'s [u8] {
+        let fits = |binary: Option<&Binary>| {
+            binary.is_some_and(|binary| binary.headers().machine.is_wide == search.is_wide)
+        };
+        let find = |path: &[u8]| self.images.look_up(FileKey::new(path, false)).binary;
+        let paths = || search.paths.iter().map(Vec::as_slice);
+        let in_own_root = root.and_then(|root| {
+            paths().find(|path| fits(self.images.look_up_in_each_root(path)[root].as_deref()))
+        });
+        let at_hand = in_own_root.or_else(|| paths().find(|path| fits(find(path).as_deref())));
+        // A missing linker is listed as such, but one of the wrong word size must give no names.
+        at_hand.or_else(|| paths().find(|path| find(path).is_none())).unwrap_or(UNKNOWN_LINKER)
     }
 
     /// Returns the copy of a missing program's image that stands for it where its addresses are not known.

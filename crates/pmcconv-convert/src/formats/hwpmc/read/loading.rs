@@ -7,8 +7,11 @@ use crate::history::{History, KERNEL_PID, Mapping, RawTime};
 use pmcconv_model::Location;
 use pmcconv_symbols::{Family, Headers, Linking, Machine};
 
-/// The PowerPC kernel's lowest address is linked here.
+/// A PowerPC kernel that was booted without the loader logs where this address of its own was put.
 const POWERPC_KERNEL_BASE: u64 = 0x10_0100;
+/// A PowerPC kernel is linked no lower than this, and a module from 0. Their headers are otherwise alike.
+const LOWEST_POWERPC_KERNEL: u64 = 0x10_0000;
+const POWERPC_PAGE_SIZE: u64 = 4 << 10;
 /// This is below the code of every program with a fixed address, on every architecture.
 const LOWEST_PROGRAM: u64 = 0x1_0000;
 /// This is above the entry point of every program with a fixed address, and below every run-time linker.
@@ -58,14 +61,11 @@ impl Loader<'_> {
     /// In the kernel, `start` is where a file's lowest address was put.
     fn kernel_bias(&self, headers: &Headers, start: u64) -> u64 {
         let lowest = headers.extent().start;
-        let is_module = headers.linking != Linking::Fixed && headers.interpreter.is_none();
-        if is_module {
-            start.wrapping_sub(self.page_start(lowest))
-        } else if self.machine.family == Some(Family::PowerPc) && lowest <= POWERPC_KERNEL_BASE {
-            start.wrapping_sub(POWERPC_KERNEL_BASE)
-        } else {
-            0
+        if self.machine.family == Some(Family::PowerPc) && lowest >= LOWEST_POWERPC_KERNEL {
+            return powerpc_kernel_bias(headers, start);
         }
+        let is_module = headers.linking != Linking::Fixed && headers.interpreter.is_none();
+        if is_module { start.wrapping_sub(self.page_start(lowest)) } else { 0 }
     }
 
     /// In a process, `start` is where the first page of a file's code was put.
@@ -131,5 +131,19 @@ impl Loader<'_> {
 
     fn page_start(&self, address: u64) -> u64 {
         address & !(self.page_size - 1)
+    }
+}
+
+/// PowerPC's is the only kernel that moves. It logs where either its base or its lowest segment was put, and
+/// the address's place in its page tells which.
+fn powerpc_kernel_bias(headers: &Headers, start: u64) -> u64 {
+    let lowest = headers.extent().start;
+    let has_usual_base = lowest < LOWEST_POWERPC_KERNEL + POWERPC_PAGE_SIZE;
+    if has_usual_base && start % POWERPC_PAGE_SIZE == POWERPC_KERNEL_BASE % POWERPC_PAGE_SIZE {
+        start.wrapping_sub(POWERPC_KERNEL_BASE)
+    } else if has_usual_base || headers.linking != Linking::Fixed {
+        start.wrapping_sub(lowest)
+    } else {
+        0
     }
 }

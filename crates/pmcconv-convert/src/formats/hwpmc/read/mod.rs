@@ -13,12 +13,16 @@ mod description;
 mod files;
 mod ibs;
 mod kernel;
+mod linker;
 mod loading;
 mod machine;
 mod origins;
+mod placement;
 mod raw_stack;
 mod recording;
 mod replay;
+mod root_choice;
+mod runs;
 mod samples;
 mod skew;
 
@@ -26,15 +30,16 @@ use super::scan::scan;
 use crate::binaries::images::Images;
 use crate::builder::event_names::make_names_unique;
 use crate::formats::import_options::ImportOptions;
-use crate::history::ThreadIndex;
 use crate::input::store::Store;
 use crate::limits::{self, Usage};
 use allocations::Allocations;
-use pmcconv_model::{Batch, Diagnostic, Error, EventMatching, Presence, Profile, Source};
+use placement::{Placement, has_unplaced_programs};
+use pmcconv_model::{Batch, Diagnostic, Error, EventMatching, Profile, Source};
 use pmcconv_symbols::{ModuleLayout, System, Wanted};
 use pmclog::Generation;
 use recording::Recording;
 use replay::{Replayed, replay};
+use runs::RootChoice;
 use samples::LogSamples;
 
 pub(crate) const NAME: &str = "pmclog";
@@ -79,10 +84,11 @@ fn read_recording(
     // Only a system-wide log of generation B lists every thread.
     let names_threads = recording.generation != Generation::A && !allocations.sampling_by_cpu.is_empty();
     let mut images = Images::new(&options.finder, wanted_files(recording));
-    let mut replayed = replay(recording, &mut images, &[])?;
+    let Replayed { mut history, findings } = replay(recording, &mut images, &RootChoice::ForAll(0), &[])?;
     let wrong_kernel = kernel::review(recording, &mut images, &options.finder, wanted_files(recording))?;
     profile.diagnostics.extend(wrong_kernel);
-    let thread_index = fill_tables(recording, &mut replayed, &images, names_threads, &mut profile)?;
+    let mut placement = Placement { recording, images, names_threads };
+    let thread_index = placement.fill_tables(&mut history, &mut profile)?;
     let mut samples = LogSamples {
         store: store.clone(),
         blocks: recording.sample_blocks(),
@@ -90,30 +96,24 @@ fn read_recording(
         clock: recording.clock.clone(),
         skew: recording.skew.clone(),
         allocations,
-        history: replayed.history,
+        history,
         thread_index,
         is_wide: recording.machine.is_wide,
-        has_unplaced_programs: profile.images.iter().any(|image| image.presence == Presence::Unplaced),
+        has_unplaced_programs: has_unplaced_programs(&profile),
         kernel_to_call: machine::kernel_to_call(recording.machine, recording.generation),
     };
-    // Load addresses that the log leaves out are inferred from the samples, and need a second replay.
-    if !replayed.unknown_biases.is_empty() {
-        let biases = bias::infer(&samples, &replayed.unknown_biases, &mut profile)?;
-        replayed = replay(recording, &mut images, &biases)?;
-        samples.thread_index = fill_tables(recording, &mut replayed, &images, names_threads, &mut profile)?;
-        samples.history = replayed.history;
-    }
+    let findings = placement.refine(findings, &mut samples, &mut profile)?;
     if samples.allocations.any_reused() {
         count_samples_by_reading(&samples, &mut profile)?;
     }
     *usage = usage.plus(Usage {
         threads: profile.threads.len(),
         images: profile.images.len(),
-        marks: replayed.marks.len(),
+        marks: findings.marks.len(),
         ..samples.history.usage()
     })?;
-    profile.marks = replayed.marks;
-    counting::add_counters(&replayed.counts, &samples.allocations, &samples.clock, &mut profile);
+    profile.marks = findings.marks;
+    counting::add_counters(&findings.counts, &samples.allocations, &samples.clock, &mut profile);
     profile.source = Box::new(samples);
     Ok(profile)
 }
@@ -125,24 +125,6 @@ fn wanted_files(recording: &Recording<'_>) -> Wanted<'static> {
     wanted.layout =
         if recording.generation == Generation::A { ModuleLayout::All } else { ModuleLayout::Allocated };
     wanted
-}
-
-/// Replaces the profile's images, processes and threads with those of a replay.
-fn fill_tables(
-    recording: &Recording<'_>,
-    replayed: &mut Replayed,
-    images: &Images<'_>,
-    names_threads: bool,
-    profile: &mut Profile,
-) -> Result<ThreadIndex, Error> {
-    profile.images.clone_from(&images.list);
-    profile.processes.clear();
-    profile.threads.clear();
-    let elapsed = |time| recording.elapsed(time);
-    let stamped = &recording.scanned.thread_spans;
-    let thread_spans =
-        if recording.skew.is_none() { stamped } else { &stamped.shifted_by_any(recording.skew.extremes()) };
-    ThreadIndex::new(&mut replayed.history, thread_spans, names_threads, elapsed, profile)
 }
 
 /// Returns the likely reason, in case the recording has no samples.

@@ -1,9 +1,11 @@
 //! Replays a recording's kept records, in time order, to build its history.
 
 use super::counting::{CATEGORY, ProcessCount};
-use super::files::MappedFiles;
+use super::files::{LinkerKey, MappedFiles};
+use super::linker::{AbiClues, ExecId};
 use super::loading::{ExecFiles, Loader};
 use super::recording::Recording;
+use super::runs::{RootChoice, Run, Runs};
 use crate::binaries::images::{ImageFile, Images};
 use crate::formats::hwpmc::kept_record::{Exec, KeptRecord, MapIn, RecordBody};
 use crate::history::{History, KERNEL_PID, RawTime};
@@ -25,18 +27,26 @@ const RECORDS_WORTH_READING_AHEAD: usize = 50_000;
 
 pub(super) struct Replayed {
     pub history: History,
+    pub findings: Findings,
+}
+
+/// What a replay gives besides the history.
+pub(super) struct Findings {
     pub marks: Vec<Mark>,
     pub counts: Vec<ProcessCount>,
     /// This has the program of each exec whose bias the log does not give. A lifetime's `exec_index` is an
     /// index into it.
     pub unknown_biases: Vec<ImageFile>,
+    /// This is empty unless there are several roots. A lifetime's `run` is an index into it.
+    pub runs: Vec<Run>,
 }
 
-/// Replays a recording. `biases` has what was inferred for the [`Replayed::unknown_biases`] of an earlier
+/// Replays a recording. `biases` has what was inferred for the [`Findings::unknown_biases`] of an earlier
 /// replay, and is empty the first time.
 pub(super) fn replay(
     recording: &Recording<'_>,
     images: &mut Images<'_>,
+    roots: &RootChoice,
     biases: &[Option<u64>],
 ) -> Result<Replayed, Error> {
     let strings = &recording.scanned.strings;
@@ -44,7 +54,10 @@ pub(super) fn replay(
     let mut replayer = Replayer {
         recording,
         strings,
+        roots,
         biases,
+        runs: Runs::default(),
+        abi_clues: None,
         files: MappedFiles::new(images, recording, reads_ahead),
         history: History::new(recording.clock.tolerance()),
         marks: Vec::new(),
@@ -59,8 +72,8 @@ pub(super) fn replay(
         replayer.apply(record)?;
         replayer.make_room()?;
     }
-    let Replayer { history, marks, counts, unknown_biases, .. } = replayer;
-    Ok(Replayed { history, marks, counts, unknown_biases })
+    let Replayer { history, marks, counts, unknown_biases, runs, .. } = replayer;
+    Ok(Replayed { history, findings: Findings { marks, counts, unknown_biases, runs: runs.0 } })
 }
 
 /// What the reports of one exec by several counters have in common.
@@ -73,7 +86,11 @@ struct ExecKey {
 struct Replayer<'a, 'i> {
     recording: &'a Recording<'a>,
     strings: &'a StringInterner,
+    roots: &'a RootChoice,
     biases: &'a [Option<u64>],
+    runs: Runs,
+    /// These are gathered when a program is first found to be missing.
+    abi_clues: Option<AbiClues>,
     files: MappedFiles<'a, 'i>,
     history: History,
     marks: Vec<Mark>,
@@ -151,6 +168,37 @@ impl Replayer<'_, '_> {
     }
 }
 
+/// A file as one process sees it.
+struct OwnCopy {
+    file: ImageFile,
+    /// This is the root that holds it, if there are several.
+    root: Option<usize>,
+}
+
+/// Roots.
+impl Replayer<'_, '_> {
+    /// Returns the copy of `file` in the root that was chosen for a process, and adds it to the process's run.
+    fn own_copy(&mut self, time: RawTime, pid: i32, file: &ImageFile) -> Result<OwnCopy, Error> {
+        let only_copy = OwnCopy { file: file.clone(), root: None };
+        let root_count = self.files.root_count();
+        if root_count < 2 || pid == KERNEL_PID {
+            return Ok(only_copy);
+        }
+        let process = self.history.current(time, pid);
+        let run = self.runs.of_process(&mut self.history, process);
+        let Some(copies) = self.files.copies_of(file)? else {
+            return Ok(only_copy);
+        };
+        let chosen = self.roots.of_run(run);
+        let root = std::iter::once(chosen).chain(0..root_count).find(|&root| copies.in_root(root).is_some());
+        let file = copies.for_root(chosen).clone();
+        if root.is_some() {
+            self.runs.0[run].files.push(copies);
+        }
+        Ok(OwnCopy { file, root })
+    }
+}
+
 /// Names of processes.
 impl Replayer<'_, '_> {
     fn program_name(&mut self, path: StringId) -> Option<Arc<str>> {
@@ -203,6 +251,7 @@ impl Replayer<'_, '_> {
             // its libraries.
             self.name_if_unnamed(record.time, pid, path);
         }
+        let file = self.own_copy(record.time, pid, &file)?.file;
         let mut loader = self.loader(record.time, pid);
         if PAGE_SHIFTS.contains(&page_shift) {
             loader.page_size = 1 << page_shift;
@@ -245,7 +294,9 @@ impl Replayer<'_, '_> {
         self.add_mark(record, Some(process), "exec", self.strings.text(path));
 
         let program = self.files.get(path, false)?;
-        let linker = self.files.linker_of(&program, self.recording.machine)?;
+        let program = self.own_copy(record.time, pid, &program)?;
+        let linker = self.linker_of(record.time, exec, address, &program)?;
+        let program = program.file;
         let files = ExecFiles { program: &program, linker };
         let mut loader = self.loader(record.time, pid);
         match address {
@@ -260,6 +311,24 @@ impl Replayer<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn linker_of(
+        &mut self,
+        time: RawTime,
+        exec: Exec,
+        address: ExecAddress,
+        program: &OwnCopy,
+    ) -> Result<Option<ImageFile>, Error> {
+        let mut key = LinkerKey { program: program.file.id, root: program.root, abi: None };
+        if program.file.binary.is_none() {
+            let clues = self.abi_clues.get_or_insert_with(|| AbiClues::new(self.recording));
+            key.abi = clues.abi_of(ExecId { pid: exec.pid, time }, self.strings.bytes(exec.path), address);
+        }
+        let Some(linker) = self.files.linker_of(&program.file, key)? else {
+            return Ok(None);
+        };
+        Ok(Some(self.own_copy(time, exec.pid, &linker)?.file))
     }
 
     /// Remembers an exec, and returns whether it has just been reported. Each per-process counter reports it.

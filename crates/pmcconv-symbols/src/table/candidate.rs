@@ -79,14 +79,22 @@ pub(super) fn choose_functions(mut candidates: Vec<Candidate>, strings: &[u8]) -
     functions
 }
 
-/// A label inside a function that has a size marks a place in that function, and is no function itself.
+/// Drops the labels that only mark a place in a function: all those inside one that has a size, and the
+/// local ones in one that has none, such as `fast_syscall_common` in FreeBSD's `Xfast_syscall`.
 fn drop_inner_labels(sorted: &mut Vec<Candidate>) {
-    let mut covered_until = 0;
+    let mut sized_until = 0;
+    let mut sizeless_until = 0;
     sorted.retain(|candidate| {
-        if candidate.kind == Kind::Label {
-            return candidate.start >= covered_until;
+        let is_in_sized = candidate.start < sized_until;
+        if candidate.kind != Kind::Label {
+            sized_until = sized_until.max(candidate.start.saturating_add(candidate.size));
+            sizeless_until = if candidate.start < sized_until { 0 } else { candidate.section_end };
+            return true;
         }
-        covered_until = covered_until.max(candidate.start.saturating_add(candidate.size));
-        true
+        if candidate.binding == Binding::Local {
+            return !is_in_sized && candidate.start >= sizeless_until;
+        }
+        sizeless_until = 0;
+        !is_in_sized
     });
 }

@@ -52,7 +52,8 @@ fn outline(name: &str) -> String {
     for qualifier in QUALIFIERS {
         kept = kept.replace(qualifier, "");
     }
-    kept.trim_end().into()
+    // llvm-cxxfilt marks a constrained friend, as in `iterator::friend operator==`.
+    kept.trim_end().replace("::friend ", "::")
 }
 
 /// The length of the operator's name that `text` starts with, if its sign is like a bracket.

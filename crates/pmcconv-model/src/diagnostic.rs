@@ -57,6 +57,8 @@ pub enum DiagnosticKind {
     VaryingPeriods,
     /// A flame chart left out most of its frames as too narrow.
     NarrowChart,
+    /// An output gave up some detail to stay within its size.
+    Coarsened,
 }
 
 impl DiagnosticKind {

@@ -14,6 +14,7 @@ pub(crate) mod flame;
 pub(crate) mod folded;
 pub(crate) mod format_options;
 pub(crate) mod gprof;
+pub(crate) mod html;
 pub(crate) mod hwpmc;
 pub(crate) mod import_options;
 pub(crate) mod imported;

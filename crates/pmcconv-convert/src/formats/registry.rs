@@ -9,13 +9,14 @@ use super::entry::{ALWAYS, Detection, Exporter, Format, Importer, OutputFormat, 
 use super::import_options::InputFormat;
 use super::import_options::ReadingOption::{ClockRate, EventNames, Period, Roots, WordSize};
 use super::{
-    callgraph, callgrind, firefox, flame, folded, gprof, hwpmc, numatop, perf, perf_script, pprof, raw_pc,
-    sysprof,
+    callgraph, callgrind, firefox, flame, folded, gprof, html, hwpmc, numatop, perf, perf_script, pprof,
+    raw_pc, sysprof,
 };
 
 /// The public types of the formats' own options. The crate exports all that is listed here.
 pub(crate) mod options {
     pub use crate::formats::flame::options::{FlameOptions, FlameOrder, Palette};
+    pub use crate::formats::html::options::{CommandWords, HtmlOptions};
     pub use crate::formats::raw_pc::options::RawPc;
 }
 
@@ -155,6 +156,16 @@ const FLAME: Format = Format {
     exporter: Some(Exporter::new(Writer::Text(flame::write), &["svg"])),
 };
 
+const HTML: Format = Format {
+    name: "html",
+    description: "A page to explore the profile in a browser",
+    importer: None,
+    exporter: Some(Exporter {
+        holds_all_events: true,
+        ..Exporter::new(Writer::Text(html::write), &["html", "htm"])
+    }),
+};
+
 const PPROF: Format = Format {
     name: "pprof",
     description: "A profile for pprof",
@@ -227,6 +238,8 @@ impl InputFormat {
 impl OutputFormat {
     /// A flame graph.
     pub const FLAME: Self = Self::of(&FLAME);
+    /// One HTML file in which to explore the profile.
+    pub const HTML: Self = Self::of(&HTML);
     /// Folded stacks.
     pub const FOLDED: Self = Self::of(&FOLDED);
     /// A Sysprof capture.
@@ -258,5 +271,6 @@ impl OutputFormat {
         Self::CALLGRIND,
         Self::GPROF,
         Self::PMCLOG,
+        Self::HTML,
     ];
 }

@@ -7,6 +7,7 @@ use super::table::{SCREENFUL, Table};
 use super::title::describe_event;
 use crate::formats::flame::options::FlameOptions;
 use crate::formats::flame::{self, Comparison};
+use crate::formats::html;
 use crate::formats::job::ExportOptions;
 use crate::sink::Sink;
 use crate::units::percent;
@@ -51,6 +52,19 @@ pub fn comparison_graph_with(
 ) -> Result<(), Error> {
     two_events(view)?;
     flame::write_comparison(profile, view, how, options, sink)
+}
+
+/// Writes an HTML page that compares the view's first event, as the old side, with its second.
+/// A page shows changes, so [`Comparison::Ratio`] is refused.
+pub fn comparison_page(
+    profile: &Profile,
+    view: &View,
+    how: Comparison,
+    options: &ExportOptions,
+    sink: Sink<'_>,
+) -> Result<Account, Error> {
+    two_events(view)?;
+    html::write_comparison(profile, view, how, options, sink)
 }
 
 /// How one weight differs between the old event and the new.

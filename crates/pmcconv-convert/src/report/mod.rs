@@ -19,7 +19,7 @@ mod title;
 pub use crate::formats::flame::Comparison;
 pub use by::By;
 pub use cell::Cell;
-pub use compare::{changes, comparison_graph, comparison_graph_with, ratios};
+pub use compare::{changes, comparison_graph, comparison_graph_with, comparison_page, ratios};
 pub use counters::counters;
 pub use memory::memory;
 pub use neighbours::{Direction, calls, neighbours};

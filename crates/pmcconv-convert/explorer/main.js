@@ -1,0 +1,1 @@
+// This module starts the explorer.

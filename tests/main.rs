@@ -2,6 +2,7 @@
 
 mod batch;
 mod captures;
+mod explorer;
 mod faults;
 mod flame;
 mod history;

@@ -52,6 +52,9 @@ fn for_diagnostic(kind: &DiagnosticKind) -> String {
             ". Keep the CPUs or threads apart with --group-by cpu or --threads, or narrow it with --time"
                 .into()
         }
+        DiagnosticKind::Coarsened => {
+            ". For more detail, raise --max-size, or keep fewer samples with --time or another filter".into()
+        }
         _ => String::new(),
     }
 }

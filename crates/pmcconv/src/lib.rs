@@ -33,8 +33,11 @@
 //! package with `default-features = false`.
 
 mod advice;
+mod arguments;
+mod defaults;
 mod error;
 mod events;
+mod page;
 mod profile;
 mod reader;
 

@@ -1,10 +1,12 @@
 //! An opened profile, and what can be made of it.
 
+use crate::defaults::default_groups;
 use crate::error::Error;
+use crate::page::Origin;
 use crate::{advice, events};
 use pmcconv_convert::report::{self, By, Table};
 use pmcconv_convert::{ExportOptions, Imported, OutputFormat};
-use pmcconv_model::{Account, Detail, Diagnostic, EventId, GroupBy, Stacks, View, tally};
+use pmcconv_model::{Account, Detail, Diagnostic, EventId, Stacks, View, tally};
 use std::io::Write;
 
 /// A profile that a [`crate::Reader`] opened, or one made [`From`] tables of your own.
@@ -13,17 +15,18 @@ pub struct Profile {
     imported: Imported,
     /// The input's name, for errors and for a picture's heading.
     name: Option<String>,
+    origin: Origin,
 }
 
 impl From<pmcconv_model::Profile> for Profile {
     fn from(tables: pmcconv_model::Profile) -> Self {
-        Self::new(tables.into(), None)
+        Self::new(tables.into(), None, Origin::default())
     }
 }
 
 impl Profile {
-    pub(crate) fn new(imported: Imported, name: Option<String>) -> Self {
-        Self { imported, name }
+    pub(crate) fn new(imported: Imported, name: Option<String>, origin: Origin) -> Self {
+        Self { imported, name, origin }
     }
 
     /// Its events, processes, threads, files, counters and marks.
@@ -84,7 +87,9 @@ impl Profile {
         options: &ExportOptions,
         mut out: impl Write + Send,
     ) -> Result<Account, Error> {
-        let account = self.naming_input(format.write(&self.imported, view, options, &mut out))?;
+        let mut options = options.clone();
+        self.origin.clone().describe_in(&mut options, self.model(), view);
+        let account = self.naming_input(format.write(&self.imported, view, &options, &mut out))?;
         out.flush()?;
         Ok(account)
     }
@@ -103,9 +108,4 @@ impl Profile {
     fn naming_input<T>(&self, result: Result<T, pmcconv_model::Error>) -> Result<T, Error> {
         result.map_err(|cause| Error::new(self.name.as_deref(), cause))
     }
-}
-
-/// The levels above each stack, unless others are asked for.
-pub(crate) fn default_groups(profile: &pmcconv_model::Profile) -> Vec<GroupBy> {
-    if profile.holds.processes { vec![GroupBy::Process] } else { Vec::new() }
 }

@@ -1,6 +1,8 @@
 //! Opening a profile.
 
+use crate::arguments::{self, input_word};
 use crate::error::Error;
+use crate::page::Origin;
 use crate::profile::Profile;
 use pmcconv_convert::{ImportOptions, Input, InputFormat, import};
 use pmcconv_symbols::{Finder, Search};
@@ -55,7 +57,7 @@ impl Reader {
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Profile, Error> {
         let path = path.as_ref();
         let input = open_input(path, self.options.format);
-        self.import(input, Some(path.display().to_string()))
+        self.import(input, Some(path))
     }
 
     /// Reads a stream to its end. A long one is kept in a temporary file.
@@ -71,11 +73,16 @@ impl Reader {
     fn import(
         &self,
         input: Result<Input, pmcconv_model::Error>,
-        name: Option<String>,
+        path: Option<&Path>,
     ) -> Result<Profile, Error> {
         check_folders(&self.search)?;
+        let name = path.map(|path| path.display().to_string());
+        let origin = Origin {
+            inputs: Vec::from_iter(path.map(input_word)),
+            reading: arguments::reading(&self.options),
+        };
         match input.and_then(|input| import(input, &self.options)) {
-            Ok(imported) => Ok(Profile::new(imported, name)),
+            Ok(imported) => Ok(Profile::new(imported, name, origin)),
             Err(cause) => Err(Error::new(name.as_deref(), cause)),
         }
     }

@@ -4,6 +4,7 @@ use crate::cli::common::CommonArgs;
 use crate::cli::view::ViewArgs;
 pub use crate::output::folder::FolderFile;
 use crate::output::target::Content;
+use crate::page::Origin;
 use pmcconv_convert::{Caption, DumpStyle, Imported, Sink};
 use pmcconv_model::{Account, Diagnostic, Error, EventId, Profile, View};
 
@@ -45,6 +46,7 @@ pub struct Selection<'a> {
     pub input_name: &'a str,
     /// The inputs' names as the user gave them, and the filters.
     pub caption: Caption,
+    pub origin: Origin,
     /// Whether the batch makes an output of this kind for other inputs too.
     pub is_one_of_several: bool,
 }

@@ -1,5 +1,6 @@
 //! An input as the user named it.
 
+use crate::arguments::input_word;
 use crate::reader::open_input;
 use anyhow::Context;
 use pmcconv_convert::{ImportOptions, Imported, Input, InputFormat, import};
@@ -29,6 +30,11 @@ impl InputArg {
             Self::Stdin => "standard input".into(),
             Self::Path(path) => path.display().to_string(),
         }
+    }
+
+    /// Returns the word that names it on a command line.
+    pub fn word(&self) -> String {
+        self.path().map_or("-".into(), input_word)
     }
 
     pub fn path(&self) -> Option<&Path> {

@@ -8,6 +8,7 @@ use super::merged_part::MergedPart;
 use super::outcome::{Outcome, SampleCounts, describe_kept};
 use super::plan::Task;
 use crate::advice::advice;
+use crate::arguments;
 use crate::cli::common::CommonArgs;
 use crate::cli::usage::UsageError;
 use crate::output::console::Console;
@@ -16,6 +17,7 @@ use crate::output::folder::write_folder;
 use crate::output::guard::OverwriteGuard;
 use crate::output::names::for_event;
 use crate::output::target::{Content, Target};
+use crate::page::Origin;
 use anyhow::Context;
 use pmcconv_convert::{Caption, DumpStyle, Imported, dump, file_name_part};
 use pmcconv_model::{Account, Diagnostic, EventId, EventMatching, Level, Profile};
@@ -218,6 +220,14 @@ impl TaskRunner<'_> {
         caption
     }
 
+    fn origin(&self) -> Origin {
+        let mut inputs: Vec<_> = self.task.inputs.iter().map(InputArg::word).collect();
+        if inputs.len() > 1 {
+            inputs.insert(0, "--merge".into());
+        }
+        Origin { inputs, reading: arguments::reading(&self.batch.importer.options) }
+    }
+
     fn write(&mut self, imported: &Imported, events: Vec<EventId>, target: &Target) -> anyhow::Result<()> {
         let BatchContext { action, args, console, .. } = *self.batch;
         let profile = &imported.profile;
@@ -227,6 +237,7 @@ impl TaskRunner<'_> {
             view: &view,
             input_name: &self.name,
             caption: self.caption(),
+            origin: self.origin(),
             is_one_of_several: !self.batch.has_one_task,
         };
         let kind = action.output_kind();

@@ -3,6 +3,7 @@
 use super::common::CommonArgs;
 use super::diff::DiffArgs;
 use super::drawing::FlameArgs;
+use super::page::PageArgs;
 use super::report::ReportArgs;
 use super::values;
 use clap::{Parser, Subcommand};
@@ -22,6 +23,7 @@ use std::path::PathBuf;
   pmcstat -S cpu_clk_unhalted.thread -l 10 -O log.pmc     record, on FreeBSD
   pmcconv info log.pmc                                    see what it holds
   pmcconv flame log.pmc -r ROOT                           draw log.svg
+  pmcconv html log.pmc -r ROOT                            explore log.html
 
 Exit status: 0 done, perhaps with warnings; 1 an input or output failed; 2 wrong usage."
 )]
@@ -53,6 +55,22 @@ pub enum Command {
         #[command(flatten)]
         common: CommonArgs,
     },
+    /// Write one page to explore the profile in a browser (HTML)
+    #[command(after_help = "Examples:
+  pmcconv html log.pmc -r ROOT
+  pmcconv html log.pmc --time 20s..30s --max-size 2MB -o hiccup.html
+  pmcconv html runs/ --out-dir pages/
+
+The page holds every event that has samples, unless --event names some.")]
+    Html {
+        /// The page's title [default: the input's name]
+        #[arg(long, value_name = "TEXT", help_heading = "HTML page")]
+        title: Option<String>,
+        #[command(flatten)]
+        page: PageArgs,
+        #[command(flatten)]
+        common: CommonArgs,
+    },
     /// Write a Sysprof capture with its symbols inside
     #[command(
         after_help = "Examples:\n  pmcconv log2sysprof log.pmc\n  pmcconv log2sysprof log.pmc --all-events"
@@ -73,6 +91,8 @@ pub enum Command {
         #[arg(long, value_name = "FORMAT", value_parser = values::output_format())]
         to: Option<OutputFormat>,
         #[command(flatten)]
+        page: PageArgs,
+        #[command(flatten)]
         common: CommonArgs,
     },
     /// Print tables of where the samples fall
@@ -87,9 +107,10 @@ pub enum Command {
         #[command(flatten)]
         common: CommonArgs,
     },
-    /// Show what changed, as a table and a flame graph
+    /// Show what changed, as a table and a flame graph or page
     #[command(after_help = "Examples:
   pmcconv diff old.pmc new.pmc --old-root OLD --new-root NEW
+  pmcconv diff old.syscap new.syscap -o change.html
   pmcconv diff log.pmc --event cpu_clk_unhalted.thread --versus inst_retired.any -o cpi.svg")]
     Diff(DiffArgs),
     /// Print what an input holds and what is missing from it

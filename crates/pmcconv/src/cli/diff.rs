@@ -1,6 +1,7 @@
 //! The arguments of `diff`.
 
 use super::drawing::FlameArgs;
+use super::page::PageArgs;
 use super::reading::ReadingArgs;
 use super::table::TableArgs;
 use super::view::ViewArgs;
@@ -14,7 +15,7 @@ pub struct DiffArgs {
     /// The later run
     #[arg(required_unless_present = "versus")]
     pub new: Option<PathBuf>,
-    /// Write the graph to this file [default: beside the last input, as NAME.diff.svg]
+    /// Write the graph to this file, or a page if it ends in .html [default: beside the last input, as NAME.diff.svg]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Print only the table
@@ -36,6 +37,8 @@ pub struct DiffArgs {
     pub table: TableArgs,
     #[command(flatten)]
     pub flame: FlameArgs,
+    #[command(flatten)]
+    pub page: PageArgs,
     #[command(flatten)]
     pub reading: ReadingArgs,
     #[command(flatten)]

@@ -1,6 +1,7 @@
 //! Parsers for the values of flags.
 
 use crate::events::parse_number;
+use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pmcconv_convert::{ByteOrder, InputFormat, OutputFormat, WordSize, parse_cpu_list, report::By};
 use pmcconv_model::Cpu;
@@ -137,6 +138,14 @@ pub fn percentage(text: &str) -> Parsed<f64> {
     }
 }
 
+/// Returns bytes. A `k` is 1,000 of them, and a `KiB` 1,024.
+pub fn size(text: &str) -> Parsed<u64> {
+    match text.parse() {
+        Ok(ByteSize(bytes @ 1..)) => Ok(bytes),
+        _ => Err("give a size above zero, such as 500k or 25MB".into()),
+    }
+}
+
 /// The value of `--image`.
 #[derive(Clone)]
 pub struct ImageArg {
@@ -159,6 +168,15 @@ pub fn image(text: OsString) -> ImageArg {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sizes_take_units() {
+        assert_eq!(size("10MB"), Ok(10_000_000));
+        assert_eq!(size("500k"), Ok(500_000));
+        assert_eq!(size("1.5 MiB"), Ok(1_572_864));
+        assert_eq!(size("4096"), Ok(4096));
+        assert!(["", "0", "-1k", "big", "5 s"].iter().all(|text| size(text).is_err()));
+    }
 
     #[test]
     fn ranges_take_units_and_open_ends() {

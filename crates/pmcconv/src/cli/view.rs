@@ -2,8 +2,9 @@
 
 use super::flag::{Flag, given};
 use super::usage::usage;
-use super::{spelling, values};
-use crate::profile::default_groups;
+use super::values;
+use crate::arguments::{self, Argument};
+use crate::defaults::default_groups;
 use clap::{Args, ValueEnum};
 use pmcconv_model::{
     Cpu, Diagnostic, DiagnosticKind, EventId, Filter, GroupBy, Mode, Naming, Pattern, Profile, View, Weight,
@@ -139,41 +140,16 @@ impl ViewArgs {
 
     /// Returns the filters as a command line spells them, such as `--cpu 0-3`.
     pub fn filter_flags(&self) -> Vec<String> {
-        let mut flags = Vec::new();
-        if !self.pid.is_empty() {
-            flags.push(format!("--pid {}", spelling::list(&self.pid)));
-        }
-        if !self.tid.is_empty() {
-            flags.push(format!("--tid {}", spelling::list(&self.tid)));
-        }
-        flags.extend(pattern_flags("--process", &self.process));
-        flags.extend(pattern_flags("--thread", &self.thread));
-        if !self.cpu.is_empty() {
-            flags.push(format!("--cpu {}", spelling::cpus(&self.filter().cpus)));
-        }
-        if let Some(range) = &self.time {
-            flags.push(format!("--time {}", spelling::time_range(range)));
-        }
-        if self.kernel_only {
-            flags.push("--kernel-only".into());
-        }
-        if self.user_only {
-            flags.push("--user-only".into());
-        }
-        if self.no_idle {
-            flags.push("--no-idle".into());
-        }
-        flags.extend(pattern_flags("--focus", &self.focus));
-        flags.extend(pattern_flags("--ignore", &self.ignore));
-        if let Some(range) = &self.data_range {
-            flags.push(format!("--data-range {}", spelling::address_range(range)));
-        }
-        flags
+        let spell = |Argument { flag, value }| match value {
+            Some(value) => format!("{flag} {}", shell_word(&value)),
+            None => flag.to_owned(),
+        };
+        arguments::view::filters(&self.filter()).0.into_iter().map(spell).collect()
     }
 
     /// Returns the flags that choose events or samples, but for `--time`, which applies to counters too.
     pub fn sample_choices(&self) -> Vec<String> {
-        let events = self.event.iter().map(|name| format!("--event {}", spelling::word(name)));
+        let events = self.event.iter().map(|name| format!("--event {}", shell_word(name)));
         events.chain(Self { time: None, ..self.clone() }.filter_flags()).collect()
     }
 
@@ -287,6 +263,11 @@ impl ViewArgs {
     }
 }
 
-fn pattern_flags(flag: &str, patterns: &[Pattern]) -> Vec<String> {
-    patterns.iter().map(|pattern| format!("{flag} {}", spelling::word(pattern.text()))).collect()
+/// Quotes a word, unless a shell would leave it as it is.
+fn shell_word(text: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "_-.,:/+=@%".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.into();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
 }

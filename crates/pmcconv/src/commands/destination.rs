@@ -11,8 +11,8 @@ use std::path::Path;
 
 /// These extensions promise a content, besides those of the output formats.
 const TELLING_EXTENSIONS: &[&str] = &[
-    "png", "jpg", "jpeg", "gif", "webp", "bmp", "pdf", "ps", "eps", "svgz", "html", "htm", "csv", "xlsx",
-    "gz", "zst", "xz", "bz2", "zip",
+    "png", "jpg", "jpeg", "gif", "webp", "bmp", "pdf", "ps", "eps", "svgz", "csv", "xlsx", "gz", "zst", "xz",
+    "bz2", "zip",
 ];
 
 /// Warns if `path` is named like something else than the output whose usual extension is `extension`.
@@ -29,6 +29,7 @@ pub fn misleading_name(path: &Path, extension: &str) -> Option<Diagnostic> {
             format!("; --{given} chooses that")
         }
         _ if extension.ends_with(".txt") && given == "json" => "; --json chooses that".into(),
+        Some(format) if format == OutputFormat::HTML => "; `pmcconv html` writes that".into(),
         Some(format) => format!("; `pmcconv convert --to {}` writes that", format.name()),
         None => String::new(),
     };

@@ -1,11 +1,12 @@
-//! `flame`, `fold`, `log2sysprof` and `convert`, which write one format.
+//! `flame`, `html`, `fold`, `log2sysprof` and `convert`, which write one format.
 
 use super::batch_command::BatchCommand;
-use super::unused_flags::UnusedFlags;
+use super::unused_flags::{UnusedFlags, no_effect};
 use crate::advice::export_options;
 use crate::batch::action::{Action, EventUse, Folder, FolderFile, OutputKind, Selection};
 use crate::cli::common::{BatchArgs, CommonArgs};
 use crate::cli::drawing::FlameArgs;
+use crate::cli::page::PageArgs;
 use crate::cli::usage::usage;
 use crate::output::target::Content;
 use pmcconv_convert::{ExportOptions, FlameOrder, Imported, OutputFormat, Sink};
@@ -15,11 +16,13 @@ pub struct Export {
     format: OutputFormat,
     options: ExportOptions,
     is_printed: bool,
+    /// The flags for a page that were given, though the format is another.
+    unused_page_flags: Vec<&'static str>,
 }
 
 impl Export {
     pub fn new(format: OutputFormat) -> Self {
-        Self { format, options: export_options(), is_printed: false }
+        Self { format, options: export_options(), is_printed: false, unused_page_flags: Vec::new() }
     }
 
     pub fn flame(args: &FlameArgs, is_chart: bool) -> Self {
@@ -31,14 +34,21 @@ impl Export {
         export
     }
 
+    pub fn html(args: &PageArgs, title: Option<String>) -> Self {
+        let mut export = Self::new(OutputFormat::HTML);
+        export.options.formats.set(args.options(title));
+        export
+    }
+
     pub fn fold() -> Self {
         Self { is_printed: true, ..Self::new(OutputFormat::FOLDED) }
     }
 
-    pub fn convert(to: Option<OutputFormat>, args: &BatchArgs) -> anyhow::Result<Self> {
+    pub fn convert(to: Option<OutputFormat>, page: &PageArgs, args: &BatchArgs) -> anyhow::Result<Self> {
         let implied = args.output.as_deref().and_then(OutputFormat::of_path);
         match to.or(implied) {
-            Some(format) => Ok(Self::new(format)),
+            Some(format) if format == OutputFormat::HTML => Ok(Self::html(page, None)),
+            Some(format) => Ok(Self { unused_page_flags: page.given(), ..Self::new(format) }),
             None => Err(usage("give --to FORMAT, or -o FILE with a known extension")),
         }
     }
@@ -46,13 +56,16 @@ impl Export {
     fn options_for(&self, selection: &Selection<'_>) -> ExportOptions {
         let mut options = self.options.clone();
         options.caption = selection.caption.clone();
+        selection.origin.clone().describe_in(&mut options, &selection.imported.profile, selection.view);
         options
     }
 }
 
 impl BatchCommand for Export {
     fn unused_flags(&self, args: &CommonArgs) -> Vec<Diagnostic> {
-        UnusedFlags::of(args).on_format(self.format)
+        let mut notes = UnusedFlags::of(args).on_format(self.format);
+        notes.extend(no_effect(&self.unused_page_flags, &format!("on {} output", self.format.name())));
+        notes
     }
 }
 

@@ -53,9 +53,12 @@ fn set_up(cli: &Cli) -> anyhow::Result<()> {
 fn run(command: Command, console: &Console) -> anyhow::Result<Status> {
     match command {
         Command::Flame { flame, chart, common } => Export::flame(&flame, chart).run(&common, console),
+        Command::Html { title, page, common } => Export::html(&page, title).run(&common, console),
         Command::Log2sysprof(common) => Export::new(OutputFormat::SYSPROF).run(&common, console),
         Command::Fold(common) => Export::fold().run(&common, console),
-        Command::Convert { to, common } => Export::convert(to, &common.batch)?.run(&common, console),
+        Command::Convert { to, page, common } => {
+            Export::convert(to, &page, &common.batch)?.run(&common, console)
+        }
         Command::Report { report, common } => Report::new(report, &common.batch)?.run(&common, console),
         Command::Info { json, files, paths, common } => ShowInfo { json, files, paths }.run(&common, console),
         Command::Dump { json, common } => Dump { json }.run(&common, console),

@@ -69,7 +69,7 @@ impl<'a> UnusedFlags<'a> {
             if !self.view.groups_by(GroupBy::Thread) {
                 self.note(LEVELS, &format!("{output}, but for the level `thread`"));
             }
-        } else if format != OutputFormat::FLAME && format != OutputFormat::FOLDED {
+        } else if ![OutputFormat::FLAME, OutputFormat::FOLDED, OutputFormat::HTML].contains(&format) {
             self.note(LEVELS, &format!("{output}, which has no levels above its stacks"));
         }
         if format == OutputFormat::GPROF {
@@ -82,7 +82,8 @@ impl<'a> UnusedFlags<'a> {
             self.note(&[Flag::Weight], &reason);
             self.note_names(DEPTH, &reason);
         }
-        if format != OutputFormat::FOLDED {
+        // A page saves folded stacks.
+        if format != OutputFormat::FOLDED && format != OutputFormat::HTML {
             self.note_annotate();
         }
         // A capture keeps the nodes for whoever reads it.
@@ -151,6 +152,11 @@ impl<'a> UnusedFlags<'a> {
     /// This is for the graph of `diff`, together with its table by `by`.
     pub fn on_comparison_graph(mut self, by: By) -> Vec<Diagnostic> {
         self.note_annotate();
+        self.on_comparison_page(by)
+    }
+
+    /// This is for the page of `diff`, together with its table by `by`.
+    pub fn on_comparison_page(mut self, by: By) -> Vec<Diagnostic> {
         if by != By::Node {
             self.note_nodes();
         }

@@ -1,9 +1,9 @@
 //! `diff`, which compares two runs, or two events of one run.
 
 mod folded_levels;
+mod picture;
 
 use super::batch_command::COMMAND_LINE;
-use super::destination::misleading_name;
 use super::unused_flags::{UnusedFlags, no_effect};
 use crate::advice::{advice, export_options};
 use crate::batch::event_choice::EventChoice;
@@ -19,7 +19,7 @@ use crate::output::names::beside;
 use crate::output::target::{Content, Target};
 use anyhow::Context;
 use pmcconv_convert::report::{self, By, Comparison};
-use pmcconv_convert::{ExportOptions, Imported, InputFormat, OutputFormat, ReadingOption};
+use pmcconv_convert::{ExportOptions, Imported, InputFormat, ReadingOption};
 use pmcconv_model::{Diagnostic, Error, EventId, EventMatching, Profile, View, printable};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -91,18 +91,15 @@ impl Diff<'_> {
         match graph {
             None => {
                 notes.extend(unused.on_table(&[self.by]));
-                notes.extend(no_effect(&args.flame.given(), "with --no-graph"));
+                notes.extend(no_effect(&[args.flame.given(), args.page.given()].concat(), "with --no-graph"));
+            }
+            Some(_) if picture::is_page(args) => {
+                notes.extend(unused.on_comparison_page(self.by));
+                notes.extend(picture::page_note(args));
             }
             Some(target) => {
                 notes.extend(unused.on_comparison_graph(self.by));
-                if args.flame.has_palette() {
-                    notes.extend(no_effect(&["--palette"], "on a comparison, whose colours show the change"));
-                }
-                match target.path() {
-                    Some(path) => notes.extend(misleading_name(path, OutputFormat::FLAME.extension())),
-                    None => notes
-                        .extend(no_effect(&args.table.given(), "while the graph takes the table's place")),
-                }
+                notes.extend(picture::graph_notes(args, target.path()));
             }
         }
         notes.extend(args.reading.kernel_dir_note(&[&args.old_root[..], &args.new_root].concat()));
@@ -139,11 +136,9 @@ impl Diff<'_> {
 
         let kept = describe_kept(profile, &view, &account);
         if let Some(target) = graph {
-            let options = self.graph_options();
-            let drawn = target.write(Content::Text, self.console, |sink| {
-                report::comparison_graph_with(profile, &view, comparison, &options, sink)
-            });
-            drawn.with_context(|| self.name())?;
+            let mut noticed = self.draw(profile, &view, target).with_context(|| self.name())?;
+            noticed.retain(|diagnostic| !account.diagnostics.contains(diagnostic));
+            self.tell(&self.name(), &noticed);
             self.console.status(&format!("wrote {}: {kept}", target.name()));
         } else if self.args.view.has_filters() {
             self.console.status(&format!("{}: {kept}", self.name()));
@@ -153,6 +148,22 @@ impl Diff<'_> {
         }
         let options = self.args.table.options();
         Target::Stdout.write(Content::Text, self.console, |sink| Ok(table.write_with(&options, sink)?))
+    }
+
+    /// Writes the graph or the page, and returns what was noticed on the way.
+    fn draw(&self, profile: &Profile, view: &View, target: &Target) -> anyhow::Result<Vec<Diagnostic>> {
+        let comparison = self.comparison();
+        let mut options = self.graph_options();
+        if picture::is_page(self.args) {
+            options.formats.set(picture::page_options(self.args, profile, view)?);
+            return target.write(Content::Text, self.console, |sink| {
+                Ok(report::comparison_page(profile, view, comparison, &options, sink)?.diagnostics)
+            });
+        }
+        target.write(Content::Text, self.console, |sink| {
+            report::comparison_graph_with(profile, view, comparison, &options, sink)
+        })?;
+        Ok(Vec::new())
     }
 
     fn comparison(&self) -> Comparison {

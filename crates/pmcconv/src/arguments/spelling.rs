@@ -35,12 +35,3 @@ pub fn address_range(range: &Range<u64>) -> String {
         end => format!("{:#x}..{end:#x}", range.start),
     }
 }
-
-/// Quotes a word, unless a shell would leave it as it is.
-pub fn word(text: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "_-.,:/+=@%".contains(c);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        return text.into();
-    }
-    format!("'{}'", text.replace('\'', r"'\''"))
-}

@@ -1,0 +1,68 @@
+// The command that shows the same samples as the page.
+
+/** @import { Meta } from "../data/types.js" */
+/** @import { View } from "./types.js" */
+import { shownEvents } from "./events.js";
+import { filterFlags, flagWords } from "./flags.js";
+
+const PLAIN_WORD = /^[\p{L}\p{N}_\-.,:/+=@%]+$/u;
+
+/**
+ * Returns the command, quoted for a POSIX shell. Two ranges give two lines, the old one first.
+ * @param {Meta} meta
+ * @param {View} view
+ * @returns {{text: string, caveat: string | null}} The caveat says how the command differs from the page.
+ */
+export function commandFor(meta, view) {
+  const isDiff = meta.comparedEvent !== null;
+  const comparesRanges = view.oldTime !== null && !isDiff;
+  const sides = comparesRanges
+    ? [
+        { view: { ...view, time: view.oldTime }, output: ["-o", "old.svg"] },
+        { view, output: ["-o", "new.svg"] },
+      ]
+    : [{ view, output: [] }];
+  const lines = [];
+  /** @type {Set<string>} */
+  const caveats = new Set();
+  for (const side of sides) {
+    const filters = filterFlags(meta, side.view);
+    const words = [
+      "pmcconv",
+      isDiff ? "diff" : "flame",
+      ...meta.command.inputs,
+      ...meta.command.flags,
+      ...eventWords(meta, view),
+      ...filters.words,
+      ...(view.reverse ? ["--reverse"] : []),
+      ...side.output,
+    ];
+    lines.push(shellLine(words));
+    if (filters.leftOut.length > 0) {
+      caveats.add(
+        `This page was written with ${shellLine(filters.leftOut)}, which one command cannot join with this ` +
+          "view's filters. The command leaves that out, so it may count more samples.",
+      );
+    }
+  }
+  if (isDiff && view.oldTime) caveats.add("The command takes one range for both inputs, so it uses the new side's.");
+  return { text: lines.join("\n"), caveat: caveats.size > 0 ? [...caveats].join(" ") : null };
+}
+
+/**
+ * The event is always named, because the inputs may have others that the page does not know.
+ * @param {Meta} meta
+ * @param {View} view
+ */
+function eventWords(meta, view) {
+  if (meta.events.length === 0) return [];
+  const { event, oldEvent } = shownEvents(meta, view);
+  const name = meta.events[event].name;
+  const oldName = meta.events[oldEvent ?? event].name;
+  return [...flagWords("--event", [oldName]), ...(name === oldName ? [] : flagWords("--versus", [name]))];
+}
+
+/** @param {string[]} words */
+function shellLine(words) {
+  return words.map((word) => (PLAIN_WORD.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}

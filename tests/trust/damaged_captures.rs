@@ -129,3 +129,31 @@ fn random_damage_is_harmless_or_told() {
     let scratch = Scratch::new();
     assert_no_silent_damage(&scratch, &scratch.read(RECORDED), Header::LEN);
 }
+
+#[test]
+fn the_end_of_a_text_is_not_taken_for_a_swallowed_frame() {
+    // A text that ends in `0` just past a word reads as a length of 48, and the next header as the rest of it.
+    for filler in 0..8 {
+        let text = format!("/{}0", "a".repeat(40 + filler));
+        let text = text.as_bytes();
+        let bodies = [
+            Body::Map { start: 0x1000, end: 0x2000, offset: 0, inode: 0, path: text, build_id: None },
+            Body::Process { command: text },
+            Body::Mark { duration: 0, group: b"g", name: b"n", message: text },
+            Body::Metadata { key: b"k", value: text },
+            Body::Log { severity: 64, domain: b"d", message: text },
+        ];
+        for body in bodies {
+            for tid in 1..20 {
+                let mut writer = Writer::new(Vec::new(), &Header::new("", 0, 1_000_000_000)).unwrap();
+                writer.write(&Frame::new(0, 0, 1, body.clone())).unwrap();
+                for _ in 0..5 {
+                    let sample = Body::Sample { tid, addresses: [0x1000][..].into() };
+                    writer.write(&Frame::new(tid.into(), 0, 1, sample)).unwrap();
+                }
+                let bytes = writer.finish().unwrap();
+                assert!(Capture::parse(&bytes).unwrap().cursor().all(|frame| frame.is_ok()), "{body:?}");
+            }
+        }
+    }
+}

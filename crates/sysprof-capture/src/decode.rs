@@ -77,8 +77,8 @@ impl<'a> RawFrame<'a> {
         }
     }
 
-    /// The length of the fixed fields and of the data that they count. A text is never
-    /// mistaken for a frame, so it needs no measuring.
+    /// The length of the fixed fields, and of the data or text after them. The end of a text, with its
+    /// padding, can look like a frame header.
     fn used_body_len(&self) -> Option<usize> {
         match self.frame_type() {
             FrameType::FILE_CHUNK => {
@@ -103,10 +103,37 @@ impl<'a> RawFrame<'a> {
             FrameType::COUNTER_DEFINE => {
                 Some(size_of::<raw::CounterList>() + size_of_val(self.counter_list::<raw::Counter>()?))
             }
-            FrameType::MAP => Some(size_of::<raw::Map>()),
-            FrameType::MARK => Some(size_of::<raw::Mark>()),
+            FrameType::MAP => {
+                let (_, rest) = self.split::<raw::Map>()?;
+                let after_path = after_text(rest, until_nul(rest));
+                let has_build_id = build_id(after_path).is_some();
+                let build_id_len = if has_build_id { until_nul(after_path).len() } else { 0 };
+                Some(self.after_header().len() - after_path.len() + build_id_len)
+            }
+            FrameType::OVERLAY => {
+                let (fields, _) = self.split::<raw::Overlay>()?;
+                let texts_len = self.count(fields.source_len) + 1 + self.count(fields.destination_len);
+                Some(size_of::<raw::Overlay>() + texts_len)
+            }
+            FrameType::JITMAP => {
+                let symbols = self.jitmap()?;
+                let symbols_len: usize =
+                    symbols.iter().map(|symbol| ADDRESS_LEN + symbol.name.len() + 1).sum();
+                Some(size_of::<raw::Jitmap>() + symbols_len)
+            }
+            FrameType::PROCESS => self.len_with_text::<()>(),
+            FrameType::MARK => self.len_with_text::<raw::Mark>(),
+            FrameType::METADATA => self.len_with_text::<raw::Metadata>(),
+            FrameType::LOG => self.len_with_text::<raw::Log>(),
+            FrameType::FORK => Some(size_of::<raw::Fork>()),
             _ => None,
         }
+    }
+
+    /// The length of the fixed fields `T` and of the text after them.
+    fn len_with_text<T: FromBytes + Immutable + KnownLayout>(&self) -> Option<usize> {
+        let (_, rest) = self.split::<T>()?;
+        Some(size_of::<T>() + until_nul(rest).len())
     }
 
     /// All its fields. Frames may be longer than their fields, but not shorter.

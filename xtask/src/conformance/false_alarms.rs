@@ -58,6 +58,8 @@ fn is_true(warning: &str, log: &Path) -> bool {
 fn roots_by_log(suite: &Suite) -> Result<BTreeMap<PathBuf, &Path>> {
     let mut logs = shell::files(&shell::corpora(), "log.pmc")?;
     logs.extend(shell::files(&shell::corpora(), "log.pmc.xz")?);
+    // The logs that test names were made up, and belong to no system.
+    logs.retain(|log| !log.starts_with(shell::corpora().join("names")));
     logs.extend(suite.larger_files("logs/recorded", "log.pmc")?);
     let mut roots = BTreeMap::new();
     for log in logs {

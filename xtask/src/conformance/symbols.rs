@@ -62,6 +62,10 @@ fn collect_frames(
             if !TEST_PROGRAMS.contains(&innermost.path) || innermost.name.starts_with("[unknown]") {
                 continue;
             }
+            // llvm-symbolizer names no PLT stubs. The checks under `names` hold those against objdump.
+            if innermost.name.ends_with("@plt") || innermost.name == ".plt" {
+                continue;
+            }
             let debug_file = case.root.join(format!("usr/lib/debug/{}.debug", innermost.path));
             let file = if debug_file.exists() { debug_file } else { case.root.join(innermost.path) };
             let names = at_one_address.iter().map(|frame| frame.name.to_owned()).collect();

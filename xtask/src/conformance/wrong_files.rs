@@ -6,6 +6,7 @@ use super::suite::Suite;
 use crate::shell::command;
 use anyhow::{Result, ensure};
 use std::fs;
+use std::path::{Path, PathBuf};
 
 const PROGRAM: &str = "usr/local/bin/wl-pie";
 
@@ -43,8 +44,8 @@ pub fn check(suite: &Suite) -> Result<String> {
         ensure!(!is_doubted, "a right file is doubted: {messages}");
         Ok(())
     })?;
-    Ok("a wrong PIE is refused, a stale program and another architecture are noticed, and no right file is \
-        doubted"
+    Ok("a wrong PIE is refused, a stale program and another architecture are noticed, the right one of two \
+        is chosen, and no right file is doubted"
         .into())
 }
 
@@ -52,31 +53,52 @@ fn check_workload(suite: &Suite, workload: &Workload) -> Result<()> {
     let on = |system: &str| suite.case(workload.set, &format!("{system}/{}", workload.recording));
 
     // A log of 13.2 does not say where a PIE lies, so the address is inferred from the program.
-    let folded = fold_with_program_of(suite, on("13.2-amd64")?, on("10.4-amd64")?)?;
+    let case = on("13.2-amd64")?;
+    let wrong_root = root_with_program_of(suite, on("10.4-amd64")?)?;
+    let folded = fold(suite, case, &[&wrong_root])?;
     let is_refused =
         folded.messages.contains("no load address clearly fits") && !folded.has_frame(workload.hot_function);
     ensure!(is_refused, "a wrong PIE was placed: {}", folded.messages);
+    check_right_root_is_chosen(suite, case, &wrong_root)?;
 
-    let folded = fold_with_program_of(suite, on("14-amd64")?, on("13.2-amd64")?)?;
+    let case = on("14-amd64")?;
+    let wrong_root = root_with_program_of(suite, on("13.2-amd64")?)?;
+    let folded = fold(suite, case, &[&wrong_root])?;
     let is_noticed = folded.messages.contains("probably not the file that ran");
     ensure!(is_noticed, "a stale program went unnoticed: {}", folded.messages);
+    check_right_root_is_chosen(suite, case, &wrong_root)?;
 
-    let folded = fold_with_program_of(suite, on("14-amd64")?, on("15.1-arm64")?)?;
+    let wrong_root = root_with_program_of(suite, on("15.1-arm64")?)?;
+    let folded = fold(suite, case, &[&wrong_root, &case.root])?;
     let is_passed_over =
         folded.messages.contains("it is for arm64") && folded.has_frame(workload.hot_function);
     ensure!(is_passed_over, "another architecture was not passed over: {}", folded.messages);
     Ok(())
 }
 
-/// Folds a case with another system's build of the program in a root that is searched before its own.
-fn fold_with_program_of(suite: &Suite, case: &Case, other: &Case) -> Result<Folded> {
-    let wrong_root = suite.scratch("wrong");
-    let wrong_program = wrong_root.join(PROGRAM);
-    fs::create_dir_all(wrong_program.with_file_name(""))?;
-    fs::write(wrong_program, fs::read(other.root.join(PROGRAM))?)?;
-    let output = command!(suite.binary, "fold", case.log, "-r", wrong_root, "-r", case.root).output()?;
-    Ok(Folded {
-        stacks: parse_folded(&String::from_utf8(output.stdout)?)?,
-        messages: String::from_utf8(output.stderr)?,
-    })
+/// A wrong root that is searched first must change no stack.
+fn check_right_root_is_chosen(suite: &Suite, case: &Case, wrong_root: &Path) -> Result<()> {
+    let with_both = fold(suite, case, &[wrong_root, &case.root])?;
+    let with_own = fold(suite, case, &[&case.root])?;
+    ensure!(with_both.stacks == with_own.stacks, "{case}: a wrong root was chosen: {}", with_both.messages);
+    Ok(())
+}
+
+/// Makes a root that holds only the program as it was built for the system of `other`.
+fn root_with_program_of(suite: &Suite, other: &Case) -> Result<PathBuf> {
+    let root = suite.scratch("wrong");
+    let program = root.join(PROGRAM);
+    fs::create_dir_all(program.with_file_name(""))?;
+    fs::write(program, fs::read(other.root.join(PROGRAM))?)?;
+    Ok(root)
+}
+
+fn fold(suite: &Suite, case: &Case, roots: &[&Path]) -> Result<Folded> {
+    let mut fold = command!(suite.binary, "fold", case.log);
+    for root in roots {
+        fold.arg("-r").arg(root);
+    }
+    let output = fold.output()?;
+    let stacks = parse_folded(&String::from_utf8(output.stdout)?)?;
+    Ok(Folded { stacks, messages: String::from_utf8(output.stderr)? })
 }

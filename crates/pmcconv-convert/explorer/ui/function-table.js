@@ -1,0 +1,157 @@
+// The table of functions. Its rows are kept and filled again, so the keyboard's place outlives a change of the view.
+
+/** @import { FunctionRow, Profile, Selection } from "../data/types.js" */
+/** @import { Store, View } from "../view/types.js" */
+/** @import { Part } from "./types.js" */
+
+import { shareChange } from "../data/change.js";
+import { functionCount, functionRows } from "../data/functions.js";
+import { byId, changeDetector, element, setName, setText } from "./dom.js";
+import { changeText, countText, quantityText, shareOf, shareText } from "./number-text.js";
+import { createShareCell } from "./share-cell.js";
+
+const FIRST_ROWS = 20;
+const MORE_ROWS = 100;
+const SORTS = /** @type {const} */ (["self", "total", "change"]);
+
+/**
+ * @param {Profile} profile
+ * @param {(label: string) => void} onChoose
+ */
+function createRow(profile, onChoose) {
+  const self = createShareCell();
+  const total = createShareCell();
+  const change = element("td", "change");
+  const name = element("button", "");
+  const file = element("td", "file");
+  const row = element("tr", "", self.cell, total.cell, change, element("td", "name", name), file);
+  let label = "";
+  row.addEventListener("click", () => onChoose(label));
+
+  return {
+    row,
+    name,
+
+    /**
+     * @param {FunctionRow} shown
+     * @param {Selection} selection
+     */
+    show(shown, selection) {
+      label = shown.label;
+      self.show(shown.self, selection.weight);
+      total.show(shown.total, selection.weight);
+      setName(name, label);
+      setText(file, shown.file?.split("/").pop() ?? "");
+      file.title = shown.file ?? "";
+      if (selection.old !== null) {
+        const difference = shareChange(profile, selection, shown.self, shown.oldSelf);
+        setText(change, changeText(difference));
+        change.dataset.sign = String(Math.sign(difference));
+        const oldShare = shareText(shareOf(shown.oldSelf, selection.old.weight));
+        change.title = `Self in old: ${countText(shown.oldSelf)} (${oldShare})`;
+      }
+    },
+  };
+}
+
+/**
+ * Lets the arrow keys, Home and End move among the rows. The whole table is one stop for the Tab key.
+ * @param {HTMLElement} body
+ */
+function setUpArrowKeys(body) {
+  body.addEventListener("keydown", (event) => {
+    const row = /** @type {HTMLElement} */ (event.target).closest("tr");
+    /** @type {Record<string, Element | null | undefined>} */
+    const targets = {
+      ArrowUp: row?.previousElementSibling,
+      ArrowDown: row?.nextElementSibling,
+      Home: body.firstElementChild,
+      End: body.lastElementChild,
+    };
+    if (event.key in targets) {
+      event.preventDefault();
+      targets[event.key]?.querySelector("button")?.focus();
+    }
+  });
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Store} store
+ * @returns {Part}
+ */
+export function createFunctionTable(profile, store) {
+  const body = byId("function-rows");
+  const more = byId("more-functions");
+  const hasChanged = changeDetector();
+  /** @type {ReturnType<typeof createRow>[]} */
+  const rows = [];
+  /** @type {FunctionRow[]} */
+  let shown = [];
+  let limit = FIRST_ROWS;
+
+  /** @param {string} label */
+  function choose(label) {
+    store.update({ chosen: label });
+    byId("function-pane").scrollIntoView({ block: "nearest" });
+  }
+
+  /**
+   * @param {View} view
+   * @param {Selection} selection
+   * @param {View["sort"]} sort
+   */
+  function fill({ search }, selection, sort) {
+    // One row past the limit tells whether there are more.
+    const found = functionRows(profile, selection, { sort, search, limit: limit + 1 });
+    shown = found.slice(0, limit);
+    for (const { row } of rows.splice(shown.length)) {
+      row.remove();
+    }
+    while (rows.length < shown.length) {
+      const added = createRow(profile, choose);
+      rows.push(added);
+      body.append(added.row);
+    }
+    shown.forEach((row, index) => rows[index].show(row, selection));
+
+    const all = quantityText(functionCount(profile, selection), "function");
+    const matching = search === "" ? "" : " that match the search,";
+    setText(byId("function-count"), `${countText(shown.length)}${matching} of ${all}`);
+    more.hidden = found.length <= limit;
+    byId("no-functions").hidden = shown.length > 0 || search === "";
+    byId("functions").classList.toggle("comparing", selection.old !== null);
+    for (const key of SORTS) {
+      byId(`sort-${key}`).parentElement?.setAttribute("aria-sort", key === sort ? "descending" : "none");
+    }
+  }
+
+  /** @param {string | null} chosen */
+  function markChosen(chosen) {
+    const chosenIndex = shown.findIndex(({ label }) => label === chosen);
+    rows.forEach(({ row, name }, index) => {
+      row.classList.toggle("chosen", index === chosenIndex);
+      name.setAttribute("aria-current", String(index === chosenIndex));
+      name.tabIndex = index === Math.max(chosenIndex, 0) ? 0 : -1;
+    });
+  }
+
+  /** @type {Part["render"]} */
+  function render(view, selection) {
+    const sort = view.sort === "change" && selection.old === null ? "self" : view.sort;
+    if (hasChanged(selection, sort, view.search, limit)) {
+      fill(view, selection, sort);
+    }
+    markChosen(view.chosen);
+    more.onclick = () => {
+      limit += MORE_ROWS;
+      render(view, selection);
+    };
+  }
+
+  for (const sort of SORTS) {
+    byId(`sort-${sort}`).addEventListener("click", () => store.update({ sort }));
+  }
+  setUpArrowKeys(body);
+  return { render };
+}

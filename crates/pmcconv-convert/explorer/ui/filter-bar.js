@@ -114,13 +114,22 @@ function setUpCpuField(store) {
 }
 
 /**
+ * Returns the names of the events to choose from. A diff shows the pair that it was written for.
+ * @param {Meta} meta
+ */
+function choosableEvents(meta) {
+  return meta.comparedEvent === null ? meta.events.map(({ name }) => name) : [];
+}
+
+/**
  * @param {Meta} meta
  * @param {Store} store
  * @returns {Part}
  */
 export function createFilterBar(meta, store) {
   const event = /** @type {HTMLSelectElement} */ (byId("event"));
-  event.append(...meta.events.map(({ name }) => new Option(name, name)));
+  const eventNames = choosableEvents(meta);
+  event.append(...eventNames.map((name) => new Option(name, name)));
   event.addEventListener("change", () => store.update({ event: event.value }));
 
   const showTime = setUpTimeField(meta, store);
@@ -137,7 +146,7 @@ export function createFilterBar(meta, store) {
   const noIdle = inputById("no-idle");
   noIdle.addEventListener("change", () => store.update({ noIdle: noIdle.checked }));
 
-  showField(event, meta.events.length > 1 && meta.comparedEvent === null);
+  showField(event, eventNames.length > 1);
   showField(byId("time"), meta.time !== null);
   showField(byId("cpu"), meta.holds.cpus);
   showField(byId("process"), meta.holds.processes);
@@ -145,7 +154,7 @@ export function createFilterBar(meta, store) {
 
   return {
     render(view, selection) {
-      event.selectedIndex = selection.event;
+      event.value = meta.events[selection.event].name;
       showTime(view);
       showCpus(view);
       modeSwitch.show(view.mode);

@@ -10,14 +10,14 @@ import { exactPattern } from "../view/state.js";
 import { withPattern } from "./active-filters.js";
 import { byId, changeDetector, setName, setText } from "./dom.js";
 import { neighbourList } from "./neighbour-list.js";
-import { countText, shareOf, shareText } from "./number-text.js";
+import { countText, shareText } from "./number-text.js";
 
 /**
  * @param {number} weight
  * @param {Selection} selection
  */
 function weightText(weight, selection) {
-  return `${countText(weight)} (${shareText(shareOf(weight, selection.weight))})`;
+  return `${countText(weight)} (${shareText(weight, selection.weight)})`;
 }
 
 /**

@@ -7,7 +7,7 @@
 import { shareChange } from "../data/change.js";
 import { functionCount, functionRows } from "../data/functions.js";
 import { byId, changeDetector, element, setName, setText } from "./dom.js";
-import { changeText, countText, quantityText, shareOf, shareText } from "./number-text.js";
+import { changeText, countText, shareText } from "./number-text.js";
 import { createShareCell } from "./share-cell.js";
 
 const FIRST_ROWS = 20;
@@ -47,7 +47,7 @@ function createRow(profile, onChoose) {
         const difference = shareChange(profile, selection, shown.self, shown.oldSelf);
         setText(change, changeText(difference));
         change.dataset.sign = String(Math.sign(difference));
-        const oldShare = shareText(shareOf(shown.oldSelf, selection.old.weight));
+        const oldShare = shareText(shown.oldSelf, selection.old.weight);
         change.title = `Self in old: ${countText(shown.oldSelf)} (${oldShare})`;
       }
     },
@@ -102,9 +102,7 @@ export function createFunctionTable(profile, store) {
    * @param {View["sort"]} sort
    */
   function fill({ search }, selection, sort) {
-    // One row past the limit tells whether there are more.
-    const found = functionRows(profile, selection, { sort, search, limit: limit + 1 });
-    shown = found.slice(0, limit);
+    shown = functionRows(profile, selection, { sort, search, limit });
     for (const { row } of rows.splice(shown.length)) {
       row.remove();
     }
@@ -115,10 +113,10 @@ export function createFunctionTable(profile, store) {
     }
     shown.forEach((row, index) => rows[index].show(row, selection));
 
-    const all = quantityText(functionCount(profile, selection), "function");
-    const matching = search === "" ? "" : " that match the search,";
-    setText(byId("function-count"), `${countText(shown.length)}${matching} of ${all}`);
-    more.hidden = found.length <= limit;
+    const count = functionCount(profile, selection, search);
+    const matching = search === "" ? "" : " matching the search";
+    setText(byId("function-count"), `${countText(shown.length)} of ${countText(count)}${matching}`);
+    more.hidden = count <= limit;
     byId("no-functions").hidden = shown.length > 0 || search === "";
     byId("functions").classList.toggle("comparing", selection.old !== null);
     for (const key of SORTS) {

@@ -24,7 +24,7 @@ function facts(meta, selection) {
   const list = [];
   if (meta.comparedEvent !== null) {
     list.push(fact("old", meta.inputs[0]), fact("new", meta.inputs[meta.inputs.length - 1]));
-  } else if (meta.inputs.join(", ") !== meta.title) {
+  } else if (meta.inputs.length > 0 && meta.inputs.join(", ") !== meta.title) {
     list.push(fact("input", meta.inputs.join(", ")));
   }
 

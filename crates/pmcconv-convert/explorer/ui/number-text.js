@@ -1,5 +1,7 @@
 // Numbers, as the page shows them.
 
+import { share } from "../data/change.js";
+
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 /** The least share that one decimal of a percentage shows. */
@@ -11,25 +13,19 @@ export function countText(count) {
 }
 
 /**
+ * Returns a percentage. Only nothing reads as 0%, and only everything as 100%.
  * @param {number} part
  * @param {number} whole
  */
-export function shareOf(part, whole) {
-  return whole === 0 ? 0 : part / whole;
-}
-
-/**
- * Returns a percentage. Only nothing reads as 0%, and only everything as 100%.
- * @param {number} share
- */
-export function shareText(share) {
-  if (share > 0 && share < LEAST_SHOWN_SHARE) {
+export function shareText(part, whole) {
+  const fraction = share(part, whole);
+  if (fraction > 0 && fraction < LEAST_SHOWN_SHARE) {
     return "<0.1%";
   }
-  if (share < 1 && share >= 1 - LEAST_SHOWN_SHARE) {
+  if (fraction < 1 && fraction >= 1 - LEAST_SHOWN_SHARE) {
     return ">99.9%";
   }
-  return `${(share * 100).toFixed(1)}%`;
+  return `${(fraction * 100).toFixed(1)}%`;
 }
 
 /**

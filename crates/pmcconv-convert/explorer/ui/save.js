@@ -32,7 +32,7 @@ function textFile(lines) {
 export function setUpSaving(profile, currentSelection) {
   byId("save").addEventListener("click", () => {
     const selection = currentSelection();
-    const input = profile.meta.inputs[profile.meta.events[selection.event].input];
+    const input = profile.meta.inputs[profile.meta.events[selection.event].input] ?? "profile";
     const stem = input.replace(/^.*\//, "").replace(/\.\w+$/, "");
     const link = element("a", "");
     link.download = `${stem}.folded`;

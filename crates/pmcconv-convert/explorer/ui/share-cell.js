@@ -1,7 +1,8 @@
 // A table cell that shows a weight and its share, over a bar of that length.
 
+import { share } from "../data/change.js";
 import { element, setText } from "./dom.js";
-import { countText, shareOf, shareText } from "./number-text.js";
+import { countText, shareText } from "./number-text.js";
 
 /** @returns {{cell: HTMLElement, show: (weight: number, whole: number) => void}} */
 export function createShareCell() {
@@ -11,11 +12,10 @@ export function createShareCell() {
   return {
     cell: element("td", "share", bar),
     show(weight, whole) {
-      const share = shareOf(weight, whole);
       setText(count, countText(weight));
-      setText(percentage, shareText(share));
+      setText(percentage, shareText(weight, whole));
       bar.classList.toggle("zero", weight === 0);
-      bar.style.setProperty("--share", `${share * 100}%`);
+      bar.style.setProperty("--share", `${share(weight, whole) * 100}%`);
     },
   };
 }

@@ -4,7 +4,7 @@
 /** @import { Part } from "./types.js" */
 
 import { byId, changeDetector, element } from "./dom.js";
-import { countText, shareOf, shareText } from "./number-text.js";
+import { countText, shareText } from "./number-text.js";
 
 /** @param {Side} side */
 function samplesText(side) {
@@ -16,7 +16,7 @@ function samplesText(side) {
  * @param {Side} side
  */
 function detailsText(meta, side) {
-  const share = side.samples === side.totalSamples ? "" : ` (${shareText(shareOf(side.samples, side.totalSamples))})`;
+  const share = side.samples === side.totalSamples ? "" : ` (${shareText(side.samples, side.totalSamples)})`;
   if (side.weight === side.samples) {
     return share;
   }

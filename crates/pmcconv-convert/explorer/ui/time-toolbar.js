@@ -57,7 +57,7 @@ export function createTimeToolbar(meta, store) {
       const isComparing = view.oldTime !== null;
       setText(compare, isComparing ? "Stop comparing" : "Compare");
       compare.title = isComparing ? "" : "Pin the selected range as old, and then drag a new one (c)";
-      compare.disabled = compare.hidden || (!isComparing && view.time === null);
+      compare.disabled = !canCompareRanges(meta) || (!isComparing && view.time === null);
       swap.hidden = !isComparing || view.time === null;
       setText(byId("time-hint"), hint(view));
       byId("time-hint").classList.toggle("prompt", isComparing && view.time === null);

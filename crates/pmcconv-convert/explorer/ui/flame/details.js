@@ -1,0 +1,42 @@
+// What the flame graph says of a box, and of a search.
+
+import { countText, shareText } from "../tooltip.js";
+
+/** @import { Flame, FlameBox, Profile, Selection } from "../../data/types.js" */
+/** @import { Details } from "../tooltip.js" */
+
+/**
+ * @param {FlameBox} box
+ * @param {Profile} profile
+ * @param {Selection} selection
+ * @param {boolean} isFromLeaves
+ * @returns {Details}
+ */
+export function boxDetails(box, profile, selection, isFromLeaves) {
+  const unit = profile.meta.events[selection.event].weightUnit;
+  /** @type {(weight: number, whole: number) => string} */
+  const amount = (weight, whole) => `${shareText(weight, whole)} · ${countText(weight)} ${unit}`;
+  const total = amount(box.total, selection.weight);
+  const heading = { title: box.label, subtitle: box.file ?? undefined };
+  if (selection.old) {
+    const oldTotal = amount(box.oldTotal, selection.old.weight);
+    return { ...heading, facts: [{ name: "Old", value: oldTotal }, { name: "New", value: total }] };
+  }
+  const facts = [{ name: "Total", value: total }];
+  if (!isFromLeaves) {
+    facts.push({ name: "Self", value: amount(box.self, selection.weight) });
+  } else if (box.self > 0) {
+    // From the leaves, what no further box has is the stacks that begin here, and not the function's own work.
+    facts.push({ name: "No caller", value: amount(box.self, selection.weight) });
+  }
+  return { ...heading, facts };
+}
+
+/**
+ * @param {Flame} flame
+ * @param {boolean} isComparison
+ */
+export function matchText(flame, isComparison) {
+  const side = isComparison ? "the new side" : "the selection";
+  return `matched: ${shareText(flame.matchedWeight, flame.whole)} of ${side}`;
+}

@@ -1,0 +1,183 @@
+// The heat map: time runs down each column and on across them, and a cell's colour tells its samples.
+
+import { formatCpus } from "../../view/cpus.js";
+import {
+  addAnnouncer, addCanvas, addElement, beginDrawing, contains, fillSharp, outline, pointOf, readTheme,
+} from "../canvas.js";
+import { heatColour } from "../colours.js";
+import { showLegend } from "../legend.js";
+import { countText, createTooltip } from "../tooltip.js";
+import {
+  AXIS_FONT_SIZE, AXIS_HEIGHT, TICK_LENGTH, drawTimeAxis, durationText, rangeText, roundMultiple,
+} from "./axis.js";
+import { rangeOfRun, sumOver } from "./bins.js";
+import { cpusWithoutData, gapsByCpu } from "./gaps.js";
+import { MEDIAN_HEAT, createHeatGrid, heatOf, heatScale } from "./heat-grid.js";
+import { listenForRanges } from "./range-input.js";
+import { NO_DATA_KEY, drawNoData, drawRanges, rangeKeys } from "./shading.js";
+
+/** @import { Activity, Profile, TimeAxis } from "../../data/types.js" */
+/** @import { Store, View } from "../../view/types.js" */
+/** @import { Theme } from "../canvas.js" */
+/** @import { Details } from "../tooltip.js" */
+/** @import { BinRun } from "./bins.js" */
+/** @import { HeatGrid, HeatScale } from "./heat-grid.js" */
+
+const GUTTER_WIDTH = 54;
+const TOP_MARGIN = 8;
+const PLOT_HEIGHT = 200;
+const MAX_ROW_LABELS = 5;
+const RAMP_STOPS = [0, 0.25, 0.5, 0.75, 1];
+
+const DESCRIPTION = "Heat map of samples over time. The arrow keys move the range, with Shift they extend it, "
+  + "and Escape clears it.";
+
+/**
+ * @param {HTMLElement} figure
+ * @param {Profile} profile
+ * @param {TimeAxis} axis
+ * @param {Store} store
+ */
+export function createHeatMap(figure, profile, axis, store) {
+  const caption = addElement(figure, "div", "chart-caption");
+  const title = addElement(caption, "span", "chart-title");
+  const ramp = addElement(caption, "span", "chart-legend heat-scale");
+  const legend = addElement(caption, "span", "chart-legend");
+  const canvas = addCanvas(figure, "heat-map", DESCRIPTION);
+  const tooltip = createTooltip(figure);
+  const gaps = gapsByCpu(profile.meta, axis);
+  let grid = layOut();
+  /** @type {Activity | undefined} */
+  let shown;
+
+  function layOut() {
+    const width = Math.max(1, figure.clientWidth - GUTTER_WIDTH - 1);
+    return createHeatGrid(axis, { x: GUTTER_WIDTH, y: TOP_MARGIN, width, height: PLOT_HEIGHT });
+  }
+
+  function chosenCpus() {
+    const { cpu } = store.get();
+    return profile.meta.cpus.filter((number) => cpu.length === 0 || cpu.includes(number));
+  }
+
+  /**
+   * @param {View} view
+   * @param {Activity} activity
+   */
+  function render(view, activity) {
+    shown = activity;
+    grid = layOut();
+    const theme = readTheme(figure);
+    const context = beginDrawing(canvas, figure.clientWidth, TOP_MARGIN + PLOT_HEIGHT + AXIS_HEIGHT);
+    const counts = grid.cells.map((cell) => sumOver(activity.matched ?? activity.busy, cell));
+    const scale = heatScale(counts);
+    const cpus = chosenCpus();
+    let hasGaps = false;
+    grid.cells.forEach((cell, index) => {
+      if (counts[index] > 0) {
+        context.fillStyle = heatColour(heatOf(scale, counts[index]), theme.isDark);
+        fillSharp(context, grid.rectangleOf(cell));
+      } else if (cpus.length > 0 && cpusWithoutData(gaps, cpus, rangeOfRun(axis, cell)).length === cpus.length) {
+        drawNoData(context, theme, grid.rectangleOf(cell));
+        hasGaps = true;
+      }
+    });
+    drawAxes(context, theme, grid);
+    drawRanges(context, { view, theme, axis, plot: grid.plot }, grid.cornersOf);
+
+    const kind = activity.matched ? "Matching" : "Busy";
+    title.textContent = `${kind} samples per ${durationText(grid.binsPerCell * axis.step)}`;
+    showScale(ramp, scale, theme);
+    showLegend(legend, [...(hasGaps ? [NO_DATA_KEY] : []), ...rangeKeys(view)]);
+  }
+
+  /**
+   * @param {BinRun} cell
+   * @param {Activity} activity
+   * @returns {Details}
+   */
+  function cellDetails(cell, activity) {
+    const range = rangeOfRun(axis, cell);
+    const samples = sumOver(activity.bins, cell);
+    const busy = sumOver(activity.busy, cell);
+    const missing = cpusWithoutData(gaps, chosenCpus(), range);
+    const facts = [{ name: "Samples", value: countText(samples) }];
+    if (busy !== samples) facts.push({ name: "Busy", value: countText(busy) });
+    if (activity.matched) facts.push({ name: "Matching", value: countText(sumOver(activity.matched, cell)) });
+    if (missing.length > 0) facts.push({ name: "No data", value: `CPU ${formatCpus(missing)}` });
+    return { title: rangeText(range), facts };
+  }
+
+  /** @param {string} key */
+  function binsForKey(key) {
+    /** @type {Record<string, number>} */
+    const distances = {
+      ArrowUp: -grid.binsPerCell,
+      ArrowDown: grid.binsPerCell,
+      ArrowLeft: -grid.binsPerColumn,
+      ArrowRight: grid.binsPerColumn,
+    };
+    return distances[key] ?? 0;
+  }
+
+  listenForRanges({
+    canvas,
+    announcer: addAnnouncer(figure),
+    isInPlot: (point) => contains(grid.plot, point),
+    runAt: (point) => grid.cellAt(point),
+    binsForKey,
+  }, axis, store);
+  canvas.addEventListener("pointerleave", tooltip.hide);
+  canvas.addEventListener("pointermove", (event) => {
+    const point = pointOf(canvas, event);
+    const cell = grid.cellAt(point);
+    if (shown && contains(grid.rectangleOf(cell), point)) {
+      tooltip.show(cellDetails(cell, shown), { x: event.clientX, y: event.clientY });
+    } else {
+      tooltip.hide();
+    }
+  });
+  return { render };
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Theme} theme
+ * @param {HeatGrid} grid
+ */
+function drawAxes(context, theme, { plot, span, columnDuration, binsPerColumn }) {
+  context.fillStyle = theme.border;
+  outline(context, { x: plot.x - 1, y: plot.y - 1, width: plot.width + 2, height: plot.height + 2 }, 1);
+  drawTimeAxis(context, theme, plot, { ...span, unit: columnDuration });
+  context.font = `${AXIS_FONT_SIZE}px ${theme.font}`;
+  context.fillStyle = theme.muted;
+  context.textAlign = "right";
+  const interval = roundMultiple(columnDuration / MAX_ROW_LABELS, columnDuration / binsPerColumn);
+  for (let offset = 0; offset < columnDuration; offset += interval) {
+    const y = plot.y + (offset / columnDuration) * plot.height;
+    fillSharp(context, { x: plot.x - TICK_LENGTH, y, width: TICK_LENGTH, height: 1 });
+    context.fillText(offset === 0 ? "+0" : `+${durationText(offset)}`, plot.x - TICK_LENGTH - 1, y, plot.x - TICK_LENGTH);
+  }
+}
+
+/**
+ * Shows the colours from the least count by way of the median to the greatest.
+ * @param {HTMLElement} element
+ * @param {HeatScale} scale
+ * @param {Theme} theme
+ */
+function showScale(element, scale, theme) {
+  /** @type {(from: number, to: number) => void} */
+  const addRamp = (from, to) => {
+    const colours = RAMP_STOPS.map((stop) => heatColour(from + stop * (to - from), theme.isDark));
+    addElement(element, "span", "heat-ramp").style.background = `linear-gradient(to right, ${colours.join(", ")})`;
+  };
+  element.replaceChildren();
+  if (scale.least < scale.median) {
+    element.append(countText(scale.least));
+    addRamp(0, MEDIAN_HEAT);
+  }
+  element.append(countText(scale.median));
+  addRamp(MEDIAN_HEAT, 1);
+  element.append(countText(scale.most));
+}

@@ -1,5 +1,7 @@
 // What every canvas needs: sharp pixels, the page's colours, and text that fits.
 
+import { element } from "./dom.js";
+
 /** @typedef {{x: number, y: number}} Point In CSS pixels. */
 /** @typedef {{x: number, y: number, width: number, height: number}} Rectangle In CSS pixels. */
 
@@ -32,10 +34,9 @@ const MIN_CHARACTER_WIDTH = 2;
  * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function addElement(parent, tag, className = "", text = "") {
-  const element = parent.appendChild(document.createElement(tag));
-  element.className = className;
-  element.textContent = text;
-  return element;
+  const added = parent.appendChild(element(tag, className));
+  added.textContent = text;
+  return added;
 }
 
 /**
@@ -154,11 +155,11 @@ export function clamp(value, least, most) {
 }
 
 /**
- * @param {Element} element
+ * @param {Element} container
  * @returns {Theme}
  */
-export function readTheme(element) {
-  const style = getComputedStyle(element);
+export function readTheme(container) {
+  const style = getComputedStyle(container);
   return {
     text: style.getPropertyValue("--text"),
     muted: style.getPropertyValue("--muted"),
@@ -172,17 +173,17 @@ export function readTheme(element) {
 
 /**
  * Calls `redraw` when the element's width, the window's size, the screen's density or the colour scheme changes.
- * @param {HTMLElement} element
+ * @param {HTMLElement} container
  * @param {() => void} redraw
  */
-export function watchAppearance(element, redraw) {
-  let width = element.clientWidth;
+export function watchAppearance(container, redraw) {
+  let width = container.clientWidth;
   new ResizeObserver(() => {
-    if (element.clientWidth === width) return;
-    width = element.clientWidth;
+    if (container.clientWidth === width) return;
+    width = container.clientWidth;
     // Drawing changes the element's height, which is an error inside an observer.
     requestAnimationFrame(redraw);
-  }).observe(element);
+  }).observe(container);
   addEventListener("resize", redraw);
   matchMedia(DARK_SCHEME).addEventListener("change", redraw);
 

@@ -13,22 +13,6 @@ const MARGIN = 14;
 /** A longer title, such as a C++ template's name, would cover the picture. */
 const MAX_TITLE_LENGTH = 400;
 
-const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
-
-/** @param {number} count */
-export function countText(count) {
-  return COUNT_FORMAT.format(count);
-}
-
-/**
- * @param {number} part
- * @param {number} whole
- */
-export function shareText(part, whole) {
-  const percent = whole > 0 ? (100 * part) / whole : 0;
-  return percent > 0 && percent < 0.01 ? "<0.01%" : `${percent.toFixed(2)}%`;
-}
-
 /**
  * Returns the details as a sentence for a screen reader.
  * @param {Details} details

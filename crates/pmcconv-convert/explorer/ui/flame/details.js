@@ -1,6 +1,6 @@
 // What the flame graph says of a box, and of a search.
 
-import { countText, shareText } from "../tooltip.js";
+import { countText, shareText } from "../number-text.js";
 
 /** @import { Flame, FlameBox, Profile, Selection } from "../../data/types.js" */
 /** @import { Details } from "../tooltip.js" */

@@ -125,8 +125,8 @@ export function createFlameGraph(container, profile, store) {
     if (!box) return;
     const towardsRoot = view.inverted ? "ArrowUp" : "ArrowDown";
     const towardsLeaves = view.inverted ? "ArrowDown" : "ArrowUp";
-    if (event.key === "ArrowLeft") focus(boxBeside(flame.boxes, box, -1));
-    else if (event.key === "ArrowRight") focus(boxBeside(flame.boxes, box, 1));
+    if (event.key === "ArrowLeft") focus(boxBeside(flame.boxes, box, -1) ?? box);
+    else if (event.key === "ArrowRight") focus(boxBeside(flame.boxes, box, 1) ?? box);
     else if (event.key === towardsRoot) focus(parentOf(flame.boxes, box) ?? box);
     else if (event.key === towardsLeaves) focus(widestChildOf(flame.boxes, box));
     else if (event.key === "Enter") zoomTo(box);

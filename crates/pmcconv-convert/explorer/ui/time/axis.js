@@ -24,7 +24,7 @@ export function secondsText(time) {
 }
 
 /** @param {number} duration */
-export function durationText(duration) {
+export function exactDurationText(duration) {
   if (duration >= SECOND) return secondsText(duration);
   return duration >= MILLISECOND ? `${duration / MILLISECOND} ms` : `${duration / MICROSECOND} µs`;
 }

@@ -6,9 +6,10 @@ import {
 } from "../canvas.js";
 import { heatColour } from "../colours.js";
 import { showLegend } from "../legend.js";
-import { countText, createTooltip } from "../tooltip.js";
+import { countText } from "../number-text.js";
+import { createTooltip } from "../tooltip.js";
 import {
-  AXIS_FONT_SIZE, AXIS_HEIGHT, TICK_LENGTH, drawTimeAxis, durationText, rangeText, roundMultiple,
+  AXIS_FONT_SIZE, AXIS_HEIGHT, TICK_LENGTH, drawTimeAxis, exactDurationText, rangeText, roundMultiple,
 } from "./axis.js";
 import { rangeOfRun, sumOver } from "./bins.js";
 import { cpusWithoutData, gapsByCpu } from "./gaps.js";
@@ -86,7 +87,7 @@ export function createHeatMap(figure, profile, axis, store) {
     drawRanges(context, { view, theme, axis, plot: grid.plot }, grid.cornersOf);
 
     const kind = activity.matched ? "Matching" : "Busy";
-    title.textContent = `${kind} samples per ${durationText(grid.binsPerCell * axis.step)}`;
+    title.textContent = `${kind} samples per ${exactDurationText(grid.binsPerCell * axis.step)}`;
     showScale(ramp, scale, theme);
     showLegend(legend, [...(hasGaps ? [NO_DATA_KEY] : []), ...rangeKeys(view)]);
   }
@@ -156,7 +157,7 @@ function drawAxes(context, theme, { plot, span, columnDuration, binsPerColumn })
   for (let offset = 0; offset < columnDuration; offset += interval) {
     const y = plot.y + (offset / columnDuration) * plot.height;
     fillSharp(context, { x: plot.x - TICK_LENGTH, y, width: TICK_LENGTH, height: 1 });
-    context.fillText(offset === 0 ? "+0" : `+${durationText(offset)}`, plot.x - TICK_LENGTH - 1, y, plot.x - TICK_LENGTH);
+    context.fillText(offset === 0 ? "+0" : `+${exactDurationText(offset)}`, plot.x - TICK_LENGTH - 1, y, plot.x - TICK_LENGTH);
   }
 }
 

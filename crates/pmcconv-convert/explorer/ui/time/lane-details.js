@@ -1,7 +1,7 @@
 // What the lanes say of the place under the pointer.
 
-import { countText, shareText } from "../tooltip.js";
-import { durationText, rangeText, secondsText } from "./axis.js";
+import { countText, shareText } from "../number-text.js";
+import { exactDurationText, rangeText, secondsText } from "./axis.js";
 import { rangeOfRun, sumOver } from "./bins.js";
 import { cpusWithoutData } from "./gaps.js";
 import { NO_DATA } from "./shading.js";
@@ -63,7 +63,7 @@ function markDetails({ x }, grid, marks) {
   if (near.length === 0) return undefined;
   const mark = near.reduce((best, other) => (distance(other) < distance(best) ? other : best));
   const facts = [{ name: "Time", value: secondsText(mark.time) }];
-  if (mark.duration > 0) facts.push({ name: "Duration", value: durationText(mark.duration) });
+  if (mark.duration > 0) facts.push({ name: "Duration", value: exactDurationText(mark.duration) });
   if (mark.process) facts.push({ name: "Process", value: mark.process });
   if (near.length > 1) facts.push({ name: "Other marks here", value: countText(near.length - 1) });
   return { title: mark.name, subtitle: mark.text, facts };

@@ -6,7 +6,7 @@ import {
 import { Colour } from "../colours.js";
 import { showLegend } from "../legend.js";
 import { createTooltip } from "../tooltip.js";
-import { AXIS_HEIGHT, drawTimeAxis, durationText } from "./axis.js";
+import { AXIS_HEIGHT, drawTimeAxis, exactDurationText } from "./axis.js";
 import { gapsByCpu } from "./gaps.js";
 import { cacheBackdrop } from "./lane-backdrop.js";
 import { laneDetails } from "./lane-details.js";
@@ -88,7 +88,7 @@ export function createLanes(figure, profile, axis, store) {
     drawTimeAxis(axisContext, theme, { ...grid.plot, y: 0, height: 0 }, { ...grid.span, unit: 1 });
 
     const omission = omittedLanes > 0 ? ` (${lanes.length} of ${lanes.length + omittedLanes} threads)` : "";
-    title.textContent = `Busy samples per ${durationText(grid.sliceDuration)}${omission}`;
+    title.textContent = `Busy samples per ${exactDurationText(grid.sliceDuration)}${omission}`;
     showLegend(legend, [
       ...MODE_KEYS,
       ...(surges.some((laneSurges) => laneSurges.size > 0) ? [SURGE_KEY] : []),

@@ -63,6 +63,7 @@ export function createFlameGraph(container, profile, store) {
     const matches = view.search ? [{ name: matchText(flame, selection.old !== null), fill: Colour.MATCH }] : [];
     showLegend(legend, [...matches, ...palette.legend]);
     scroller.resize(flame.depth + 1, view.inverted);
+    if (scroller.overflows()) addElement(legend, "span", "flame-depth", `${flame.depth} frames deep: scroll for more`);
     if (previousView?.reverse !== view.reverse || previousView.zoom.join("\n") !== view.zoom.join("\n")) {
       scroller.reveal(flame.zoomDepth, flame.zoomDepth + ROWS_AFTER_ZOOM);
     }

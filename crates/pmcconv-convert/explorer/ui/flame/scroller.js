@@ -5,7 +5,7 @@ import { ROW_HEIGHT } from "./draw.js";
 
 /** @import { Viewport } from "./draw.js" */
 
-const MAX_SHARE_OF_WINDOW = 0.6;
+const MAX_SHARE_OF_WINDOW = 0.5;
 const MIN_ROWS = 6;
 
 /** @param {Element} parent */
@@ -32,6 +32,8 @@ export function createScroller(parent) {
     element,
     /** The canvas belongs in this element, which stays in view. */
     stage,
+
+    overflows: () => overflow > 0,
 
     /**
      * Makes room for a graph, and keeps the distance from its roots.

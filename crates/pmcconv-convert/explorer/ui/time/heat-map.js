@@ -24,7 +24,7 @@ import { NO_DATA_KEY, drawNoData, drawRanges, rangeKeys } from "./shading.js";
 /** @import { BinRun } from "./bins.js" */
 /** @import { HeatGrid, HeatScale } from "./heat-grid.js" */
 
-const GUTTER_WIDTH = 54;
+const GUTTER_WIDTH = 60;
 const TOP_MARGIN = 8;
 const PLOT_HEIGHT = 200;
 const MAX_ROW_LABELS = 5;
@@ -88,7 +88,8 @@ export function createHeatMap(figure, profile, axis, store) {
 
     const kind = activity.matched ? "Matching" : "Busy";
     title.textContent = `${kind} samples per ${exactDurationText(grid.binsPerCell * axis.step)}`;
-    showScale(ramp, scale, theme);
+    if (counts.some((count) => count > 0)) showScale(ramp, scale, theme);
+    else ramp.textContent = "none";
     showLegend(legend, [...(hasGaps ? [NO_DATA_KEY] : []), ...rangeKeys(view)]);
   }
 
@@ -153,11 +154,12 @@ function drawAxes(context, theme, { plot, span, columnDuration, binsPerColumn })
   context.font = `${AXIS_FONT_SIZE}px ${theme.font}`;
   context.fillStyle = theme.muted;
   context.textAlign = "right";
+  const labelEnd = plot.x - 2 * TICK_LENGTH;
   const interval = roundMultiple(columnDuration / MAX_ROW_LABELS, columnDuration / binsPerColumn);
   for (let offset = 0; offset < columnDuration; offset += interval) {
     const y = plot.y + (offset / columnDuration) * plot.height;
     fillSharp(context, { x: plot.x - TICK_LENGTH, y, width: TICK_LENGTH, height: 1 });
-    context.fillText(offset === 0 ? "+0" : `+${exactDurationText(offset)}`, plot.x - TICK_LENGTH - 1, y, plot.x - TICK_LENGTH);
+    context.fillText(offset === 0 ? "+0" : `+${exactDurationText(offset)}`, labelEnd, y, labelEnd);
   }
 }
 

@@ -126,8 +126,15 @@ function drawBar(context, rectangle, { kernel, user }) {
  */
 function drawShade(context, rectangle, { kernel, user }) {
   context.globalAlpha = Math.max(MIN_OPACITY, kernel + user);
-  context.fillStyle = kernel >= user ? Colour.KERNEL : Colour.USER;
-  fillSharp(context, rectangle);
+  const userHeight = Math.round((rectangle.height * user) / (kernel + user));
+  if (userHeight > 0) {
+    context.fillStyle = Colour.USER;
+    fillSharp(context, { ...rectangle, height: userHeight });
+  }
+  if (userHeight < rectangle.height) {
+    context.fillStyle = Colour.KERNEL;
+    fillSharp(context, { ...rectangle, y: rectangle.y + userHeight, height: rectangle.height - userHeight });
+  }
 }
 
 /**

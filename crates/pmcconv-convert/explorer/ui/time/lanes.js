@@ -87,8 +87,9 @@ export function createLanes(figure, profile, axis, store) {
     const axisContext = beginDrawing(axisCanvas, width, AXIS_HEIGHT);
     drawTimeAxis(axisContext, theme, { ...grid.plot, y: 0, height: 0 }, { ...grid.span, unit: 1 });
 
-    const omission = omittedLanes > 0 ? ` (${lanes.length} of ${lanes.length + omittedLanes} threads)` : "";
-    title.textContent = `Busy samples per ${exactDurationText(grid.sliceDuration)}${omission}`;
+    title.textContent = `Busy samples per ${exactDurationText(grid.sliceDuration)}`;
+    if (omittedLanes > 0) title.append(` (the busiest ${lanes.length} of ${lanes.length + omittedLanes} threads)`);
+    else if (scroller.scrollHeight > scroller.clientHeight) title.append(` (scroll for all ${lanes.length})`);
     showLegend(legend, [
       ...MODE_KEYS,
       ...(surges.some((laneSurges) => laneSurges.size > 0) ? [SURGE_KEY] : []),

@@ -38,7 +38,7 @@ export function createEmptyMessage(store) {
       setText(byId("empty-advice"), "None were recorded, or the command that wrote the file left them out.");
     } else {
       setText(byId("empty-heading"), "No samples pass these filters");
-      setText(byId("empty-advice"), "Remove a filter, or go back to the view before with the Back button.");
+      setText(byId("empty-advice"), "Remove a filter, or press the browser's Back button.");
     }
   }
 

@@ -118,6 +118,7 @@ export function createFunctionTable(profile, store) {
     setText(byId("function-count"), `${countText(shown.length)} of ${countText(count)}${matching}`);
     more.hidden = count <= limit;
     byId("no-functions").hidden = shown.length > 0 || search === "";
+    byId("results").style.setProperty("--count-width", `${countText(selection.weight).length}ch`);
     byId("functions").classList.toggle("comparing", selection.old !== null);
     for (const key of SORTS) {
       byId(`sort-${key}`).parentElement?.setAttribute("aria-sort", key === sort ? "descending" : "none");

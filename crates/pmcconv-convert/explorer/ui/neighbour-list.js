@@ -19,12 +19,14 @@ const MORE_ROWS = 100;
  * @returns {HTMLElement}
  */
 export function neighbourList({ heading, neighbours, whole, whenEmpty, onChoose }) {
-  const section = element("section", "", element("h3", "", heading));
+  const title = element("h3", "", heading);
+  const section = element("section", "", title);
   if (neighbours.length === 0) {
     section.append(element("p", "none", whenEmpty));
     return section;
   }
 
+  title.append(element("span", "", ", as shares of its total"));
   const body = element("tbody", "");
   const more = button("link more", "", () => addRows(MORE_ROWS));
 

@@ -38,7 +38,11 @@ export function createTimeToolbar(meta, store) {
   compare.hidden = !canCompareRanges(meta);
   compare.addEventListener("click", () => {
     const { time, oldTime } = store.get();
-    store.update(oldTime === null ? { oldTime: time, time: null } : { oldTime: null, time: time ?? oldTime });
+    if (oldTime === null) {
+      store.update({ oldTime: time, time: null, sort: "change" });
+    } else {
+      store.update({ oldTime: null, time: time ?? oldTime, sort: "self" });
+    }
   });
 
   const swap = byId("swap");

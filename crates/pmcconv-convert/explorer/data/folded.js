@@ -12,15 +12,7 @@ import { FrameFlag } from "./types.js";
  * @param {Side} selection
  * @returns {Iterable<string>}
  */
-export function foldedLines(profile, selection) {
-  return lines(profile, selection);
-}
-
-/**
- * @param {Profile} profile
- * @param {Side} selection
- */
-function* lines(profile, selection) {
+export function* foldedLines(profile, selection) {
   const { end } = profile.tree;
   /** @type {Stack[]} */
   const waiting = [];

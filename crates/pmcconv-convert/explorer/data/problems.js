@@ -2,7 +2,6 @@
 
 /** @import { Profile } from "./types.js" */
 /** @import { View } from "../view/types.js" */
-import { shownEvents } from "../view/events.js";
 import { isUnreadable, matcher } from "../view/pattern.js";
 import { keptStacks, stackFilter } from "./filters.js";
 import { FrameFlag } from "./types.js";
@@ -26,13 +25,6 @@ export function viewProblems(profile, view) {
     problems.push(
       "Focus and ignore cannot see the functions inside [rare stacks], so the command may count other samples.",
     );
-  }
-  const { event, oldEvent } = shownEvents(meta, view);
-  if (view.event !== null && meta.events[oldEvent ?? event].name !== view.event) {
-    problems.push(`The old input has no event “${view.event}”, so it shows ${meta.events[oldEvent ?? event].name}.`);
-  }
-  if (view.event !== null && oldEvent !== null && meta.events[event].name !== meta.events[oldEvent].name) {
-    problems.push(`This compares two events: ${meta.events[oldEvent].name} and ${meta.events[event].name}.`);
   }
   return problems;
 }

@@ -50,16 +50,13 @@ export function commandFor(meta, view) {
 }
 
 /**
- * The event is always named, because the inputs may have others that the page does not know.
+ * A page with no choice of events has the flag among those that wrote it, if it needs one.
  * @param {Meta} meta
  * @param {View} view
  */
 function eventWords(meta, view) {
-  if (meta.events.length === 0) return [];
-  const { event, oldEvent } = shownEvents(meta, view);
-  const name = meta.events[event].name;
-  const oldName = meta.events[oldEvent ?? event].name;
-  return [...flagWords("--event", [oldName]), ...(name === oldName ? [] : flagWords("--versus", [name]))];
+  if (meta.comparedEvent !== null || meta.events.length <= 1) return [];
+  return flagWords("--event", [meta.events[shownEvents(meta, view).event].name]);
 }
 
 /** @param {string[]} words */

@@ -10,22 +10,15 @@
  */
 
 /**
- * In a diff, the view names the old side's event, as `--event` does. An event that a side lacks is passed over.
+ * A diff holds one event of each input, so the view has no choice there.
  * @param {Meta} meta
  * @param {View} view
  * @returns {ShownEvents}
  */
 export function shownEvents(meta, view) {
-  /** @param {number} fallback */
-  const namedInInputOf = (fallback) => {
-    const input = meta.events[fallback]?.input;
-    const index = meta.events.findIndex((event) => event.name === view.event && event.input === input);
-    return index < 0 ? fallback : index;
-  };
-  const event = namedInInputOf(meta.defaultEvent);
-  if (meta.comparedEvent === null) return { event, oldEvent: null };
-  const isVersus = meta.events[meta.defaultEvent].name !== meta.events[meta.comparedEvent].name;
-  return { event: isVersus ? meta.comparedEvent : namedInInputOf(meta.comparedEvent), oldEvent: event };
+  if (meta.comparedEvent !== null) return { event: meta.comparedEvent, oldEvent: meta.defaultEvent };
+  const named = meta.events.findIndex((event) => event.name === view.event);
+  return { event: named < 0 ? meta.defaultEvent : named, oldEvent: null };
 }
 
 /**

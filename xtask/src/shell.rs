@@ -1,7 +1,9 @@
 //! Running other programs, and finding them and the project's files.
 
+mod browser;
 mod selection;
 
+pub use browser::in_browser;
 pub use selection::Selection;
 
 use anyhow::{Context, Result, bail, ensure};

@@ -1,5 +1,9 @@
-//! The table of figures. A new figure is a function in `measure.rs`, and one line here.
+//! The table of figures. A new figure is a function in `measure.rs` or `explorer.rs`, and one line here.
 
+use super::explorer::{
+    self,
+    Input::{Generated, Real},
+};
 use super::logs::Size::{Large, Main, Small};
 use super::logs::Workload::{Build, Router};
 use super::measure::Bench;
@@ -28,6 +32,19 @@ pub const FIGURES: &[Figure] = &[
     figure("build-memory", AtMost(0.0), |bench| bench.over_memory_limit(Build, Main)),
     figure("build-svg", AtMost(10.0), |bench| bench.svg_megabytes(Build)),
     figure("build-scaling", AtMost(10.0), |bench| bench.scaling(Build, Small, Main)),
+    figure("html-real-size", AtMost(0.3), |bench| explorer::megabytes(bench, Real)).needs(Need::LargerSet),
+    figure("html-real-open", AtMost(0.3), |bench| explorer::first_picture(bench, Real)).needs(Need::LargerSet),
+    figure("html-real-change", AtMost(50.0), |bench| explorer::change(bench, Real)).needs(Need::LargerSet),
+    figure("html-router-size", AtMost(6.0), |bench| explorer::megabytes(bench, Generated(Router))),
+    figure("html-router-open", AtMost(1.5), |bench| explorer::first_picture(bench, Generated(Router))),
+    figure("html-router-change", AtMost(100.0), |bench| explorer::change(bench, Generated(Router))),
+    figure("html-router-write", AtMost(1.0), |bench| explorer::writing_over_md5sum(bench, Router)),
+    figure("html-router-memory", AtMost(0.0), |bench| explorer::over_memory_limit(bench, Router)),
+    figure("html-build-size", AtMost(10.0), |bench| explorer::megabytes(bench, Generated(Build))),
+    figure("html-build-open", AtMost(3.0), |bench| explorer::first_picture(bench, Generated(Build))),
+    figure("html-build-change", AtMost(250.0), |bench| explorer::change(bench, Generated(Build))),
+    figure("html-build-write", AtMost(2.5), |bench| explorer::writing_over_md5sum(bench, Build)),
+    figure("html-build-memory", AtMost(0.0), |bench| explorer::over_memory_limit(bench, Build)),
     figure("router-scaling", AtMost(11.0), |bench| bench.scaling(Router, Main, Large)).needs(Need::LargeLog),
     figure("router-large-memory", AtMost(0.0), |bench| bench.over_memory_limit(Router, Large)).needs(Need::LargeLog),
 ];

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const MEGABYTE: u64 = 1_000_000;
+pub const MEGABYTE: u64 = 1_000_000;
 /// `ulimit` counts in this unit.
 const KIB: u64 = 1024;
 /// A job of a few milliseconds is run this many times as often, because one hiccup is much of its time.
@@ -36,7 +36,7 @@ impl Bench {
         let jobs = [
             self.job("fold -j 1", "fold", &log, &["-j1"]),
             self.job("fold -j 2", "fold", &log, &["-j2"]),
-            Job::yardstick("two runs of -j 1 at once", in_script("\"$@\" & \"$@\"; wait $!", &alone)),
+            Job::alone("two runs of -j 1 at once", in_script("\"$@\" & \"$@\"; wait $!", &alone)),
         ];
         let [one_thread, two_threads, two_runs] = timing::in_turns(jobs, self.runs)?;
         let mut measurement = ratio(&one_thread, &two_threads);
@@ -65,12 +65,11 @@ impl Bench {
         };
         let subcommands: &[&str] = if size == Size::Large { &["fold"] } else { &SUBCOMMANDS };
         let log = self.logs.get(workload, size)?;
-        let script = format!("ulimit -d {}; exec \"$@\"", megabytes * MEGABYTE / KIB);
         let mut failures = 0.0;
         let mut outcomes = Vec::new();
         for subcommand in subcommands {
             let job = discarding(&self.binaries.new, subcommand, &log, &[]);
-            if in_script(&script, &job).output()?.status.success() {
+            if fits_in(megabytes, &job)? {
                 outcomes.push(format!("{subcommand} fits"));
             } else {
                 outcomes.push(format!("{subcommand} fails"));
@@ -78,7 +77,7 @@ impl Bench {
             }
         }
         let explanation = format!("failures under ulimit -d of {megabytes} MB: {}", outcomes.join(", "));
-        Ok(Measurement { reached: failures, explanation, new_over_old: Vec::new() })
+        Ok(Measurement::alone(failures, explanation))
     }
 
     pub fn sysprof_over_fold(&self) -> Result<Measurement> {
@@ -101,7 +100,7 @@ impl Bench {
             shell::cargo().args(install).arg(&installed).show()?;
         }
         let log = self.logs.get(Workload::Router, Size::Main)?;
-        let theirs = Job::yardstick("inferno-flamegraph", command!(inferno, log.expected()));
+        let theirs = Job::alone("inferno-flamegraph", command!(inferno, log.expected()));
         self.time_ratio(self.job("flame", "flame", &log, &[]), theirs)
     }
 
@@ -162,7 +161,7 @@ impl Bench {
     }
 }
 
-fn ratio(numerator: &Timing, denominator: &Timing) -> Measurement {
+pub fn ratio(numerator: &Timing, denominator: &Timing) -> Measurement {
     let describe = |timing: &Timing| format!("{} {:.3} s", timing.label, timing.median);
     Measurement {
         reached: numerator.median / denominator.median,
@@ -171,15 +170,21 @@ fn ratio(numerator: &Timing, denominator: &Timing) -> Measurement {
     }
 }
 
-fn md5sum(log: &Log) -> Job {
-    Job::yardstick("md5sum", command!("md5sum", log.file()))
+pub fn md5sum(log: &Log) -> Job {
+    Job::alone("md5sum", command!("md5sum", log.file()))
 }
 
 /// A subcommand on a log, with its output thrown away.
-fn discarding(binary: &Path, subcommand: &str, log: &Log, flags: &[&str]) -> Command {
+pub fn discarding(binary: &Path, subcommand: &str, log: &Log, flags: &[&str]) -> Command {
     let mut command = log.command(binary, subcommand);
     command.args(["-o", "/dev/null"]).args(flags);
     command
+}
+
+/// Whether a command succeeds with this much memory for its data.
+pub fn fits_in(megabytes: u64, command: &Command) -> Result<bool> {
+    let script = format!("ulimit -d {}; exec \"$@\"", megabytes * MEGABYTE / KIB);
+    Ok(in_script(&script, command).output()?.status.success())
 }
 
 /// A shell script in which `"$@"` runs the command.

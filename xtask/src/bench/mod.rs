@@ -2,6 +2,7 @@
 //! `figures.rs` lists what is measured.
 
 mod answers;
+mod explorer;
 mod figures;
 mod logs;
 mod measure;

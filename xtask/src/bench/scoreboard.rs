@@ -36,6 +36,13 @@ pub struct Measurement {
     pub new_over_old: Vec<f64>,
 }
 
+impl Measurement {
+    /// A figure that is not compared with the old binary's.
+    pub fn alone(reached: f64, explanation: String) -> Self {
+        Self { reached, explanation, new_over_old: Vec::new() }
+    }
+}
+
 #[derive(Default)]
 pub struct Scoreboard {
     judges_targets: bool,

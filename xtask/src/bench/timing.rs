@@ -35,8 +35,8 @@ impl Job {
         Self { label: label.into(), command: Runs::new(command(&binaries.new)), old_command }
     }
 
-    /// A job that only gives a time to compare with.
-    pub fn yardstick(label: &str, command: Command) -> Self {
+    /// A job that has no counterpart with the old binary.
+    pub fn alone(label: &str, command: Command) -> Self {
         Self { label: label.into(), command: Runs::new(command), old_command: None }
     }
 

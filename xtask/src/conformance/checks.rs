@@ -29,6 +29,8 @@ pub const CHECKS: &[Check] = &[
     on_corpora("callgrind", super::callgrind::check),
     on_corpora("gprof", super::gprof::check),
     on_corpora("perf-script", super::perf::script),
+    on_corpora("explorer-counts", super::explorer::counts),
+    on_corpora("explorer-safety", super::explorer::safety),
     on_corpora("callgraph-totals", super::callgraph::totals),
     on_corpora("callgraph-output", super::callgraph::output),
     on_corpora("perf-counts", super::perf::counts),

@@ -8,6 +8,7 @@ mod case;
 mod checks;
 mod compare;
 mod dwarf;
+mod explorer;
 mod false_alarms;
 mod fault_cases;
 mod filters;

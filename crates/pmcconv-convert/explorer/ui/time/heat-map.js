@@ -26,7 +26,12 @@ import { NO_DATA_KEY, drawNoData, drawRanges, rangeKeys } from "./shading.js";
 
 const GUTTER_WIDTH = 60;
 const TOP_MARGIN = 8;
-const PLOT_HEIGHT = 200;
+const PLOT_HEIGHT = 150;
+
+/** In a narrower window the lanes lie below the heat map, which is lower to keep the flame graph in sight. */
+const MIN_WIDE_WINDOW = 1000;
+const NARROW_PLOT_HEIGHT = 100;
+
 const MAX_ROW_LABELS = 5;
 const RAMP_STOPS = [0, 0.25, 0.5, 0.75, 1];
 
@@ -53,7 +58,8 @@ export function createHeatMap(figure, profile, axis, store) {
 
   function layOut() {
     const width = Math.max(1, figure.clientWidth - GUTTER_WIDTH - 1);
-    return createHeatGrid(axis, { x: GUTTER_WIDTH, y: TOP_MARGIN, width, height: PLOT_HEIGHT });
+    const height = innerWidth < MIN_WIDE_WINDOW ? NARROW_PLOT_HEIGHT : PLOT_HEIGHT;
+    return createHeatGrid(axis, { x: GUTTER_WIDTH, y: TOP_MARGIN, width, height });
   }
 
   function chosenCpus() {
@@ -69,7 +75,7 @@ export function createHeatMap(figure, profile, axis, store) {
     shown = activity;
     grid = layOut();
     const theme = readTheme(figure);
-    const context = beginDrawing(canvas, figure.clientWidth, TOP_MARGIN + PLOT_HEIGHT + AXIS_HEIGHT);
+    const context = beginDrawing(canvas, figure.clientWidth, TOP_MARGIN + grid.plot.height + AXIS_HEIGHT);
     const counts = grid.cells.map((cell) => sumOver(activity.matched ?? activity.busy, cell));
     const scale = heatScale(counts);
     const cpus = chosenCpus();

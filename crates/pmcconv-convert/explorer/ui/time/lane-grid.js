@@ -17,8 +17,8 @@ export const MARK_HEIGHT = 8;
 /** A lower lane has no room for its label. */
 export const LABELLED_HEIGHT = 12;
 
-const AIMED_HEIGHT = 200;
-const MAX_LANE_HEIGHT = 100;
+const AIMED_HEIGHT = 150;
+const MAX_LANE_HEIGHT = 60;
 const MIN_CPU_HEIGHT = 3;
 const CPU_GUTTER = 54;
 const THREAD_GUTTER = 130;

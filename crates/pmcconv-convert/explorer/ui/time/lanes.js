@@ -87,7 +87,8 @@ export function createLanes(figure, profile, axis, store) {
     const axisContext = beginDrawing(axisCanvas, width, AXIS_HEIGHT);
     drawTimeAxis(axisContext, theme, { ...grid.plot, y: 0, height: 0 }, { ...grid.span, unit: 1 });
 
-    title.textContent = `Busy samples per ${exactDurationText(grid.sliceDuration)}`;
+    const owner = lanes.some((lane) => lane.cpu !== null) ? "CPU" : "thread";
+    title.textContent = `Each ${owner}, per ${exactDurationText(grid.sliceDuration)}`;
     if (omittedLanes > 0) title.append(` (the busiest ${lanes.length} of ${lanes.length + omittedLanes} threads)`);
     else if (scroller.scrollHeight > scroller.clientHeight) title.append(` (scroll for all ${lanes.length})`);
     showLegend(legend, [

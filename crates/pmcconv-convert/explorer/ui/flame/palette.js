@@ -21,7 +21,7 @@ const KINDS = [
   { flags: FrameFlag.INLINED, name: "user, inlined", fill: Colour.INLINED_USER },
   { flags: FrameFlag.KERNEL, name: "kernel", fill: Colour.KERNEL },
   { flags: FrameFlag.KERNEL | FrameFlag.INLINED, name: "kernel, inlined", fill: Colour.INLINED_KERNEL },
-  { flags: FrameFlag.GROUP, name: "group", fill: Colour.GROUP },
+  { flags: FrameFlag.GROUP, name: "process, thread or CPU", fill: Colour.GROUP },
   { flags: FrameFlag.RARE_STACKS, name: "merged rare stacks", fill: Colour.NEUTRAL },
 ];
 

@@ -32,6 +32,7 @@ pub(crate) struct KeptSample<'a> {
     /// The stack's number, if it is in the cache.
     pub stack_number: Option<usize>,
     pub weight: u64,
+    pub is_kernel: bool,
 }
 
 /// A batch's samples and their stacks. It is reused from round to round.
@@ -40,6 +41,8 @@ pub(crate) struct PendingBatch {
     samples: Vec<Sample>,
     /// The outcome of each sample.
     outcomes: Vec<Outcome>,
+    /// Whether each sample was taken in the kernel. Its frames cannot say, since a view may hide the leaf.
+    is_kernel: Vec<bool>,
     pub accesses: Vec<Access>,
 
     /// The samples whose stacks are not in the cache. The remaining fields serve to name those.
@@ -81,6 +84,10 @@ impl PendingBatch {
             self.stack_ends.push(self.locations.len());
         }
         cache.locations.get_all(&self.locations, &mut self.location_frames, &mut self.unnamed);
+
+        self.is_kernel.clear();
+        self.is_kernel
+            .extend(search.batch.samples.iter().map(|sample| search.batch.leaf(sample).is_kernel()));
 
         // The search gets the last round's buffers in exchange, so nothing is copied or allocated.
         std::mem::swap(&mut self.misses, &mut search.misses);
@@ -129,7 +136,8 @@ impl PendingBatch {
             let arena = if stack_number.is_some() { &cache.arena } else { &self.arena };
             let stack = arena.get(outcome.stack);
             if !stack.frames.is_empty() {
-                visit(KeptSample { sample, stack, stack_number, weight: outcome.weight });
+                let is_kernel = self.is_kernel[index];
+                visit(KeptSample { sample, stack, stack_number, weight: outcome.weight, is_kernel });
             }
         }
     }

@@ -43,11 +43,14 @@ pub struct Frame {
     pub offset: Option<u64>,
     /// The offset at which its machine function starts.
     pub start: Option<u64>,
+    /// How many bytes the label has after the function's name.
+    suffix_len: u32,
 }
 
 impl Frame {
     /// The frame of one of the functions at `location`, with the fields that `detail` asks for.
     pub(crate) fn new(function: Function, location: Location, naming: Naming, detail: Detail) -> Self {
+        let name_len = if naming.lines { Some(printable(&function.name).len()) } else { None };
         let mut frame = Self {
             label: match label(&function, location, naming, detail) {
                 Cow::Borrowed(_) => function.name,
@@ -60,6 +63,7 @@ impl Frame {
             line: None,
             offset: None,
             start: None,
+            suffix_len: 0,
         };
         if detail >= Detail::Kind {
             frame.is_kernel = location.is_kernel();
@@ -68,6 +72,7 @@ impl Frame {
         }
         if detail >= Detail::Function {
             frame.image = location.image();
+            frame.suffix_len = name_len.map_or(0, |name_len| frame.label.len() - name_len) as u32;
         }
         if detail >= Detail::Line {
             frame.line = function.line;
@@ -77,6 +82,13 @@ impl Frame {
             frame.start = function.start;
         }
         frame
+    }
+
+    /// The label without the source line that [`Naming`] may add. Below [`Detail::Function`] it is the
+    /// whole label.
+    pub fn function_name(&self) -> &str {
+        let len = self.label.len().saturating_sub(self.suffix_len as usize);
+        self.label.get(..len).unwrap_or(&self.label)
     }
 }
 

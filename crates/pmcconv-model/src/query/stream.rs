@@ -43,6 +43,8 @@ pub struct NamedSample<'a> {
     pub stack_number: Option<usize>,
     /// Its [`crate::Weight`].
     pub weight: u64,
+    /// Whether it was taken in the kernel, as [`crate::Mode`] has it.
+    pub is_kernel: bool,
     /// Whether it is of an idle thread or in the idle loop.
     pub is_idle: bool,
     /// Its memory access.
@@ -68,13 +70,14 @@ impl<'a> NamedBatch<'a> {
     pub fn for_each(self, mut visit: impl FnMut(NamedSample<'_>)) {
         let Self { symbolizer, cache, batch, account } = self;
         let profile = symbolizer.profile;
-        batch.for_each(cache, |KeptSample { sample, stack, stack_number, weight }| {
+        batch.for_each(cache, |KeptSample { sample, stack, stack_number, weight, is_kernel }| {
             account.add(sample.event, Amount { samples: sample.count, weight }, &stack);
             visit(NamedSample {
                 sample,
                 stack: stack.frames,
                 stack_number,
                 weight,
+                is_kernel,
                 is_idle: stack.flags.has(FrameFlags::IDLE) || profile.threads[sample.thread.index()].is_idle,
                 access: sample.access(&batch.accesses),
             });

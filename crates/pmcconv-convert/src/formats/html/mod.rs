@@ -1,22 +1,57 @@
 //! A whole profile as one HTML page.
+//!
+//! `collect` reads the samples into `bins`, `tracks`, `frames` and a `tree`. `budget` chooses how much of
+//! that fits in the file, from the `steps` of time and by merging `rare` stacks. `meta` and `sections`
+//! encode it, and `page` puts it together with the script that `bundle` makes of the folder `explorer`.
 
+mod bins;
+mod budget;
+mod bundle;
+mod collect;
+mod frames;
+mod meta;
 pub(crate) mod options;
+mod page;
+mod rare;
+mod sections;
+mod steps;
+mod tracks;
+mod tree;
 
 use super::flame::Comparison;
 use super::job::{ExportOptions, Job};
 use crate::sink::Sink;
+use meta::Request;
 use pmcconv_model::{Account, Error, Profile, View};
 
-pub(crate) fn write(_: &Job<'_>, _: Sink<'_>) -> Result<Account, Error> {
-    Err(Error::Unavailable("html output cannot be written yet".into()))
+pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
+    let &Job { profile, view, options, .. } = job;
+    write_page(&Request { profile, view, options, html: options.formats.get(), comparison: None }, sink)
 }
 
+/// Writes a page that compares the two events of `view`.
 pub(crate) fn write_comparison(
-    _: &Profile,
-    _: &View,
-    _: Comparison,
-    _: &ExportOptions,
-    _: Sink<'_>,
+    profile: &Profile,
+    view: &View,
+    comparison: Comparison,
+    options: &ExportOptions,
+    sink: Sink<'_>,
 ) -> Result<Account, Error> {
-    Err(Error::Unavailable("html output cannot be written yet".into()))
+    if comparison == Comparison::Ratio {
+        return Err(Error::Unavailable("an HTML page shows changes, and not the ratio of two events".into()));
+    }
+    let html = options.formats.get();
+    write_page(&Request { profile, view, options, html, comparison: Some(comparison) }, sink)
+}
+
+fn write_page(request: &Request<'_>, sink: Sink<'_>) -> Result<Account, Error> {
+    if request.view.events.is_empty() {
+        return Err(Error::Unavailable("an HTML page needs an event to show".into()));
+    }
+    let mut collected = collect::collect(request.profile, request.view, request.html.max_size)?;
+    let draft = budget::fit(request, &mut collected)?;
+    sink.write_all(&draft.html)?;
+    let mut account = collected.account;
+    account.diagnostics.extend(draft.coarsened);
+    Ok(account)
 }

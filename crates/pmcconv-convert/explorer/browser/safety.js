@@ -113,7 +113,8 @@ async function checkLog(browser, job) {
 
     const keys = ["event", "time", "cpu", "focus", "search", "zoom", "chosen", "palette", "sort", encodeURIComponent(name)];
     await followLink(page, asFragment(keys.map((key) => ({ name: key, value: name }))));
-    await assertElementShows(page, "#problems", name);
+    await assertElementShows(page, "#problems", encodeURIComponent(name));
+    await assertElementShows(page, "#chips", name);
     await assertHarmless(tab);
   }
   await page.close();

@@ -15,6 +15,8 @@ mod page;
 mod rare;
 mod sections;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod tracks;
 mod tree;
 

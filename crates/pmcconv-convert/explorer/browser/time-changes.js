@@ -20,9 +20,9 @@ function changesFor(meta) {
   const { time, cpus } = meta;
   assert(time, "the profile has no times");
   const startOfBin = (/** @type {number} */ bin) => (time.firstBin + bin) * time.step;
-  const afterFirstTenth = Math.ceil(time.binCount / 10);
+  const tenth = Math.ceil(time.binCount / 10);
   return {
-    range: (run) => `time=${startOfBin(afterFirstTenth + run)}ns..`,
+    range: (run) => `time=${startOfBin(tenth + run)}ns..${startOfBin(time.binCount - tenth)}ns`,
     cpu: (run) => `cpu=${cpus.toSpliced(run % cpus.length, 1).join(",")}`,
     // Both an address and a generated function's name end in a digit.
     ignore: (run) => `ignore=${encodeURIComponent(`${run % 10}$`)}`,

@@ -180,6 +180,15 @@ struct StackTable {
     of_stream: Vec<Option<u32>>,
     /// If samples are grouped, entries refer to these and not to `stacks`.
     grouped: IndexSet<GroupedStack, RandomState>,
+    /// The group that each of `stacks` was last seen in. Most have only one, so this spares a search too.
+    last_groups: Vec<Option<LastGroup>>,
+}
+
+#[derive(Clone, Copy)]
+struct LastGroup {
+    group: u32,
+    /// An index into [`StackTable::grouped`].
+    number: u32,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -205,7 +214,16 @@ impl StackTable {
     }
 
     fn number_in_group(&mut self, group: u32, stack: u32) -> u32 {
-        self.grouped.insert_full(GroupedStack { group, stack }).0 as u32
+        self.last_groups.resize(self.stacks.len(), None);
+        let last_group = &mut self.last_groups[stack as usize];
+        if let Some(last) = last_group
+            && last.group == group
+        {
+            return last.number;
+        }
+        let number = self.grouped.insert_full(GroupedStack { group, stack }).0 as u32;
+        *last_group = Some(LastGroup { group, number });
+        number
     }
 
     /// Returns each stack that entries refer to as the page's frames, with its group's labels first.

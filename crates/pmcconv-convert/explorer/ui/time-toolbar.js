@@ -41,7 +41,7 @@ export function createTimeToolbar(meta, store) {
     if (oldTime === null) {
       store.update({ oldTime: time, time: null, sort: "change" });
     } else {
-      store.update({ oldTime: null, time: time ?? oldTime, sort: "self" });
+      store.update({ oldTime: null, time: time ?? oldTime });
     }
   });
 

@@ -54,7 +54,7 @@ const REFUSED_OUTSIDE_CLASS = /^(?:\(\?<?[=!]|\\[\dck]|\[\^?\]?)$/;
 /** JavaScript has no nested classes, and no operations on them. */
 const REFUSED_INSIDE_CLASS = /^(?:\[.*|&&|--|~~|\\[\dbc<>])$/;
 /** Rust lets a backslash stand before any punctuation. */
-const ESCAPED_PUNCTUATION = /^\\[ -/:-@[-`{-~]$/;
+const ESCAPED_PUNCTUATION = /^\\[ -/:-@[-\x60{-~]$/;
 
 /**
  * @param {string} text

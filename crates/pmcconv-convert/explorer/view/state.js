@@ -23,7 +23,8 @@ export function defaultView() {
     search: "",
     zoom: [],
     chosen: null,
-    sort: "self",
+    // Where nothing is compared, the table takes this for "self".
+    sort: "change",
     lanes: "cpu",
   };
 }

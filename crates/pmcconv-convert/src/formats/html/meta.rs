@@ -13,6 +13,10 @@ use std::collections::BTreeSet;
 
 const VERSION: u32 = 1;
 
+/// The heading has room for the facts that tell one machine from another.
+const MACHINE_FACTS: [&str; 7] =
+    ["hostname", "system", "release", "os release", "architecture", "cpu model", "cpu id"];
+
 /// More marks than this could not be told apart on the page.
 const MAX_MARKS: usize = 1000;
 const MAX_MARK_TEXT_LEN: usize = 200;
@@ -89,7 +93,8 @@ impl Request<'_> {
     }
 
     fn facts(&self) -> Vec<[String; 2]> {
-        let recorded = self.profile.facts.iter().map(|(key, value)| [key.clone(), printable(value).into()]);
+        let of_machine = self.profile.facts.iter().filter(|(key, _)| MACHINE_FACTS.contains(&key.as_str()));
+        let recorded = of_machine.map(|(key, value)| [key.clone(), printable(value).into()]);
         let started = self.profile.started.map(|time| ["started".into(), date(time)]);
         recorded.chain(started).collect()
     }

@@ -1,4 +1,4 @@
-//! Where an output goes.
+//! Where an output goes: a writer, or the files of a folder and their names.
 
 use std::io::Write;
 use std::path::PathBuf;

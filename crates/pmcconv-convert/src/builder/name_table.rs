@@ -72,7 +72,7 @@ impl<'a> NewFrame<'a> {
 pub(crate) struct NameTable {
     /// How many images of the profile come before this table's.
     first_image: usize,
-    files: IndexMap<FileId, IndexSet<ListedFunction, RandomState>, RandomState>,
+    files: IndexMap<FileKey, IndexSet<ListedFunction, RandomState>, RandomState>,
     source_paths: IndexSet<Arc<str>, RandomState>,
     name_count: usize,
     name_bytes: usize,
@@ -86,12 +86,13 @@ impl NameTable {
 
     /// Finds or adds a file.
     pub fn file(&mut self, path: &[u8], is_kernel: bool) -> Result<FileIndex, Error> {
-        if let Some(index) = self.files.get_index_of(&FileIdRef { path, is_kernel }) {
+        if let Some(index) = self.files.get_index_of(&FileKeyRef { path, is_kernel }) {
             return Ok(FileIndex(index));
         }
         limits::IMAGES.check(self.files.len() + 1)?;
         self.count_name(path.len())?;
-        let (index, _) = self.files.insert_full(FileId { path: path.into(), is_kernel }, IndexSet::default());
+        let (index, _) =
+            self.files.insert_full(FileKey { path: path.into(), is_kernel }, IndexSet::default());
         Ok(FileIndex(index))
     }
 
@@ -136,7 +137,7 @@ impl NameTable {
     }
 
     fn is_kernel(&self, file: FileIndex) -> bool {
-        self.files.get_index(file.0).is_some_and(|(id, _)| id.is_kernel)
+        self.files.get_index(file.0).is_some_and(|(key, _)| key.is_kernel)
     }
 
     fn add_function(&mut self, file: FileIndex, key: FunctionKey<'_>) -> Result<usize, Error> {
@@ -174,21 +175,21 @@ impl NameTable {
 
 /// What tells files apart.
 #[derive(PartialEq, Eq, Hash)]
-struct FileId {
+struct FileKey {
     path: Vec<u8>,
     is_kernel: bool,
 }
 
-/// A [`FileId`] that can be looked up without copying its path. The two hash alike.
+/// A [`FileKey`] that can be looked up without copying its path. The two hash alike.
 #[derive(Hash)]
-struct FileIdRef<'a> {
+struct FileKeyRef<'a> {
     path: &'a [u8],
     is_kernel: bool,
 }
 
-impl Equivalent<FileId> for FileIdRef<'_> {
-    fn equivalent(&self, id: &FileId) -> bool {
-        self.path == id.path && self.is_kernel == id.is_kernel
+impl Equivalent<FileKey> for FileKeyRef<'_> {
+    fn equivalent(&self, key: &FileKey) -> bool {
+        self.path == key.path && self.is_kernel == key.is_kernel
     }
 }
 

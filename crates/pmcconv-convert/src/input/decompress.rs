@@ -3,6 +3,7 @@
 use super::padding::skip_padding;
 use super::zstd::Zstd;
 use crate::limits::{UNPACKED_ALLOWANCE, UNPACKED_RATIO};
+use crate::units::mebibytes;
 use bzip2::bufread::BzDecoder;
 use flate2::bufread::GzDecoder;
 use std::io::{self, BufReader, Read};
@@ -10,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) type Stream = Box<dyn Read + Send>;
-type Packed = BufReader<Stream>;
+type PackedStream = BufReader<Stream>;
 
 const BUFFER_LEN: usize = 64 << 10;
 /// This is four times what `xz -9` needs.
@@ -44,8 +45,8 @@ impl Compression {
     pub fn unpack(self, packed: Stream) -> Stream {
         let packed = BufReader::with_capacity(BUFFER_LEN, packed);
         match self {
-            Self::Gzip => Box::new(Members::new(packed, GzDecoder::new, GzDecoder::into_inner)),
-            Self::Bzip2 => Box::new(Members::new(packed, BzDecoder::new, BzDecoder::into_inner)),
+            Self::Gzip => Box::new(MemberReader::new(packed, GzDecoder::new, GzDecoder::into_inner)),
+            Self::Bzip2 => Box::new(MemberReader::new(packed, BzDecoder::new, BzDecoder::into_inner)),
             Self::Zstd => Box::new(Zstd::new(packed)),
             Self::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(packed, true, XZ_MEMORY_KIB)),
         }
@@ -74,7 +75,7 @@ impl<R: Read> Read for Metered<R> {
         if let Some(packed_count) = &self.packed_count
             && count > UNPACKED_ALLOWANCE + UNPACKED_RATIO * packed_count.load(Ordering::Relaxed)
         {
-            let allowance_mib = UNPACKED_ALLOWANCE >> 20;
+            let allowance_mib = mebibytes(UNPACKED_ALLOWANCE);
             let message = format!(
                 "it unpacks to more than {allowance_mib} MiB plus {UNPACKED_RATIO} times its size, which is \
                  pmcconv's limit"
@@ -86,15 +87,15 @@ impl<R: Read> Read for Metered<R> {
 }
 
 /// Unpacks gzip or bzip2 members that follow each other, with any padding after them.
-struct Members<D> {
+struct MemberReader<D> {
     /// This is `None` after the last member.
     decoder: Option<D>,
-    open: fn(Packed) -> D,
-    close: fn(D) -> Packed,
+    open: fn(PackedStream) -> D,
+    close: fn(D) -> PackedStream,
 }
 
-impl<D> Members<D> {
-    fn new(packed: Packed, open: fn(Packed) -> D, close: fn(D) -> Packed) -> Self {
+impl<D> MemberReader<D> {
+    fn new(packed: PackedStream, open: fn(PackedStream) -> D, close: fn(D) -> PackedStream) -> Self {
         Self { decoder: Some(open(packed)), open, close }
     }
 
@@ -108,7 +109,7 @@ impl<D> Members<D> {
     }
 }
 
-impl<D: Read> Read for Members<D> {
+impl<D: Read> Read for MemberReader<D> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while let Some(decoder) = &mut self.decoder {
             let len = decoder.read(buffer)?;

@@ -23,7 +23,7 @@ use store::Store;
 use text_head::{HEAD_LEN, TextHead};
 use zstd::WrongChecksum;
 
-/// A compressed file may have been compressed again, but one that unpacks to itself must not hang us.
+/// A compressed file may have been compressed again, but one that unpacks to itself must not loop for ever.
 const MAX_COMPRESSION_LAYERS: usize = 3;
 
 /// An opened input of which only the first bytes have been read.

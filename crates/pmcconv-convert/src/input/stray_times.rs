@@ -12,16 +12,16 @@ use pmcconv_model::Diagnostic;
 /// A time may stretch the span by one part in this many without being questioned.
 const MARGIN_PARTS: u64 = 12;
 /// One time is close to another if it misses by one part in this many of the distance to be explained.
-const CLOSE_PARTS: u64 = 100;
+const TOLERANCE_PARTS: u64 = 100;
 /// No record stands alone at this many spans from the rest, if that is also more than [`HOUR`].
 const ABSURD_SPANS: u64 = 100;
 const HOUR: u64 = 3600 * 1_000_000_000;
 /// With fewer trusted times, a flipped bit would explain too much by chance.
-const LEAST_FOR_A_SPAN: u64 = 4;
+const MIN_TRUSTED_FOR_A_SPAN: u64 = 4;
 /// With fewer trusted times, their mean spacing says little.
-const LEAST_FOR_A_SPACING: u64 = 64;
+const MIN_TRUSTED_FOR_A_SPACING: u64 = 64;
 /// More doubtful times than this outside the span are the input's habit, and not damage.
-const MOST_DOUBTFUL: usize = 4096;
+const MAX_DOUBTFUL_TIMES: usize = 4096;
 
 /// Returns how far `time` lies outside `span`.
 pub(crate) fn distance(span: TimeSpan, time: RawTime) -> u64 {
@@ -49,7 +49,7 @@ pub(crate) fn is_one_bit_from(target: TimeSpan, tolerance: u64, time: RawTime) -
 
 /// A record's time, with those of the records around it. At an end of the file, one stands for both.
 #[derive(Clone, Copy)]
-struct Doubtful {
+struct DoubtfulTime {
     before: RawTime,
     time: RawTime,
     after: RawTime,
@@ -71,7 +71,7 @@ pub(crate) struct TimeWatch {
     last: Option<RawTime>,
     trusted: Option<TimeSpan>,
     trusted_count: u64,
-    doubtful: Vec<Doubtful>,
+    doubtful: Vec<DoubtfulTime>,
 }
 
 impl TimeWatch {
@@ -83,7 +83,7 @@ impl TimeWatch {
                 self.trust(time);
             }
             (before, Some(time)) => {
-                self.doubt(Doubtful { before: before.unwrap_or(next), time, after: next })
+                self.doubt(DoubtfulTime { before: before.unwrap_or(next), time, after: next })
             }
             (_, None) => {}
         }
@@ -97,15 +97,15 @@ impl TimeWatch {
         self.trusted_count += 1;
     }
 
-    fn doubt(&mut self, doubtful: Doubtful) {
+    fn doubt(&mut self, doubtful: DoubtfulTime) {
         self.doubtful.push(doubtful);
-        if self.doubtful.len() < 2 * MOST_DOUBTFUL {
+        if self.doubtful.len() < 2 * MAX_DOUBTFUL_TIMES {
             return;
         }
         if let Some(span) = self.trusted {
             self.doubtful.retain(|doubtful| distance(span, doubtful.time) > 0);
         }
-        if self.doubtful.len() > MOST_DOUBTFUL {
+        if self.doubtful.len() > MAX_DOUBTFUL_TIMES {
             for doubtful in std::mem::take(&mut self.doubtful) {
                 self.trust(doubtful.time);
             }
@@ -114,10 +114,10 @@ impl TimeWatch {
 
     pub fn finish(mut self, evidence: &Evidence<'_>) -> StrayTimes {
         if let (Some(before), Some(time)) = (self.before_last, self.last) {
-            self.doubtful.push(Doubtful { before, time, after: before });
+            self.doubtful.push(DoubtfulTime { before, time, after: before });
         }
         let mut doubtful = std::mem::take(&mut self.doubtful);
-        for Doubtful { time, .. } in &doubtful {
+        for DoubtfulTime { time, .. } in &doubtful {
             if evidence.declared.is_some_and(|declared| distance(declared, *time) == 0) {
                 self.trust(*time);
             }
@@ -146,14 +146,14 @@ impl TimeWatch {
         strays
     }
 
-    fn is_stray(&self, doubtful: Doubtful, span: TimeSpan, evidence: &Evidence<'_>) -> bool {
-        let Doubtful { before, time, after } = doubtful;
+    fn is_stray(&self, doubtful: DoubtfulTime, span: TimeSpan, evidence: &Evidence<'_>) -> bool {
+        let DoubtfulTime { before, time, after } = doubtful;
         let known = evidence.declared.map_or(span, |declared| declared.union(span));
         if distance(span, time) <= margin(span) || distance(known, time) == 0 {
             return false;
         }
-        let close = distance(span, time) / CLOSE_PARTS;
-        if evidence.witnesses.iter().any(|witness| witness.abs_diff(time) <= close) {
+        let tolerance = distance(span, time) / TOLERANCE_PARTS;
+        if evidence.witnesses.iter().any(|witness| witness.abs_diff(time) <= tolerance) {
             return false;
         }
         if is_absurd(span, time) {
@@ -163,12 +163,12 @@ impl TimeWatch {
         if evidence.declared.is_some() && time > known.latest && distance(known, time) > margin(known) {
             return is_one_bit_from(known, 0, time);
         }
-        if self.trusted_count < LEAST_FOR_A_SPAN {
+        if self.trusted_count < MIN_TRUSTED_FOR_A_SPAN {
             return false;
         }
-        let has_spacing = self.trusted_count >= LEAST_FOR_A_SPACING;
+        let has_spacing = self.trusted_count >= MIN_TRUSTED_FOR_A_SPACING;
         let spacing = if has_spacing { length(span) / self.trusted_count } else { 0 };
-        let fits = |target| is_one_bit_from(target, close.max(spacing), time);
+        let fits = |target| is_one_bit_from(target, tolerance.max(spacing), time);
         if before <= after {
             fits(TimeSpan { earliest: before, latest: after })
         } else {

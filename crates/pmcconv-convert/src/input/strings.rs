@@ -23,7 +23,9 @@ impl StringInterner {
     pub fn add(&mut self, bytes: &[u8]) -> StringId {
         let index = self.strings.get_index_of(bytes).unwrap_or_else(|| {
             self.cost += 2 * bytes.len() + OVERHEAD_BYTES;
-            self.strings.insert_full(bytes.into(), String::from_utf8_lossy(bytes).into()).0
+            let text = String::from_utf8_lossy(bytes).into();
+            let (index, _) = self.strings.insert_full(bytes.into(), text);
+            index
         });
         StringId(index as u32)
     }

@@ -1,6 +1,7 @@
 //! Unpacking zstd, with as much as can be saved of a stream that is cut or damaged.
 
 use super::padding::skip_padding;
+use crate::units::mebibytes;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use std::fmt;
@@ -60,8 +61,8 @@ impl<R: BufRead> Zstd<R> {
                 Err(FrameDecoderError::WindowSizeTooBig { requested, max }) => {
                     let message = format!(
                         "its zstd window is {} MiB, and the limit is {} MiB",
-                        requested >> 20,
-                        max >> 20
+                        mebibytes(requested),
+                        mebibytes(max)
                     );
                     return Err(io::Error::new(io::ErrorKind::OutOfMemory, message));
                 }

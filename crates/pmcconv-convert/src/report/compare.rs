@@ -1,15 +1,11 @@
-//! Reports on two events: an old run against a new one, or one counter divided by another.
+//! Tables of two events: an old run against a new one, or one counter divided by another.
 
 use super::by::By;
 use super::cell::Cell;
 use super::sums::{Scope, SumRow, Sums};
 use super::table::{SCREENFUL, Table};
 use super::title::describe_event;
-use crate::formats::flame::options::FlameOptions;
-use crate::formats::flame::{self, Comparison};
-use crate::formats::html;
-use crate::formats::job::ExportOptions;
-use crate::sink::Sink;
+use crate::formats::flame::Comparison;
 use crate::units::percent;
 use pmcconv_model::{Account, Amount, Error, EventId, Profile, View};
 
@@ -18,7 +14,7 @@ const ENOUGH_SAMPLES: u64 = 30;
 
 const RATIO_DECIMALS: usize = 4;
 
-fn two_events(view: &View) -> Result<[EventId; 2], Error> {
+pub(super) fn two_events(view: &View) -> Result<[EventId; 2], Error> {
     match view.events[..] {
         [first, second] if first != second => Ok([first, second]),
         _ => Err(Error::Unavailable("a comparison needs two different events".into())),
@@ -28,43 +24,6 @@ fn two_events(view: &View) -> Result<[EventId; 2], Error> {
 /// Returns what each of the two events has in a row.
 fn amounts(row: &SumRow, scope: Scope) -> [Amount; 2] {
     [row.by_event[0].amount(scope), row.by_event[1].amount(scope)]
-}
-
-/// Draws the view's two events as one flame graph. Every frame is coloured by its own total.
-pub fn comparison_graph(
-    profile: &Profile,
-    view: &View,
-    how: Comparison,
-    options: &FlameOptions,
-    sink: Sink<'_>,
-) -> Result<(), Error> {
-    let options = ExportOptions { flame: options.clone(), ..ExportOptions::default() };
-    comparison_graph_with(profile, view, how, &options, sink)
-}
-
-/// Draws what [`comparison_graph`] draws, with the caption and the advice of `options` in its heading.
-pub fn comparison_graph_with(
-    profile: &Profile,
-    view: &View,
-    how: Comparison,
-    options: &ExportOptions,
-    sink: Sink<'_>,
-) -> Result<(), Error> {
-    two_events(view)?;
-    flame::write_comparison(profile, view, how, options, sink)
-}
-
-/// Writes an HTML page that compares the view's first event, as the old side, with its second.
-/// A page shows changes, so [`Comparison::Ratio`] is refused.
-pub fn comparison_page(
-    profile: &Profile,
-    view: &View,
-    how: Comparison,
-    options: &ExportOptions,
-    sink: Sink<'_>,
-) -> Result<Account, Error> {
-    two_events(view)?;
-    html::write_comparison(profile, view, how, options, sink)
 }
 
 /// How one weight differs between the old event and the new.

@@ -1,11 +1,12 @@
 //! Reports on where the samples fall.
 //!
-//! Each function here answers one question about a profile with a [`Table`], whose rows can be read
-//! or written in any [`Style`].
+//! Most functions here answer one question about a profile with a [`Table`], whose rows can be read
+//! or written in any [`Style`]. A comparison can also be drawn as a flame graph or a page.
 
 mod by;
 mod cell;
 mod compare;
+mod compare_pictures;
 mod counters;
 pub(crate) mod info;
 mod memory;
@@ -19,7 +20,8 @@ mod title;
 pub use crate::formats::flame::Comparison;
 pub use by::By;
 pub use cell::Cell;
-pub use compare::{changes, comparison_graph, comparison_graph_with, comparison_page, ratios};
+pub use compare::{changes, ratios};
+pub use compare_pictures::{comparison_graph, comparison_graph_with, comparison_page};
 pub use counters::counters;
 pub use memory::memory;
 pub use neighbours::{Direction, calls, neighbours};

@@ -157,13 +157,13 @@ fn matching_frames(frames: &[Frame], function: &Pattern) -> Result<Vec<bool>, Er
     Ok(matches)
 }
 
-fn weigh_links(stacks: &Stacks, is_function: &[bool]) -> Weights {
+fn weigh_links(stacks: &Stacks, is_match: &[bool]) -> Weights {
     let mut weights = Weights::default();
     for row in &stacks.rows {
         let stack = stacks.stack(row);
         // A recursive stack can have a link several times, and its samples count once.
         let mut links = BTreeSet::new();
-        for depth in (0..stack.len()).filter(|&depth| is_function[stack[depth].index()]) {
+        for depth in (0..stack.len()).filter(|&depth| is_match[stack[depth].index()]) {
             links.insert(Link { relation: Relation::Caller, frame: stack[..depth].last().copied() });
             links.insert(Link { relation: Relation::Total, frame: Some(stack[depth]) });
             links.insert(match stack.get(depth + 1) {

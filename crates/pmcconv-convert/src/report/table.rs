@@ -51,7 +51,7 @@ pub struct Table {
     /// How many rows the aligned style shows by default, if not all.
     pub(super) default_top: Option<usize>,
     /// How many of the first columns name the row. The aligned style puts them last, since names can be long.
-    name_columns: usize,
+    name_column_count: usize,
 }
 
 impl Table {
@@ -62,7 +62,7 @@ impl Table {
 
     /// Makes an empty table whose first columns hold the names of its rows.
     pub(super) fn with_names(title: String, names: &[&str], figures: &[&str]) -> Self {
-        Self { name_columns: names.len(), ..Self::new(title, &[names, figures].concat()) }
+        Self { name_column_count: names.len(), ..Self::new(title, &[names, figures].concat()) }
     }
 
     /// Returns the line that says what the table shows.
@@ -111,8 +111,8 @@ impl Table {
         options: &TableOptions,
         sink: &mut impl Write,
     ) -> io::Result<()> {
-        let figures = self.name_columns..self.columns.len();
-        let names = (0..self.name_columns).rev();
+        let figures = self.name_column_count..self.columns.len();
+        let names = (0..self.name_column_count).rev();
         let columns: Vec<_> =
             figures.chain(names).map(|index| AlignedColumn::new(&self.columns[index], rows, index)).collect();
 

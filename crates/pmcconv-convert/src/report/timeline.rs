@@ -14,7 +14,7 @@ use std::ops::Range;
 /// The columns before those of the CPUs.
 const FIRST_COLUMNS: [&str; 4] = ["from", "to", "samples", "busy"];
 /// The column after those of the CPUs, which holds a bar.
-const LAST_COLUMN: &str = "load";
+const BAR_COLUMN: &str = "load";
 /// The bar of the busiest step has this many characters.
 const LONGEST_BAR: u64 = 30;
 
@@ -108,7 +108,7 @@ pub fn timeline(profile: &Profile, view: &View, step: Option<NonZeroU64>) -> Res
     let events = describe_events(profile, &view, &account);
     let mut table = Table::new(format!("{events}; the CPUs' columns leave out idle samples"), &FIRST_COLUMNS);
     table.columns.extend(cpus.iter().map(|cpu| format!("cpu{}", cpu.0)));
-    table.columns.push(LAST_COLUMN.into());
+    table.columns.push(BAR_COLUMN.into());
     table.rows = cells(&steps, add_up(loads, &steps, &cpus));
     Ok((table, account))
 }
@@ -145,7 +145,8 @@ fn add_up(loads: Vec<Loads>, steps: &Steps, cpus: &[Cpu]) -> Vec<StepRow> {
 
 fn cells(steps: &Steps, rows: Vec<StepRow>) -> Vec<Vec<Cell>> {
     let peak = rows.iter().map(|row| row.all_cpus.busy).max().unwrap_or(0).max(1);
-    let row_cells = |(index, row): (usize, StepRow)| {
+    let mut table_rows = Vec::with_capacity(rows.len());
+    for (index, row) in rows.into_iter().enumerate() {
         let Load { samples, busy } = row.all_cpus;
         let bar_len = (busy * LONGEST_BAR).div_ceil(peak) as usize;
         let mut cells = Vec::with_capacity(FIRST_COLUMNS.len() + row.busy_by_cpu.len() + 1);
@@ -153,7 +154,7 @@ fn cells(steps: &Steps, rows: Vec<StepRow>) -> Vec<Vec<Cell>> {
         cells.extend([Cell::Count(samples), Cell::Count(busy)]);
         cells.extend(row.busy_by_cpu.into_iter().map(Cell::Count));
         cells.push(Cell::Text("#".repeat(bar_len)));
-        cells
-    };
-    rows.into_iter().enumerate().map(row_cells).collect()
+        table_rows.push(cells);
+    }
+    table_rows
 }

@@ -8,8 +8,8 @@
 //! | Remember common stacks for `stream` | `stack_cache`, `stack_arena`, `pending_batch`, `frame_interner` |
 //! | Serve both | `location_map`, `workers` |
 //!
-//! On a large profile most time goes to waiting for memory. So lookups come in groups: one loop asks
-//! the processor to fetch all that a group will need, and a second loop uses it.
+//! On a large profile most time goes to waiting for memory. So many lookups are made together: one loop
+//! asks the processor to fetch all that they will need, and a second loop uses it.
 
 pub(crate) mod divergence;
 mod extent;

@@ -54,7 +54,7 @@ pub(crate) struct PendingBatch {
     /// The frames of each of `locations`.
     location_frames: Vec<LocationFrames>,
     /// The indexes of the `locations` that are not in the cache either.
-    unnamed: Vec<u32>,
+    uncached: Vec<u32>,
     arena: StackArena,
 }
 
@@ -83,7 +83,7 @@ impl PendingBatch {
             self.locations.extend_from_slice(search.stack(miss));
             self.stack_ends.push(self.locations.len());
         }
-        cache.locations.get_all(&self.locations, &mut self.location_frames, &mut self.unnamed);
+        cache.locations.get_all(&self.locations, &mut self.location_frames, &mut self.uncached);
 
         self.is_kernel.clear();
         self.is_kernel
@@ -99,12 +99,12 @@ impl PendingBatch {
 
     /// Returns the locations that the cache lacks, some perhaps several times.
     pub fn new_locations(&self) -> impl Iterator<Item = Location> {
-        self.unnamed.iter().map(|&index| self.locations[index as usize])
+        self.uncached.iter().map(|&index| self.locations[index as usize])
     }
 
     /// Names the stacks of the misses, once the cache has all of [`Self::new_locations`].
     pub fn name_new_stacks(&mut self, symbolizer: &Symbolizer<'_>, cache: &StackCache) {
-        for &index in &self.unnamed {
+        for &index in &self.uncached {
             let location = self.locations[index as usize];
             self.location_frames[index as usize] = cache.locations.get(location).unwrap_or_default();
         }

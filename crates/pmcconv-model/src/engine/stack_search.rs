@@ -20,8 +20,8 @@ use crate::query::selector::Selector;
 use crate::query::view::View;
 
 /// This many samples are looked up together. That is enough to overlap the waits for memory, and few
-/// enough for what is fetched to stay in the cache until it is used.
-const PROBES_PER_GROUP: usize = 64;
+/// enough for what is fetched to stay in the processor's cache until it is used.
+const PROBES_PER_FETCH: usize = 64;
 
 /// What all searches of one query share.
 pub(crate) struct SearchContext<'a> {
@@ -165,10 +165,10 @@ fn search_by_callers<V>(
         callers: Fingerprint::default(),
         leaf: Location::UNKNOWN,
     };
-    let mut probes = [unused; PROBES_PER_GROUP];
-    for (group, samples) in batch.samples.chunks(PROBES_PER_GROUP).enumerate() {
+    let mut probes = [unused; PROBES_PER_FETCH];
+    for (chunk_index, samples) in batch.samples.chunks(PROBES_PER_FETCH).enumerate() {
         let mut count = 0;
-        for (index, sample) in (group * PROBES_PER_GROUP..).zip(samples) {
+        for (index, sample) in (chunk_index * PROBES_PER_FETCH..).zip(samples) {
             if let Some(weight) = selector.weigh(batch, sample)
                 && let Some(partition) = partition_of(sample)
             {

@@ -9,14 +9,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 #[derive(Debug)]
 pub struct PerWorker<T> {
     /// The first is shared by all threads outside the pool.
-    threads: Vec<IdleStates<T>>,
+    threads: Vec<SpareStates<T>>,
 }
 
 /// The states of one thread that are not in use. They are boxed so that taking one moves only a pointer.
 #[derive(Debug, Default)]
-struct IdleStates<T>(Mutex<Vec<Box<T>>>);
+struct SpareStates<T>(Mutex<Vec<Box<T>>>);
 
-impl<T> IdleStates<T> {
+impl<T> SpareStates<T> {
     fn lock(&self) -> MutexGuard<'_, Vec<Box<T>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -25,7 +25,7 @@ impl<T> IdleStates<T> {
 /// A state that is in use. It goes back when this is dropped, so not even a panic loses it.
 struct Loan<'a, T> {
     state: Option<Box<T>>,
-    owner: &'a IdleStates<T>,
+    owner: &'a SpareStates<T>,
 }
 
 impl<T> Drop for Loan<'_, T> {
@@ -36,7 +36,7 @@ impl<T> Drop for Loan<'_, T> {
 
 impl<T: Default> Default for PerWorker<T> {
     fn default() -> Self {
-        Self { threads: (0..=rayon::current_num_threads()).map(|_| IdleStates::default()).collect() }
+        Self { threads: (0..=rayon::current_num_threads()).map(|_| SpareStates::default()).collect() }
     }
 }
 
@@ -53,7 +53,7 @@ impl<T: Default> PerWorker<T> {
     /// Returns the states that were made. Which thread did what varies, so neither their number nor
     /// their order may matter to a result.
     pub fn into_states(self) -> Vec<T> {
-        let boxes = self.threads.iter().flat_map(|idle| std::mem::take(&mut *idle.lock()));
+        let boxes = self.threads.iter().flat_map(|spare| std::mem::take(&mut *spare.lock()));
         boxes.map(|state| *state).collect()
     }
 }

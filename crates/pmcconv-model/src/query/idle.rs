@@ -5,7 +5,8 @@ use crate::profile::location::Location;
 use crate::profile::symbols::{Function, Naming};
 use crate::profile::tables::Profile;
 
-/// A kernel runs these only when a CPU has nothing to do. The inner ones are here for stacks that are cut short.
+/// A kernel runs these only when a CPU has nothing to do. The inner ones are listed too, because a stack
+/// that is cut short lacks the outer ones.
 const IDLE_LOOPS: &[&str] = &[
     // These are FreeBSD's.
     "sched_idletd",
@@ -52,13 +53,13 @@ impl IdleLoops {
         let mut without_path = profile.images.iter().filter(|image| image.path.is_empty());
         let has_files = profile.images.iter().any(|image| image.presence == Presence::Found);
         Self {
-            marks_kernel_frames: without_path.any(|image| image.is_kernel && lists_a_name(image)),
+            marks_kernel_frames: without_path.any(|image| image.is_kernel && has_names_from_input(image)),
             has_bare_addresses: has_files && !profile.holds.processes,
         }
     }
 
     /// Whether `function`, which is at `location` in `image`, is an idle loop.
-    pub fn include(self, function: &Function, location: Location, image: &Image) -> bool {
+    pub fn contains(self, function: &Function, location: Location, image: &Image) -> bool {
         let is_kernel = location.is_kernel() || image.is_kernel;
         if !is_kernel && !image.path.is_empty() && !self.has_bare_addresses {
             return false;
@@ -73,8 +74,8 @@ impl IdleLoops {
     }
 }
 
-/// The offsets of an image whose names came with the input count from 0.
-fn lists_a_name(image: &Image) -> bool {
+/// Whether the input gave the image any name. Such names are numbered from offset 0, so one probe tells.
+fn has_names_from_input(image: &Image) -> bool {
     let mut is_listed = false;
     if let Some(symbols) = &image.symbols {
         symbols.functions(&[0], Naming::default(), &mut |_, _| is_listed = true);

@@ -1,4 +1,6 @@
 //! Where the kernel's stacks begin, which shows whether the right kernel names them.
+//!
+//! A root here is the outermost kernel location of a stack, as in a call tree. It is not a folder.
 
 use crate::profile::ids::ImageId;
 use crate::profile::location::Location;

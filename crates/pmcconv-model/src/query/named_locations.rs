@@ -64,9 +64,9 @@ impl NamedLocations {
                 // The symbols know the line, but not the function.
                 only.name = placeholder(location, image, naming).name;
             }
-            let mut flags = flags(&functions, location, image, view);
+            let mut flags = flags_of_location(&functions, location, image, view);
             if let Some(image) = image
-                && functions.iter().any(|function| idle_loops.include(function, location, image))
+                && functions.iter().any(|function| idle_loops.contains(function, location, image))
             {
                 flags |= FrameFlags::IDLE;
             }
@@ -122,7 +122,12 @@ fn placeholder(location: Location, image: Option<&Image>, naming: Naming) -> Fun
 }
 
 /// Returns the flags of a location that has these functions.
-fn flags(functions: &[Function], location: Location, image: Option<&Image>, view: &View) -> FrameFlags {
+fn flags_of_location(
+    functions: &[Function],
+    location: Location,
+    image: Option<&Image>,
+    view: &View,
+) -> FrameFlags {
     let mut flags = FrameFlags::default();
     if image.is_some_and(Image::is_missing) {
         flags |= FrameFlags::FILE_MISSING;

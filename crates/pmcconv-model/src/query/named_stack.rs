@@ -13,7 +13,8 @@ pub(crate) struct NamedStack<'a> {
     /// Its frames, outermost first.
     pub frames: &'a [FrameId],
     pub flags: FrameFlags,
-    /// Its images that have no file, each once, and that of its leaf if the file has no name for it.
+    /// Each of its images whose file is missing is here once. So is the leaf's image, if its file was
+    /// found but has no name for the leaf.
     pub unnamed_images: &'a [ImageId],
 }
 
@@ -55,7 +56,8 @@ impl StackNamer {
         if flags.has(FrameFlags::FILE_MISSING) {
             self.list_missing_images(symbolizer.profile, locations.clone());
         }
-        // A sample of the kernel can have a second leaf further out, where it left the program.
+        // Only the innermost location's flag counts. A kernel sample can have the same flag further out,
+        // at the place where it left the program.
         if location_frames.clone().next().is_some_and(|leaf| leaf.flags.has(FrameFlags::UNNAMED_LEAF)) {
             self.unnamed_images.extend(locations.clone().next().and_then(Location::image));
         }

@@ -13,9 +13,10 @@ use pmcconv_model::{Account, Detail, Error, NamedBatch, PerWorker, Profile, View
 use pmcconv_symbols::Search;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use std::{fmt, io};
+use std::io;
 
 /// A summary of one profile.
+#[derive(Debug)]
 pub struct Info<'a> {
     profile: &'a Profile,
     advice: Advice,
@@ -26,12 +27,6 @@ pub struct Info<'a> {
     cpu_table: Table,
     process_table: Table,
     file_table: Table,
-}
-
-impl fmt::Debug for Info<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Info").field("samples", &self.samples).finish_non_exhaustive()
-    }
 }
 
 /// The object that [`Info::write_json`] writes. Scripts rely on its keys.

@@ -44,7 +44,8 @@ pub(super) fn write(paths: impl Iterator<Item = Vec<u8>>, sink: Sink<'_>) -> io:
     Ok(())
 }
 
-/// A relative path could start with a dash, which tar takes for an option. A line break would start another path.
+/// A relative path could start with a dash, which tar takes for an option. A line break would start
+/// another path.
 fn is_safe_for_tar(path: &[u8]) -> bool {
     let text = String::from_utf8_lossy(path);
     text.starts_with('/') && printable(&text) == text

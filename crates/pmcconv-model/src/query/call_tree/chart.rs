@@ -9,10 +9,10 @@ use crate::query::group::GroupBy;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use std::fmt;
 
 /// Builds the [`CallTree`] of a flame chart. A sample shares frames only with the one before it in its
 /// group. The groups stand side by side, in the order of their first samples.
+#[derive(Debug)]
 pub struct CallChart<'a> {
     profile: &'a Profile,
     group_by: &'a [GroupBy],
@@ -25,12 +25,6 @@ pub struct CallChart<'a> {
     total_width: u64,
     /// This buffer is reused for every sample.
     path: Vec<LabelId>,
-}
-
-impl fmt::Debug for CallChart<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CallChart").field("total_width", &self.total_width).finish_non_exhaustive()
-    }
 }
 
 /// What decides the group of a sample.

@@ -40,17 +40,17 @@ impl CallTree {
         key_of: impl Fn(&Frame) -> K,
         value_of: impl Fn(&Row) -> CallValue + Sync,
     ) -> Self {
-        Self::build(stacks, options, stand_ins(&stacks.frames, key_of), value_of)
+        Self::build(stacks, options, find_representatives(&stacks.frames, key_of), value_of)
     }
 
     fn build(
         stacks: &Stacks,
         options: CallTreeOptions,
-        stand_ins: Option<Vec<FrameId>>,
+        representatives: Option<Vec<FrameId>>,
         value_of: impl Fn(&Row) -> CallValue + Sync,
     ) -> Self {
         let mut group_labels = GroupLabels::default();
-        let paths = RowPaths::new(stacks, options.reverse, stand_ins, &mut group_labels);
+        let paths = RowPaths::new(stacks, options.reverse, representatives, &mut group_labels);
         let rows = paths.sorted_rows();
         let min_width = options.min_width(rows.iter().map(|row| value_of(row).width).sum());
         let subtrees: Vec<_> = rows
@@ -62,12 +62,15 @@ impl CallTree {
 }
 
 /// Returns for each frame the first that has its label and key, unless every frame stands for itself.
-fn stand_ins<K: Eq + Hash>(frames: &[Frame], key_of: impl Fn(&Frame) -> K) -> Option<Vec<FrameId>> {
+fn find_representatives<K: Eq + Hash>(
+    frames: &[Frame],
+    key_of: impl Fn(&Frame) -> K,
+) -> Option<Vec<FrameId>> {
     let mut ids = Vec::with_capacity(frames.len());
     // Frames are sorted by label.
-    for namesakes in frames.chunk_by(|a, b| a.label == b.label) {
+    for same_label in frames.chunk_by(|a, b| a.label == b.label) {
         let mut firsts = HashMap::default();
-        for frame in namesakes {
+        for frame in same_label {
             ids.push(*firsts.entry(key_of(frame)).or_insert(FrameId::at(ids.len())));
         }
     }
@@ -82,26 +85,28 @@ struct RowPaths<'a> {
     groups: Vec<Vec<LabelId>>,
     reverse: bool,
     /// If some frames are joined, this has the frame that stands for each.
-    stand_ins: Option<Vec<FrameId>>,
+    representatives: Option<Vec<FrameId>>,
 }
 
 impl<'a> RowPaths<'a> {
     fn new(
         stacks: &'a Stacks,
         reverse: bool,
-        stand_ins: Option<Vec<FrameId>>,
+        representatives: Option<Vec<FrameId>>,
         group_labels: &mut GroupLabels,
     ) -> Self {
         let mut groups = Vec::with_capacity(stacks.groups.len());
         for group in &stacks.groups {
             groups.push(group.labels.iter().map(|label| group_labels.intern(label.clone())).collect());
         }
-        Self { stacks, groups, reverse, stand_ins }
+        Self { stacks, groups, reverse, representatives }
     }
 
     #[inline]
     fn label(&self, frame: &FrameId) -> LabelId {
-        LabelId::of_frame(self.stand_ins.as_ref().map_or(frame, |stand_ins| &stand_ins[frame.index()]))
+        LabelId::of_frame(
+            self.representatives.as_ref().map_or(frame, |representatives| &representatives[frame.index()]),
+        )
     }
 
     /// Returns the labels of a row's frames, outermost first.
@@ -132,7 +137,8 @@ impl<'a> RowPaths<'a> {
         }
     }
 
-    /// Returns the rows in the order of their paths. Unless those are reversed or joined, that is their own order.
+    /// Returns the rows in the order of their paths. Unless those are reversed or joined, that is their
+    /// own order.
     fn sorted_rows(&self) -> Vec<&'a Row> {
         let mut rows: Vec<_> = self.stacks.rows.iter().collect();
         if self.reverse {
@@ -140,7 +146,7 @@ impl<'a> RowPaths<'a> {
             rows.par_sort_by(|a, b| {
                 self.frames(a).rev().cmp(self.frames(b).rev()).then_with(|| labels(a).cmp(labels(b)))
             });
-        } else if self.stand_ins.is_some() {
+        } else if self.representatives.is_some() {
             rows.par_sort_by(|a, b| a.group.cmp(&b.group).then_with(|| self.frames(a).cmp(self.frames(b))));
         }
         rows

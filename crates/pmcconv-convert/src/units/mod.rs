@@ -1,16 +1,29 @@
 //! Times, shares, addresses and other figures, in the form that every output gives them.
 
-use pmcconv_model::{Event, Frame, Profile, View};
-use std::ops::Range;
+mod address;
+mod kept;
+mod text;
+
+pub(crate) use address::file_address;
+pub(crate) use kept::{kept_samples, kept_time, sample_unit};
+pub(crate) use text::cut;
+
+use pmcconv_model::Profile;
 
 const NANOSECONDS_PER_SECOND: i64 = 1_000_000_000;
 const HZ_PER_GHZ: f64 = 1e9;
+const BYTES_PER_MEBIBYTE: u64 = 1 << 20;
 
 /// A duration of fewer nanoseconds than this is shown with more decimals.
 const SHORT_DURATION: i64 = NANOSECONDS_PER_SECOND / 10;
 
 pub(crate) fn seconds(nanoseconds: i64) -> f64 {
     nanoseconds as f64 / NANOSECONDS_PER_SECOND as f64
+}
+
+/// Returns a size in whole mebibytes, rounded down.
+pub(crate) fn mebibytes(bytes: u64) -> u64 {
+    bytes / BYTES_PER_MEBIBYTE
 }
 
 /// Returns `part` as a percentage of `whole`, or 0 if there is no whole.
@@ -38,44 +51,6 @@ pub(crate) fn duration(profile: &Profile, nanoseconds: i64) -> Option<String> {
     Some(text)
 }
 
-/// Returns the part of the recording's time that the view keeps.
-pub(crate) fn kept_time(profile: &Profile, view: &View) -> Range<i64> {
-    let recorded = &profile.span;
-    let wanted = view.filter.time.as_ref().unwrap_or(recorded);
-    wanted.start.max(recorded.start)..wanted.end.min(recorded.end)
-}
-
-/// Says how many of an event's samples were kept, as in `CLOCK.PROF: 120 of 4466 samples`.
-pub(crate) fn kept_samples(event: &Event, kept: u64) -> String {
-    let unit = sample_unit(event);
-    if kept == event.samples {
-        format!("{}: {kept} {unit}", event.name)
-    } else {
-        format!("{}: {kept} of {} {unit}", event.name, event.samples)
-    }
-}
-
-/// Returns the word for a number of the event's samples. A sized event's own unit is that of its sizes.
-pub(crate) fn sample_unit(event: &Event) -> &str {
-    if event.is_sized { "samples" } else { &event.unit }
-}
-
-/// Returns a frame's address as its file gives it, which does not depend on where the file was loaded.
-#[inline]
-pub(crate) fn file_address(profile: &Profile, frame: &Frame) -> u64 {
-    let base = frame.image.map_or(0, |image| profile.images[image.index()].base);
-    base.wrapping_add(frame.offset.unwrap_or(0))
-}
-
-/// Shortens `text` to at most `max_len` bytes, without splitting a character.
-pub(crate) fn cut(text: &str, max_len: usize) -> &str {
-    let mut len = max_len.min(text.len());
-    while !text.is_char_boundary(len) {
-        len -= 1;
-    }
-    &text[..len]
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -88,12 +63,5 @@ mod tests {
         assert_eq!(duration(&profile, 12_300_000).unwrap(), "0.0123 s");
         profile.assumed_clock_hz = Some(1_000_000_000);
         assert_eq!(duration(&profile, 3_020_000_000).unwrap(), "3.02 s (assuming a 1 GHz clock)");
-    }
-
-    #[test]
-    fn text_is_cut_between_characters() {
-        assert_eq!(cut("aé", 2), "a");
-        assert_eq!(cut("aé", 3), "aé");
-        assert_eq!(cut("aé", 9), "aé");
     }
 }

@@ -164,3 +164,21 @@ fn reports_of_several_inputs_name_each() {
     has(&together, &format!("{},input\n", alone.lines().next().unwrap()));
     has(&together, ",b.folded\n");
 }
+
+#[test]
+fn a_timeline_has_no_row_at_the_excluded_end_of_its_time() {
+    let log = "corpora/10.4-amd64/sys-threads/log.pmc";
+    let table =
+        Scratch::new().json(&format!("pmcconv report {log} --timeline --step 100ms --time 0..0.2 --json"));
+    let starts: Vec<_> =
+        table["rows"].as_array().unwrap().iter().map(|row| row["from"].as_f64().unwrap()).collect();
+    assert_eq!(starts, [0.0, 0.1]);
+}
+
+#[test]
+fn callers_of_a_function_that_was_filtered_out_say_so() {
+    let scratch = Scratch::new();
+    scratch.write("in.folded", "a;b 1\nc 1\n");
+    let table = scratch.out("pmcconv report in.folded --callers b --ignore a");
+    has(&table, "no function that the filters keep matches 'b'");
+}

@@ -39,8 +39,8 @@ impl Oversize {
     pub fn of(error: &Error) -> Option<Self> {
         match *error {
             Error::Limit { what, .. } if what == FLAME_TEXT.what => Some(Self::FlameGraph),
-            Error::Limit { what, .. } if what == TIMELINE.what => Some(Self::FirefoxProfile),
-            Error::Limit { what, .. } if what == TABLE_CELLS.what => Some(Self::Timeline),
+            Error::Limit { what, .. } if what == FIREFOX_SAMPLES.what => Some(Self::FirefoxProfile),
+            Error::Limit { what, .. } if what == TIMELINE_CELLS.what => Some(Self::Timeline),
             _ => None,
         }
     }
@@ -86,9 +86,9 @@ pub(crate) const STORED_FRAMES: Limit = Limit { what: "frames and lines in a tex
 pub(crate) const TOTAL: Limit = Limit { what: "samples of one event", most: usize::MAX / 4 };
 pub(crate) const ADDRESSES: Limit = Limit { what: "distinct raw addresses", most: 3_000_000 };
 pub(crate) const FLAME_TEXT: Limit = Limit { what: "bytes of stacks to draw", most: 256 << 20 };
-pub(crate) const TIMELINE: Limit = Limit { what: "samples in a Firefox profile", most: 10_000_000 };
+pub(crate) const FIREFOX_SAMPLES: Limit = Limit { what: "samples in a Firefox profile", most: 10_000_000 };
 pub(crate) const HISTOGRAM: Limit = Limit { what: "bytes in a gprof histogram", most: 256 << 20 };
-pub(crate) const TABLE_CELLS: Limit = Limit { what: "cells in a timeline", most: 4_000_000 };
+pub(crate) const TIMELINE_CELLS: Limit = Limit { what: "cells in a timeline", most: 4_000_000 };
 pub(crate) const REPORT_CELLS: Limit = Limit { what: "rows times events in a report", most: 8_000_000 };
 pub(crate) const MEMORY_ROWS: Limit = Limit { what: "rows in a memory report", most: 500_000 };
 pub(crate) const RECORDS: Limit = Limit { what: "records other than samples", most: 10_000_000 };

@@ -131,8 +131,10 @@ fn table_without(
 
 /// Names the functions that a pattern matched, the heaviest first.
 fn describe_matches(pattern: &Pattern, matched: &[&str]) -> String {
-    if let [only] = matched {
-        return only.to_string();
+    match matched {
+        [] => return format!("no function that the filters keep matches '{}'", pattern.text()),
+        [only] => return only.to_string(),
+        _ => {}
     }
     let mut names = matched[..matched.len().min(MATCHES_IN_TITLE)].join(", ");
     if matched.len() > MATCHES_IN_TITLE {

@@ -34,13 +34,17 @@ struct Steps {
 }
 
 impl Steps {
-    fn covering(time: Range<i64>, wanted: Option<NonZeroU64>) -> Self {
+    fn covering(profile: &Profile, view: &View, wanted: Option<NonZeroU64>) -> Self {
+        let time = kept_time(profile, view);
         let nanoseconds = match wanted {
             Some(step) => step.get().min(LONGEST_STEP),
             None => round_step(time.end.abs_diff(time.start)),
         } as i64;
         let first = time.start.div_euclid(nanoseconds);
-        let last = time.end.div_euclid(nanoseconds);
+        // A filter excludes its end, so a row that began there would look idle.
+        let is_cut_by_filter = view.filter.time.as_ref().is_some_and(|wanted| wanted.end == time.end);
+        let last_time = if is_cut_by_filter { time.end.saturating_sub(1) } else { time.end };
+        let last = last_time.div_euclid(nanoseconds);
         let count = usize::try_from(last.saturating_sub(first)).unwrap_or(0) + 1;
         Self { nanoseconds, first, count }
     }
@@ -94,8 +98,8 @@ pub fn timeline(profile: &Profile, view: &View, step: Option<NonZeroU64>) -> Res
     }
     let mut view = view.clone();
     view.events.truncate(1);
-    let steps = Steps::covering(kept_time(profile, &view), step);
-    limits::TABLE_CELLS.check(steps.count.saturating_mul(FIRST_COLUMNS.len() + 1))?;
+    let steps = Steps::covering(profile, &view, step);
+    limits::TIMELINE_CELLS.check(steps.count.saturating_mul(FIRST_COLUMNS.len() + 1))?;
 
     let workers = PerWorker::<Loads>::default();
     let count = |batch: NamedBatch<'_>| workers.with(|loads| count_batch(batch, &steps, loads));
@@ -103,7 +107,7 @@ pub fn timeline(profile: &Profile, view: &View, step: Option<NonZeroU64>) -> Res
     let loads = workers.into_states();
     let cpus: BTreeSet<_> = loads.iter().flat_map(Loads::keys).filter_map(|bucket| bucket.cpu).collect();
     let cpus = Vec::from_iter(cpus);
-    limits::TABLE_CELLS.check(steps.count.saturating_mul(cpus.len()))?;
+    limits::TIMELINE_CELLS.check(steps.count.saturating_mul(cpus.len()))?;
 
     let events = describe_events(profile, &view, &account);
     let mut table = Table::new(format!("{events}; the CPUs' columns leave out idle samples"), &FIRST_COLUMNS);
@@ -123,7 +127,7 @@ fn count_batch(batch: NamedBatch<'_>, steps: &Steps, loads: &mut Loads) -> Resul
             load.busy += sample.count;
         }
     });
-    limits::TABLE_CELLS.check(loads.len())
+    limits::TIMELINE_CELLS.check(loads.len())
 }
 
 /// Adds up what the workers counted. `cpus` is sorted.

@@ -24,7 +24,7 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
         while let Some((time, sample)) = order.pop_until(progress.horizon) {
             tracks.add_sample(time, &sample, progress.frames);
         }
-        limits::TIMELINE.check(sample_count)
+        limits::FIREFOX_SAMPLES.check(sample_count)
     })?;
     if tracks.has_clipped_weights() || job.view.weight != Weight::Samples {
         let message = "a Firefox profile counts samples, or sizes below 2 GiB, and no other weight";

@@ -70,6 +70,13 @@ fn find_when_the_load_began() {
 }
 
 #[test]
+fn find_what_ran_during_a_hiccup() {
+    let scratch = Scratch::new();
+    run_recipe(&scratch, "Find what ran during a hiccup");
+    has(&scratch.text("explore.html"), r#"id="data-cells""#);
+}
+
+#[test]
 fn feed_a_fleets_store() {
     const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
     let scratch = Scratch::new();

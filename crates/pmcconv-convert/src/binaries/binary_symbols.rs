@@ -14,7 +14,7 @@ const MAX_FILES_NAMED: usize = 3;
 
 /// What an image is to the recorded system, which decides how its file can be checked.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum ImageRole {
     /// A program or a library.
     Program,
     FreeBsdKernel,
@@ -30,7 +30,7 @@ pub(crate) struct BinarySymbols {
     pub base: u64,
     /// Why other files were not taken for the image. The user is told only if the image has samples.
     pub passed_over: Vec<String>,
-    pub role: Role,
+    pub role: ImageRole,
     /// Whether the file has the build id that the input gives, which settles that it is the one that ran.
     pub has_recorded_build_id: bool,
 }
@@ -56,7 +56,7 @@ impl BinarySymbols {
         let message =
             format!("{path} is probably not the file that ran, so its names may be wrong: {reason}");
         Diagnostic::warning(message)
-            .of_kind(DiagnosticKind::WrongFile { is_kernel: self.role != Role::Program })
+            .of_kind(DiagnosticKind::WrongFile { is_kernel: self.role != ImageRole::Program })
     }
 
     /// Looks in the symbol table. Neighbouring offsets mostly lie in one function, so `previous` keeps
@@ -197,14 +197,14 @@ impl Symbols for BinarySymbols {
         diagnostics.extend(missing_files_note(binary));
         if !self.has_recorded_build_id {
             let returns: Vec<_> = calls.iter().map(|last_byte| self.address(last_byte + 1)).collect();
-            let doubt = doubt_from_returns(binary, &returns, self.role != Role::Program);
+            let doubt = doubt_from_returns(binary, &returns, self.role != ImageRole::Program);
             diagnostics.extend(doubt.map(|reason| self.wrong_file_warning(binary, reason)));
         }
         diagnostics
     }
 
     fn review_kernel(&self, evidence: &KernelEvidence) -> Option<Diagnostic> {
-        if self.role != Role::FreeBsdKernel || self.has_recorded_build_id {
+        if self.role != ImageRole::FreeBsdKernel || self.has_recorded_build_id {
             return None;
         }
         let binary = self.binary.as_ref()?;

@@ -1,6 +1,6 @@
 //! The files that an input maps, each looked for once.
 
-use crate::binaries::binary_symbols::{BinarySymbols, Role};
+use crate::binaries::binary_symbols::{BinarySymbols, ImageRole};
 use crate::history::Mapping;
 use crate::limits;
 use foldhash::HashMap;
@@ -227,13 +227,13 @@ impl<'a> Images<'a> {
         Ok(ImageFile { id: self.add(image)?, binary, base })
     }
 
-    fn role_of(&self, image: &Image) -> Role {
+    fn role_of(&self, image: &Image) -> ImageRole {
         if !image.is_kernel {
-            Role::Program
+            ImageRole::Program
         } else if self.template.system == System::FreeBsd && !image.name().contains(".ko") {
-            Role::FreeBsdKernel
+            ImageRole::FreeBsdKernel
         } else {
-            Role::OtherKernelCode
+            ImageRole::OtherKernelCode
         }
     }
 }

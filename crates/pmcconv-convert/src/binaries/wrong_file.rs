@@ -15,10 +15,10 @@ const RETURNS_PER_OUTSIDER: usize = 4;
 const MIN_STRAY_CALLS: usize = 8;
 /// Fewer samples than this in no file say nothing about the kernel.
 const MIN_STRAY_SAMPLES: u64 = 20;
-/// A single root may be an entry point that [`ENTRY_POINTS`] lacks.
-const MIN_ROOTS: usize = 2;
-/// Of the distinct roots, at least one in this many must be an entry point.
-const ROOTS_PER_ENTRY_POINT: usize = 3;
+/// A single outermost frame may be an entry point that [`ENTRY_POINTS`] lacks.
+const MIN_OUTERMOST: usize = 2;
+/// Of the distinct outermost frames, at least one in this many must be an entry point.
+const OUTERMOST_PER_ENTRY_POINT: usize = 3;
 
 /// Every FreeBSD kernel has this function. The entry points of a file without it are not known.
 const THREAD_ENTRY_POINT: &[u8] = b"fork_exit";
@@ -102,8 +102,8 @@ pub(super) fn doubt_from_stacks(
     base: u64,
     evidence: &KernelEvidence,
 ) -> Option<&'static str> {
-    let roots = RootCount::new(kernel, base, &evidence.roots);
-    if roots.entry_points > 0 && roots.entry_points * ROOTS_PER_ENTRY_POINT >= roots.named {
+    let outermost = OutermostCount::new(kernel, base, &evidence.roots);
+    if outermost.entry_points > 0 && outermost.entry_points * OUTERMOST_PER_ENTRY_POINT >= outermost.named {
         // The kernel fits, so any stray frames are those of a module that the input does not map.
         return None;
     }
@@ -116,28 +116,28 @@ pub(super) fn doubt_from_stacks(
     if most_calls_stray || most_samples_stray {
         return Some("most kernel frames lie outside its code");
     }
-    let has_wrong_roots = roots.named >= MIN_ROOTS && kernel.has_function(THREAD_ENTRY_POINT);
-    has_wrong_roots.then_some("its stacks do not begin at the kernel's entry points")
+    let begins_elsewhere = outermost.named >= MIN_OUTERMOST && kernel.has_function(THREAD_ENTRY_POINT);
+    begins_elsewhere.then_some("its stacks do not begin at the kernel's entry points")
 }
 
 /// What a kernel's symbols make of the places where stacks begin.
 #[derive(Default)]
-struct RootCount {
+struct OutermostCount {
     named: usize,
-    /// This many of the named roots are entry points.
+    /// This many of the named outermost frames are entry points.
     entry_points: usize,
 }
 
-impl RootCount {
+impl OutermostCount {
     /// Counts nothing on an architecture whose entry points are not known.
-    fn new(kernel: &Binary, base: u64, roots: &[u64]) -> Self {
+    fn new(kernel: &Binary, base: u64, outermost: &[u64]) -> Self {
         let mut count = Self::default();
         let machine = kernel.headers().machine;
         let is_arm64 = machine.family == Some(Family::Arm) && machine.is_wide;
         if machine.family != Some(Family::X86) && !is_arm64 {
             return count;
         }
-        for (_, name) in roots.iter().filter_map(|&offset| kernel.symbol(base.wrapping_add(offset))) {
+        for (_, name) in outermost.iter().filter_map(|&offset| kernel.symbol(base.wrapping_add(offset))) {
             count.named += 1;
             count.entry_points +=
                 usize::from(ENTRY_POINTS.iter().any(|entry| name.starts_with(entry.as_bytes())));

@@ -11,9 +11,15 @@ pub struct Imported {
     /// What was read.
     pub profile: Profile,
     /// A profile that was merged or built by hand has none.
-    pub(crate) origin: Option<(InputFormat, Store)>,
+    pub(crate) input: Option<StoredInput>,
     pub(crate) options: ImportOptions,
     pub(super) unused_options: Vec<ReadingOption>,
+}
+
+/// The bytes that a profile was read from, with their format.
+pub(crate) struct StoredInput {
+    pub format: InputFormat,
+    pub store: Store,
 }
 
 impl Imported {
@@ -41,8 +47,8 @@ impl Imported {
 
     /// Returns the input's bytes, if the profile is that of a single input in the named format.
     pub(crate) fn bytes_in_format(&self, name: &str) -> Option<&Store> {
-        match &self.origin {
-            Some((format, store)) if format.name() == name => Some(store),
+        match &self.input {
+            Some(StoredInput { format, store }) if format.name() == name => Some(store),
             _ => None,
         }
     }
@@ -50,7 +56,7 @@ impl Imported {
 
 impl From<Profile> for Imported {
     fn from(profile: Profile) -> Self {
-        Self { profile, origin: None, options: ImportOptions::default(), unused_options: Vec::new() }
+        Self { profile, input: None, options: ImportOptions::default(), unused_options: Vec::new() }
     }
 }
 

@@ -3,9 +3,9 @@
 use super::entry::{Detection, Format, Importer};
 use super::folded;
 use super::import_options::{ImportOptions, InputFormat, ReadingOption};
-use super::imported::Imported;
+use super::imported::{Imported, StoredInput};
 use super::registry::READABLE;
-use super::unused_options::Reading;
+use super::unused_options::FreshImport;
 use crate::builder::event_names::make_names_unique;
 use crate::input::Input;
 use crate::input::text_head::TextHead;
@@ -28,8 +28,10 @@ pub fn import(input: Input, options: &ImportOptions) -> Result<Imported, Error> 
         profile.nodes.clone_from(&options.nodes);
     }
     let takes = format.importer().takes;
-    let unused_options = Reading { format, takes, head: &head, options, profile: &profile }.unused_options();
-    Ok(Imported { profile, origin: Some((format, store)), options: options.clone(), unused_options })
+    let fresh = FreshImport { format, takes, head: &head, options, profile: &profile };
+    let unused_options = fresh.unused_options();
+    let input = Some(StoredInput { format, store });
+    Ok(Imported { profile, input, options: options.clone(), unused_options })
 }
 
 fn rename_events(profile: &mut Profile, names: &BTreeMap<u64, String>) {

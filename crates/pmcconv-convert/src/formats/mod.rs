@@ -1,8 +1,8 @@
 //! Every format, each in a file or folder that holds all its directions.
 //!
 //! `registry` lists them, and `entry` says what it knows of each. `input_format`, `output_format` and
-//! `dump` do the work by asking the registry. A format depends on none of those, but only on the types
-//! that it is handed: `import_options`, `job` and `dump::job`.
+//! `dump` do the work by asking the registry. A format calls none of those. It uses only the types that it
+//! is handed (`import_options`, `job`, `dump::job`) and a few shared helpers, such as `record_filter`.
 
 pub(crate) mod callgraph;
 pub(crate) mod callgrind;

@@ -14,7 +14,7 @@ const ALL_OPTIONS: [ReadingOption; 5] = [
 ];
 
 /// An input that has just been read.
-pub(super) struct Reading<'a> {
+pub(super) struct FreshImport<'a> {
     pub format: InputFormat,
     /// The options that the format can act on.
     pub takes: &'a [ReadingOption],
@@ -24,7 +24,7 @@ pub(super) struct Reading<'a> {
     pub profile: &'a Profile,
 }
 
-impl Reading<'_> {
+impl FreshImport<'_> {
     pub fn unused_options(&self) -> Vec<ReadingOption> {
         ALL_OPTIONS.into_iter().filter(|&option| self.was_given(option) && !self.was_used(option)).collect()
     }

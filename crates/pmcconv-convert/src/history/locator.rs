@@ -164,7 +164,7 @@ impl<'a> Locator<'a> {
 /// Drops the outermost frame of the stack that begins at `start`, if it is in no mapping and the frame that
 /// it called is in one. The frame pointers have then led one step past the entry point.
 #[inline]
-pub(crate) fn drop_junk_root(locations: &mut Vec<Location>, start: usize) {
+pub(crate) fn drop_junk_outermost(locations: &mut Vec<Location>, start: usize) {
     if let [.., inner, outermost] = locations[start..]
         && outermost.image().is_none()
         && inner.image().is_some()

@@ -15,7 +15,7 @@ mod thread_spans;
 mod time;
 
 pub(crate) use address_spaces::{Mapping, Space};
-pub(crate) use locator::{Locator, drop_junk_root};
+pub(crate) use locator::{Locator, drop_junk_outermost};
 pub(crate) use lookup::Side;
 pub(crate) use replay::{History, KERNEL_PID};
 pub(crate) use thread_index::ThreadIndex;

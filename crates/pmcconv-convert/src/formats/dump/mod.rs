@@ -5,7 +5,7 @@ pub(crate) mod line;
 mod samples;
 
 use super::import_options::{ImportOptions, InputFormat};
-use super::imported::Imported;
+use super::imported::{Imported, StoredInput};
 use super::input_format::import;
 use super::record_filter::RecordFilter;
 use super::sysprof;
@@ -49,7 +49,7 @@ pub fn dump_filtered(
     sink: Sink<'_>,
 ) -> Result<Account, Error> {
     let mut sink = BufWriter::with_capacity(BUFFER_LEN, sink);
-    let account = if let Some((format, store)) = &imported.origin
+    let account = if let Some(StoredInput { format, store }) = &imported.input
         && let Some(dump_records) = format.importer().dump
     {
         let (kept, account) = RecordFilter::find(imported, view)?;

@@ -202,7 +202,7 @@ impl ScanResult {
     }
 
     /// Returns the samples of each CPU that has any.
-    pub fn cpu_spans(&self) -> BTreeMap<Cpu, CpuSamples> {
+    pub fn samples_by_cpu(&self) -> BTreeMap<Cpu, CpuSamples> {
         self.cpus.0.iter().map(|(&cpu, &taken)| (cpu, taken)).collect()
     }
 

@@ -79,18 +79,15 @@ impl Transcript {
         };
         for (column, value) in window.columns.iter().zip(row.values) {
             let Some(value) = value else { continue };
-            let counter =
-                match self.counters.entry(CounterKey { row: row.about.clone(), column: column.caption }) {
-                    Entry::Occupied(known) => *known.get(),
-                    Entry::Vacant(new) => {
-                        let category: String = row.about.chars().take(MAX_CATEGORY_CHARS).collect();
-                        *new.insert(self.builder.add_counter(Counter::new(
-                            category,
-                            column.caption,
-                            column.unit(),
-                        ))?)
-                    }
-                };
+            let key = CounterKey { row: row.about.clone(), column: column.caption };
+            let counter = match self.counters.entry(key) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(vacant) => {
+                    let category: String = row.about.chars().take(MAX_CATEGORY_CHARS).collect();
+                    let counter = Counter::new(category, column.caption, column.unit());
+                    *vacant.insert(self.builder.add_counter(counter)?)
+                }
+            };
             self.builder.add_counter_value(counter, self.time, value)?;
         }
         Ok(())

@@ -68,7 +68,7 @@ pub(super) struct Attribute {
     pub user_register_count: u64,
     /// Whether new threads get a counter of their own.
     pub is_inherited: bool,
-    /// What the crate needs to parse the records that are not samples.
+    /// What `linux-perf-event-reader` needs to parse the records that are not samples.
     pub parse_info: RecordParseInfo,
 }
 
@@ -116,8 +116,8 @@ impl Attribute {
     }
 }
 
-/// The crate refuses events and clocks that it does not know. So it is given a made-up attribute that
-/// has only the fields which decide the layout of records.
+/// `linux-perf-event-reader` refuses events and clocks that it does not know. So it is given a made-up
+/// attribute that has only the fields which decide the layout of records.
 fn parse_info(sample_type: u64, flags: u64, is_big_endian: bool) -> Option<RecordParseInfo> {
     let mut words = [0; PERF_ATTR_SIZE_VER0 as usize / size_of::<u64>()];
     words[TYPE_AND_SIZE_WORD as usize] = u64::from(PERF_ATTR_SIZE_VER0) << u32::BITS;

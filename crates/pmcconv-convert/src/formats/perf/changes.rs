@@ -45,9 +45,9 @@ pub(super) fn add_change(
     Some(())
 }
 
-/// Hands a record to the crate, with the layout of the event that it belongs to.
+/// Hands a record to `linux-perf-event-reader`, with the layout of the event that it belongs to.
 fn to_raw_record<'a>(record: PerfRecord<'a>, attributes: &Attributes) -> Option<RawEventRecord<'a>> {
-    // The crate panics on a build id that claims to be longer than its field.
+    // That crate panics on a build id that claims to be longer than its field.
     let has_build_id =
         record.record_type == PERF_RECORD_MMAP2 && record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID != 0;
     if has_build_id && *record.body.rest.get(BUILD_ID_LEN_OFFSET)? > LONGEST_BUILD_ID {

@@ -1,7 +1,7 @@
 //! A profile's events, facts and warnings, from what the first pass found.
 
 use super::attribute::Attribute;
-use super::scan::{EventCount, PerfScan};
+use super::scan::{PerfScan, SampleTotals};
 use crate::history::RawTime;
 use linux_perf_event_reader::constants::{
     PERF_SAMPLE_BRANCH_STACK, PERF_SAMPLE_STACK_USER, PERF_SAMPLE_TIME,
@@ -63,7 +63,7 @@ fn sampled_attributes(scan: &PerfScan) -> impl Iterator<Item = &Attribute> {
     counted.filter(|(_, count)| count.samples > 0).map(|(attribute, _)| attribute)
 }
 
-fn event(attribute: &Attribute, count: &EventCount) -> Event {
+fn event(attribute: &Attribute, count: &SampleTotals) -> Event {
     let name = attribute.name.as_deref().or(attribute.standard_name());
     let mut event = Event::new(name.map_or_else(|| format!("event-{:#x}", attribute.config), String::from));
     event.origin = if name.is_some() { NameOrigin::Recorded } else { NameOrigin::Unknown };

@@ -47,8 +47,9 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
     describe::describe(&mut scan, origin, &mut profile);
     let mut history = replay(&scan, options, &mut profile)?;
     let to_profile_time = |time| since(origin, time).max(0);
+    let names_threads = true;
     let thread_index =
-        ThreadIndex::new(&mut history, &scan.thread_spans, true, to_profile_time, &mut profile)?;
+        ThreadIndex::new(&mut history, &scan.thread_spans, names_threads, to_profile_time, &mut profile)?;
     profile.source = Box::new(PerfSource {
         blocks: blocks_with_samples(streams),
         is_big_endian: scan.header.is_big_endian,

@@ -4,10 +4,10 @@ use super::fields::Fields;
 use byteorder::{BigEndian, LittleEndian};
 use linux_perf_event_reader::PerfEventHeader;
 
-/// The crate does not know this type of the kernel's.
+/// `linux-perf-event-reader` does not know this type of the kernel's.
 pub(super) const PERF_RECORD_CALLCHAIN_DEFERRED: u32 = 22;
 
-// perf itself writes records of these types. The crate's constants have the kernel's types.
+// perf itself writes records of these types. `linux-perf-event-reader` has the kernel's types.
 pub(super) const PERF_RECORD_HEADER_ATTR: u32 = 64;
 pub(super) const PERF_RECORD_HEADER_TRACING_DATA: u32 = 66;
 pub(super) const PERF_RECORD_HEADER_BUILD_ID: u32 = 67;

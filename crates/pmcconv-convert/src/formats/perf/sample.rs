@@ -1,5 +1,5 @@
-//! The body of a sample record. It is parsed here because the crate's parser drops weights and data
-//! sources, and misreads groups.
+//! The body of a sample record. It is parsed here because `linux-perf-event-reader` drops weights and
+//! data sources, and misreads groups.
 
 use super::attribute::{Attribute, Attributes};
 use super::fields::Fields;

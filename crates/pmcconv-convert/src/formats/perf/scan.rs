@@ -48,7 +48,7 @@ pub(super) struct RecordStream {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct EventCount {
+pub(super) struct SampleTotals {
     pub samples: u64,
     pub period_sum: u128,
     /// This is empty if samples do not give their periods.
@@ -65,7 +65,7 @@ pub(super) struct PerfScan {
     pub changes: Vec<TimedChange>,
     pub strings: StringInterner,
     /// This is empty until the first sample, and then has an entry for each event.
-    pub event_counts: Vec<EventCount>,
+    pub event_counts: Vec<SampleTotals>,
     pub has_accesses: bool,
     pub has_cpus: bool,
     pub has_kernel_samples: bool,
@@ -234,7 +234,7 @@ impl PerfScan {
             self.save_totals_for_block(sample, stream);
         }
         let attributes = &self.header.attributes;
-        self.event_counts.resize(attributes.list.len(), EventCount::default());
+        self.event_counts.resize(attributes.list.len(), SampleTotals::default());
         sample.for_each_event(attributes, &mut self.running_totals, |event, period| {
             let count = &mut self.event_counts[event.index()];
             count.samples += 1;

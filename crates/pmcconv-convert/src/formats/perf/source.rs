@@ -7,7 +7,7 @@ use super::fields::Fields;
 use super::group_read::RunningTotals;
 use super::record::PerfRecord;
 use super::sample::PerfSample;
-use crate::history::{History, Locator, RawTime, Side, ThreadIndex, ThreadKey, drop_junk_root, since};
+use crate::history::{History, Locator, RawTime, Side, ThreadIndex, ThreadKey, drop_junk_outermost, since};
 use crate::input::blocks::Block;
 use crate::input::store::Store;
 use crate::input::stray_times::StrayTimes;
@@ -163,7 +163,7 @@ impl ChainLocator<'_> {
             let to_call = if is_user { -1 } else { 0 };
             self.locator.append(side, sample.time, addresses.iter().copied(), to_call, &mut self.stack);
         }
-        drop_junk_root(&mut self.stack, 0);
+        drop_junk_outermost(&mut self.stack, 0);
         &self.stack
     }
 }

@@ -27,7 +27,7 @@ enum StoredKind {
 }
 
 impl StoredWarning {
-    /// Returns `None` unless the diagnostic warns of an incomplete recording or a wrong file.
+    /// Returns `None` unless the diagnostic warns of an incomplete recording, lost samples or a wrong file.
     pub fn of(diagnostic: &Diagnostic) -> Option<Self> {
         if diagnostic.level == Level::Note {
             return None;

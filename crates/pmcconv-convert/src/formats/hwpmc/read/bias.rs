@@ -82,12 +82,12 @@ pub(super) fn infer(
 
 /// What one thread holds while it reads samples.
 #[derive(Default)]
-struct Gatherer {
+struct ReturnGatherer {
     batch: Batch,
     returns: ReturnsByExec,
 }
 
-impl Gatherer {
+impl ReturnGatherer {
     fn read_batch(&mut self, samples: &LogSamples, index: usize, profile: &Profile) -> Result<(), Error> {
         self.batch.refill(samples, index)?;
         for (sample, stack) in self.batch.stacks() {
@@ -111,7 +111,7 @@ impl Gatherer {
 }
 
 fn gather_returns(samples: &LogSamples, profile: &Profile) -> Result<ReturnsByExec, Error> {
-    let gatherers = PerWorker::<Gatherer>::default();
+    let gatherers = PerWorker::<ReturnGatherer>::default();
     let read_batch = |index| gatherers.with(|gatherer| gatherer.read_batch(samples, index, profile));
     (0..samples.batch_count()).into_par_iter().try_for_each(read_batch)?;
 

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 /// A CPU ends early if it lacks more than one part in this many of the time that has samples.
 const EARLY_END_PARTS: i64 = 20;
-/// It must also have been silent for this many of its mean intervals, since a rare event leaves long pauses.
+/// Such a CPU must also have been silent for this many of its mean intervals, since a rare event leaves long pauses.
 const EARLY_END_INTERVALS: i64 = 10;
 /// In a whole log, a CPU without samples is worth a note only if another has this many.
 const SAMPLES_OF_A_BUSY_CPU: u64 = 1000;

@@ -16,13 +16,13 @@ const FIRST_OF_14: u32 = 1_400_000;
 const RELEASE_14_0: u32 = 1_400_097;
 
 /// The kernels that can write one generation of logs.
-struct Writers {
+struct PossibleKernels {
     /// A new generation comes some way into a development branch, so neighbouring ranges overlap.
     releases: Range<u32>,
     name: &'static str,
 }
 
-impl Writers {
+impl PossibleKernels {
     fn of(generation: Generation) -> Self {
         match generation {
             Generation::A => Self { releases: 0..RELEASE_12_0, name: "11 or earlier" },
@@ -79,15 +79,15 @@ fn wrong_release(recording: &Recording<'_>, binary: &Binary, recorded_build_id: 
     let release = binary.freebsd_release()?;
     let major = release / MAJOR_UNIT;
     let minor = release % MAJOR_UNIT / MINOR_UNIT;
-    let writers = Writers::of(recording.generation);
-    let writer = match recorded_major(recording) {
+    let possible = PossibleKernels::of(recording.generation);
+    let log_release = match recorded_major(recording) {
         Some(recorded) if recorded != major => recorded.to_string(),
-        None if !writers.releases.contains(&release) => writers.name.into(),
+        None if !possible.releases.contains(&release) => possible.name.into(),
         _ => return None,
     };
     Some(format!(
         "{} is not the kernel that ran, so its names are wrong: it is from FreeBSD {major}.{minor}, and the log \
-         is from FreeBSD {writer}",
+         is from FreeBSD {log_release}",
         binary.path().display()
     ))
 }

@@ -142,9 +142,10 @@ impl AbiClues {
     /// Returns the ABI of the program at `path`, if anything tells it.
     pub fn abi_of(&self, exec: ExecId, path: &[u8], address: ExecAddress) -> Option<Abi> {
         let c_library = self.c_libraries.get(&exec).copied();
-        let (linker_address, is_entry) = match address {
-            ExecAddress::Bases { interpreter, .. } => (interpreter, false),
-            ExecAddress::Entry(entry) => (entry, true),
+        let is_entry = matches!(address, ExecAddress::Entry(_));
+        let linker_address = match address {
+            ExecAddress::Bases { interpreter, .. } => interpreter,
+            ExecAddress::Entry(entry) => entry,
         };
         // amd64 loads every 64-bit linker above 4 GiB. Other machines need not.
         let is_amd64 = self.machine.family == Some(Family::X86) && self.machine.is_wide;

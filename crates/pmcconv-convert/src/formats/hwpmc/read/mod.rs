@@ -1,7 +1,7 @@
 //! From an hwpmc log to a profile.
 //!
 //! File order is not time order, so there are two passes. The scan keeps the few records that are not
-//! samples, and [`replay`] turns them into a history. [`samples`] then resolves each sample against that
+//! samples, and [`replay`] turns them into a history. [`samples`] then locates each sample in that
 //! history, whenever the profile is read.
 
 mod allocations;

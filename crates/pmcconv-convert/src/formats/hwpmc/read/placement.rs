@@ -5,7 +5,7 @@ use super::bias;
 use super::recording::Recording;
 use super::replay::{Findings, Replayed, replay};
 use super::root_choice::{self, Trial};
-use super::runs::{RootChoice, Run};
+use super::runs::{ProgramRun, RootChoice};
 use super::samples::LogSamples;
 use crate::binaries::images::Images;
 use crate::history::{History, ThreadIndex};
@@ -52,7 +52,7 @@ impl Placement<'_, '_> {
         self.place_programs(findings, &roots, samples, profile)
     }
 
-    fn try_each_root(&mut self, runs: &[Run], samples: &mut LogSamples) -> Result<Vec<Trial>, Error> {
+    fn try_each_root(&mut self, runs: &[ProgramRun], samples: &mut LogSamples) -> Result<Vec<Trial>, Error> {
         let mut trials = Vec::<Trial>::new();
         for root in 0..self.images.root_count() {
             // Jails are often copies of one another, and then one trial serves for them all.

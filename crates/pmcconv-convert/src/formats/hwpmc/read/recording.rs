@@ -56,7 +56,7 @@ impl<'a> Recording<'a> {
         let records = scanned.sorted_records();
         let machine = machine::identify(header, layout);
         let clock = scanned.clock(options);
-        let mut cpus = scanned.cpu_spans();
+        let mut cpus = scanned.samples_by_cpu();
         let skew = Skew::estimate(&cpus, Bounds::new(header.time, &records, scanned.closed_at), &clock);
         for (&cpu, taken) in &mut cpus {
             taken.span = skew.correct_span(cpu, taken.span);

@@ -5,7 +5,7 @@ use super::files::{LinkerKey, MappedFiles};
 use super::linker::{AbiClues, ExecId};
 use super::loading::{ExecFiles, Loader};
 use super::recording::Recording;
-use super::runs::{RootChoice, Run, Runs};
+use super::runs::{ProgramRun, ProgramRuns, RootChoice};
 use crate::binaries::images::{ImageFile, Images};
 use crate::formats::hwpmc::kept_record::{Exec, KeptRecord, MapIn, RecordBody};
 use crate::history::{History, KERNEL_PID, RawTime};
@@ -38,7 +38,7 @@ pub(super) struct Findings {
     /// index into it.
     pub unknown_biases: Vec<ImageFile>,
     /// This is empty unless there are several roots. A lifetime's `run` is an index into it.
-    pub runs: Vec<Run>,
+    pub runs: Vec<ProgramRun>,
 }
 
 /// Replays a recording. `biases` has what was inferred for the [`Findings::unknown_biases`] of an earlier
@@ -56,7 +56,7 @@ pub(super) fn replay(
         strings,
         roots,
         biases,
-        runs: Runs::default(),
+        runs: ProgramRuns::default(),
         abi_clues: None,
         files: MappedFiles::new(images, recording, reads_ahead),
         history: History::new(recording.clock.tolerance()),
@@ -88,7 +88,7 @@ struct Replayer<'a, 'i> {
     strings: &'a StringInterner,
     roots: &'a RootChoice,
     biases: &'a [Option<u64>],
-    runs: Runs,
+    runs: ProgramRuns,
     /// These are gathered when a program is first found to be missing.
     abi_clues: Option<AbiClues>,
     files: MappedFiles<'a, 'i>,

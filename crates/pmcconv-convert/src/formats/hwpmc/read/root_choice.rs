@@ -4,7 +4,7 @@
 //! root is tried for all runs, and each run then takes the root that fits it best.
 
 use super::bias::short_list;
-use super::runs::{RootChoice, Run};
+use super::runs::{ProgramRun, RootChoice};
 use super::samples::LogSamples;
 use crate::binaries::images::{Copies, ImageFile};
 use foldhash::{HashMap, HashSet};
@@ -22,7 +22,7 @@ struct Fit {
     calls: usize,
     non_calls: usize,
     /// This many samples were taken at an address at which the root's files have no code.
-    stray_samples: u64,
+    unmapped_samples: u64,
     sampled_rivals: BTreeSet<ImageId>,
 }
 
@@ -34,20 +34,20 @@ impl Fit {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Sighting {
+struct SampledLocation {
     run: usize,
     location: Location,
 }
 
 /// What one thread holds while it reads samples.
 #[derive(Default)]
-struct Gatherer {
+struct FitGatherer {
     batch: Batch,
-    in_rivals: HashSet<Sighting>,
-    stray_samples_by_run: HashMap<usize, u64>,
+    in_rivals: HashSet<SampledLocation>,
+    unmapped_samples_by_run: HashMap<usize, u64>,
 }
 
-impl Gatherer {
+impl FitGatherer {
     fn add_batch(&mut self, samples: &LogSamples, profile: &Profile, rivals: &HashMap<ImageId, ImageFile>) {
         for (sample, stack) in self.batch.stacks() {
             let process = profile.threads[sample.thread.index()].process;
@@ -57,9 +57,9 @@ impl Gatherer {
             for &location in stack.iter().filter(|location| !location.is_kernel()) {
                 match location.image() {
                     Some(image) if rivals.contains_key(&image) => {
-                        self.in_rivals.insert(Sighting { run, location });
+                        self.in_rivals.insert(SampledLocation { run, location });
                     }
-                    None if !location.is_call() => *self.stray_samples_by_run.entry(run).or_default() += 1,
+                    None if !location.is_call() => *self.unmapped_samples_by_run.entry(run).or_default() += 1,
                     _ => {}
                 }
             }
@@ -79,7 +79,7 @@ impl Trial {
         rivals: &HashMap<ImageId, ImageFile>,
         run_count: usize,
     ) -> Result<Self, Error> {
-        let gatherers = PerWorker::<Gatherer>::default();
+        let gatherers = PerWorker::<FitGatherer>::default();
         (0..samples.batch_count()).into_par_iter().try_for_each(|index| {
             gatherers.with(|gatherer| {
                 gatherer.batch.refill(samples, index)?;
@@ -89,15 +89,15 @@ impl Trial {
         })?;
 
         let mut fits = vec![Fit::default(); run_count];
-        let mut sightings = HashSet::default();
+        let mut in_rivals = HashSet::default();
         for gatherer in gatherers.into_states() {
-            sightings.extend(gatherer.in_rivals);
-            for (run, count) in gatherer.stray_samples_by_run {
-                fits[run].stray_samples += count;
+            in_rivals.extend(gatherer.in_rivals);
+            for (run, count) in gatherer.unmapped_samples_by_run {
+                fits[run].unmapped_samples += count;
             }
         }
         let mut verdicts = HashMap::default();
-        for Sighting { run, location } in sightings {
+        for SampledLocation { run, location } in in_rivals {
             let fit = &mut fits[run];
             fit.sampled_rivals.extend(location.image());
             if location.is_call() {
@@ -114,7 +114,7 @@ impl Trial {
 }
 
 /// Chooses each run's root from a trial of each root, and warns of the files for which that is a guess.
-pub(super) fn choose(runs: &[Run], trials: &[Trial], profile: &mut Profile) -> RootChoice {
+pub(super) fn choose(runs: &[ProgramRun], trials: &[Trial], profile: &mut Profile) -> RootChoice {
     let mut best_by_run = Vec::<Vec<usize>>::with_capacity(runs.len());
     let mut guessed = BTreeSet::<ImageId>::new();
     for (index, run) in runs.iter().enumerate() {
@@ -122,7 +122,7 @@ pub(super) fn choose(runs: &[Run], trials: &[Trial], profile: &mut Profile) -> R
         // The strongest evidence comes first, and the rest decides only what it leaves open.
         let mut best: Vec<_> = (0..trials.len()).collect();
         keep_best(&mut best, |root| fit(root).convincing_calls());
-        keep_best(&mut best, |root| Reverse(fit(root).stray_samples));
+        keep_best(&mut best, |root| Reverse(fit(root).unmapped_samples));
         keep_best(&mut best, |root| run.files.iter().all(|copies| copies.in_root(root).is_some()));
         if let Some(parent) = run.parent {
             keep_best(&mut best, |root| best_by_run[parent].contains(&root));

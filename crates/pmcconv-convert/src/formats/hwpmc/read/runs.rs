@@ -25,7 +25,7 @@ impl RootChoice {
     }
 }
 
-pub(super) struct Run {
+pub(super) struct ProgramRun {
     /// This is the earlier run that started it, unless that is one that changes roots.
     pub parent: Option<usize>,
     /// These are the files that it maps, as far as any root has them.
@@ -34,9 +34,9 @@ pub(super) struct Run {
 
 /// The numbers of runs follow from the records alone, so they are the same in every replay.
 #[derive(Default)]
-pub(super) struct Runs(pub Vec<Run>);
+pub(super) struct ProgramRuns(pub Vec<ProgramRun>);
 
-impl Runs {
+impl ProgramRuns {
     /// Returns the number of the run that a process is in, and begins one if there is none.
     pub fn of_process(&mut self, history: &mut History, process: ProcessId) -> usize {
         if let Some(run) = history.lifetime(process).run {
@@ -48,7 +48,7 @@ impl Runs {
             if changes_root { None } else { Some(before.run? as usize) }
         });
         let run = self.0.len();
-        self.0.push(Run { parent, files: Vec::new() });
+        self.0.push(ProgramRun { parent, files: Vec::new() });
         history.lifetime_mut(process).run = Some(run as u32);
         run
     }

@@ -1,4 +1,4 @@
-//! The second pass, which reads a block's samples and resolves each at its own time.
+//! The second pass, which reads a block's samples and locates each at its own time.
 //!
 //! Nearly all samples are plain: call chains of generation B from a 64-bit little-endian machine. Those take
 //! a fast loop, and all other records go through [`BlockDecoder::decode_record`].
@@ -11,7 +11,7 @@ use super::raw_stack::{RawStack, is_upper_half};
 use super::skew::Skew;
 use crate::formats::hwpmc::clock::{Clock, raw_time, stored_nanoseconds};
 use crate::history::{
-    History, Locator, Mapping, RawTime, Side, Space, ThreadIndex, ThreadKey, drop_junk_root,
+    History, Locator, Mapping, RawTime, Side, Space, ThreadIndex, ThreadKey, drop_junk_outermost,
 };
 use crate::input::blocks::Block;
 use crate::input::store::Store;
@@ -73,7 +73,7 @@ impl Source for LogSamples {
                     self.kernel_to_call,
                     out,
                 );
-                drop_junk_root(out, start);
+                drop_junk_outermost(out, start);
             }
         });
     }
@@ -121,7 +121,7 @@ impl LogSamples {
     /// Makes the last corrections to the located stack that begins at `start`.
     #[inline(always)]
     fn finish_stack(&self, process: ProcessId, locations: &mut Vec<Location>, start: usize) {
-        drop_junk_root(locations, start);
+        drop_junk_outermost(locations, start);
         if self.has_unplaced_programs {
             self.blame_unplaced_program(process, &mut locations[start..]);
         }

@@ -41,7 +41,7 @@ impl Bounds {
         self.closed.is_some_and(|closed| time > closed.saturating_add(slack))
     }
 
-    fn hold(self, span: TimeSpan, slack: RawTime) -> bool {
+    fn contain(self, span: TimeSpan, slack: RawTime) -> bool {
         !self.is_before(span.earliest, slack) && !self.is_after(span.latest, slack)
     }
 }
@@ -62,9 +62,9 @@ impl Skew {
         };
         let slack = (clock.hz / SLACKS_PER_SECOND) as RawTime;
         let spans = cpus.values().map(|taken| taken.span);
-        let sound = spans.filter(|&span| bounds.hold(span, slack)).reduce(TimeSpan::union);
+        let in_bounds = spans.filter(|&span| bounds.contain(span, slack)).reduce(TimeSpan::union);
         for (cpu, taken) in cpus {
-            if let Some(shift) = shift_into_bounds(taken.span, sound, bounds, slack) {
+            if let Some(shift) = shift_into_bounds(taken.span, in_bounds, bounds, slack) {
                 skew.shifts.resize(usize::from(cpu.0), 0);
                 skew.shifts.push(shift);
             }
@@ -119,23 +119,23 @@ impl Skew {
     }
 }
 
-/// Returns how far to move a CPU's samples, if they are out of bounds. `sound` spans the CPUs that are not.
+/// Returns how far to move a CPU's samples, if they are out of bounds. `in_bounds` spans the CPUs that are not.
 fn shift_into_bounds(
     span: TimeSpan,
-    sound: Option<TimeSpan>,
+    in_bounds: Option<TimeSpan>,
     bounds: Bounds,
     slack: RawTime,
 ) -> Option<RawTime> {
     let to_opening = bounds.opened.saturating_sub(span.earliest);
     let to_closing = bounds.closed.map_or(RawTime::MAX, |closed| closed.saturating_sub(span.latest));
     // Samples that last longer than the log have a stray stamp among them, and no shift would make them fit.
-    if bounds.hold(span, slack) || to_opening > to_closing.saturating_add(slack) {
+    if bounds.contain(span, slack) || to_opening > to_closing.saturating_add(slack) {
         return None;
     }
     let shift = if bounds.is_before(span.earliest, slack) {
-        sound.map_or(to_opening, |sound| sound.earliest.saturating_sub(span.earliest))
+        in_bounds.map_or(to_opening, |in_bounds| in_bounds.earliest.saturating_sub(span.earliest))
     } else {
-        sound.map_or(to_closing, |sound| sound.latest.saturating_sub(span.latest))
+        in_bounds.map_or(to_closing, |in_bounds| in_bounds.latest.saturating_sub(span.latest))
     };
     Some(shift.min(to_closing).max(to_opening))
 }

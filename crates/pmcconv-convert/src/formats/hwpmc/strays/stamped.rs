@@ -10,7 +10,7 @@ use pmclog::{Checkpoint, Entry, Record, Records, Stamp};
 pub(super) const LONGEST_SILENCE_SECONDS: u32 = 30 * 24 * 60 * 60;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum RecordKind {
     Initialize,
     Allocate,
     Sample { cpu: u16 },
@@ -18,10 +18,10 @@ pub(super) enum Role {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Stamped {
+pub(super) struct StampedRecord {
     pub offset: u64,
     pub stamp: Stamp,
-    pub role: Role,
+    pub kind: RecordKind,
     stamp_offset: u64,
     stamp_bytes: StampBytes,
 }
@@ -32,19 +32,19 @@ pub(crate) struct Stray {
     pub mended: MendedStamp,
 }
 
-impl Stamped {
+impl StampedRecord {
     fn new(entry: Entry<'_>) -> Option<Self> {
-        let role = match entry.record() {
-            Record::Initialize(_) => Role::Initialize,
-            Record::Allocate(_) => Role::Allocate,
-            Record::CallChain(chain) => Role::Sample { cpu: chain.cpu },
-            _ => Role::Other,
+        let kind = match entry.record() {
+            Record::Initialize(_) => RecordKind::Initialize,
+            Record::Allocate(_) => RecordKind::Allocate,
+            Record::CallChain(chain) => RecordKind::Sample { cpu: chain.cpu },
+            _ => RecordKind::Other,
         };
         let stamp_start = entry.layout.stamp_offset();
         Some(Self {
             offset: entry.offset,
             stamp: entry.stamp(),
-            role,
+            kind,
             stamp_offset: entry.offset + stamp_start as u64,
             stamp_bytes: *entry.bytes.get(stamp_start..)?.first_chunk()?,
         })
@@ -63,9 +63,12 @@ pub(super) struct BlockReader<'a> {
 }
 
 impl BlockReader<'_> {
-    pub fn read(&self, block: &Block) -> Result<Vec<Stamped>, Error> {
+    pub fn read(&self, block: &Block) -> Result<Vec<StampedRecord>, Error> {
         let mut buffer = Vec::new();
         let bytes = self.store.read(block.offset, block.len, &mut buffer)?;
-        Ok(Records::resume(bytes, self.checkpoint, block.offset).flatten().filter_map(Stamped::new).collect())
+        Ok(Records::resume(bytes, self.checkpoint, block.offset)
+            .flatten()
+            .filter_map(StampedRecord::new)
+            .collect())
     }
 }

@@ -5,7 +5,7 @@
 //! recording. A loner is a stray only if it lies well outside the body and something contradicts it. A CPU
 //! whose clock is off has samples that agree with each other, so they are part of the body.
 
-use super::stamped::{BlockReader, LONGEST_SILENCE_SECONDS, Role, Stamped, Stray};
+use super::stamped::{BlockReader, LONGEST_SILENCE_SECONDS, RecordKind, StampedRecord, Stray};
 use crate::formats::hwpmc::scan_result::ScanResult;
 use crate::history::{RawTime, TimeSpan};
 use pmcconv_model::Error;
@@ -26,9 +26,9 @@ const LARGE_FLIP_PRECISION: u64 = 1000;
 const FEWEST_SAMPLES: u64 = 16;
 
 struct Loner {
-    record: Stamped,
+    record: StampedRecord,
     /// This is the nearest record that agrees with those around it.
-    neighbour: Stamped,
+    neighbour: StampedRecord,
     /// The time of the same CPU's next sample in the block, if this is a sample.
     next_on_cpu: Option<RawTime>,
 }
@@ -75,7 +75,7 @@ pub(super) fn find(reader: &BlockReader<'_>, recording: &ScanResult, hz: u64) ->
     Ok(strays.map(|loner| loner.record.mended_from(&loner.neighbour)).collect())
 }
 
-fn time(record: &Stamped) -> RawTime {
+fn time(record: &StampedRecord) -> RawTime {
     match record.stamp {
         Stamp::Ticks(ticks) => ticks as RawTime,
         Stamp::WallClock { .. } => 0,
@@ -83,7 +83,7 @@ fn time(record: &Stamped) -> RawTime {
 }
 
 /// Returns the record of the median time among those around the one at `index`.
-fn median_around(records: &[Stamped], index: usize) -> &Stamped {
+fn median_around(records: &[StampedRecord], index: usize) -> &StampedRecord {
     let start = index.saturating_sub(WINDOW / 2).min(records.len().saturating_sub(WINDOW));
     let len = records.len().min(WINDOW);
     let mut window: [usize; WINDOW] = std::array::from_fn(|place| start + place);
@@ -115,8 +115,8 @@ impl Survey<'_> {
                 continue;
             }
             let mut later = records[index + 1..].iter();
-            let next_on_cpu = match record.role {
-                Role::Sample { .. } => later.find(|next| next.role == record.role).map(time),
+            let next_on_cpu = match record.kind {
+                RecordKind::Sample { .. } => later.find(|next| next.kind == record.kind).map(time),
                 _ => None,
             };
             let beside = [index.checked_sub(1), Some(index + 1)];
@@ -140,11 +140,11 @@ impl Survey<'_> {
         if distance / self.hz > LONGEST_SILENCE_SECONDS.into() {
             return true;
         }
-        if loner.record.role == Role::Initialize {
+        if loner.record.kind == RecordKind::Initialize {
             // Counters are set up as soon as the log is opened.
             let is_flipped = is_one_bit_from(time_of_loner, time_of_neighbour, error / HARMLESS_SHARE);
             let is_last = time_of_loner > body.latest && distance > margin;
-            return is_last || (loner.neighbour.role == Role::Allocate && error > margin && is_flipped);
+            return is_last || (loner.neighbour.kind == RecordKind::Allocate && error > margin && is_flipped);
         }
         if distance <= margin {
             return false;

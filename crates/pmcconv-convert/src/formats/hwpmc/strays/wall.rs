@@ -3,7 +3,7 @@
 //! The time of day can be set, but then it stays set. So a stamp is a stray if the records on both sides of it
 //! agree with each other and not with it.
 
-use super::stamped::{BlockReader, LONGEST_SILENCE_SECONDS, Role, Stamped, Stray};
+use super::stamped::{BlockReader, LONGEST_SILENCE_SECONDS, RecordKind, StampedRecord, Stray};
 use crate::formats::hwpmc::clock::WallClock;
 use crate::formats::hwpmc::scan_result::ScanResult;
 use crate::input::blocks::Block;
@@ -32,7 +32,7 @@ pub(super) fn find(reader: &BlockReader<'_>, recording: &ScanResult) -> Result<V
     Ok(strays.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten().collect())
 }
 
-fn find_in_block(records: &[Stamped]) -> Vec<Stray> {
+fn find_in_block(records: &[StampedRecord]) -> Vec<Stray> {
     let times: Vec<_> = records.iter().map(time_of_day).collect();
     let mut strays = Vec::new();
     for (index, record) in records.iter().enumerate() {
@@ -41,7 +41,8 @@ fn find_in_block(records: &[Stamped]) -> Vec<Stray> {
             (before @ [_, ..], after @ [_, ..]) => is_out_of_place(before, time, after),
             ([], [next, second, ..]) => {
                 // Counters are set up as soon as the log is opened.
-                let is_prompt = record.role == Role::Initialize && records[1].role == Role::Allocate;
+                let is_prompt =
+                    record.kind == RecordKind::Initialize && records[1].kind == RecordKind::Allocate;
                 let is_early = is_prompt && next.seconds.saturating_sub(time.seconds) > 1;
                 next.seconds == second.seconds
                     && (is_early || time.seconds > next.seconds || is_far(time, *next))
@@ -59,7 +60,7 @@ fn find_in_block(records: &[Stamped]) -> Vec<Stray> {
     strays
 }
 
-fn time_of_day(record: &Stamped) -> TimeOfDay {
+fn time_of_day(record: &StampedRecord) -> TimeOfDay {
     match record.stamp {
         Stamp::WallClock { seconds, nanoseconds } => TimeOfDay { seconds, nanoseconds },
         Stamp::Ticks(_) => TimeOfDay { seconds: 0, nanoseconds: 0 },

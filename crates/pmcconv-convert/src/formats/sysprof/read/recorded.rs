@@ -10,7 +10,7 @@ use crate::formats::sysprof::scan::{CaptureScan, CapturedMark};
 use crate::formats::sysprof::stack::CapturedStack;
 use crate::history::linux::{self, IDLE_NAME, IDLE_PID};
 use crate::history::{
-    History, KERNEL_PID, Mapping, RawTime, Side, ThreadIndex, ThreadKey, drop_junk_root, since,
+    History, KERNEL_PID, Mapping, RawTime, Side, ThreadIndex, ThreadKey, drop_junk_outermost, since,
 };
 use crate::input::store::Store;
 use foldhash::HashMap;
@@ -63,8 +63,9 @@ impl RecordedResolver {
         profile.images.extend(names.into_images(false));
 
         let to_profile_time = |time| since(scan.header.start, time);
+        let names_threads = false;
         let thread_index =
-            ThreadIndex::new(&mut history, &scan.thread_spans, false, to_profile_time, profile)?;
+            ThreadIndex::new(&mut history, &scan.thread_spans, names_threads, to_profile_time, profile)?;
         describe_threads(profile);
         for CapturedMark { pid, mut mark } in scan.marks.drain(..) {
             mark.process = history.lifetime_at(pid, mark.time);
@@ -116,7 +117,7 @@ impl Resolver for RecordedResolver {
             locations.push(self.locate(stack.pid, address, locate_in_maps).in_kernel(in_kernel));
             is_return_address = true;
         }
-        drop_junk_root(locations, stack_start);
+        drop_junk_outermost(locations, stack_start);
         Some(interval.thread)
     }
 }

@@ -11,6 +11,7 @@ mod limits;
 mod memory;
 mod names;
 mod outputs;
+mod questions;
 mod real_logs;
 mod recipes;
 mod repeats;

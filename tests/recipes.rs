@@ -1,20 +1,9 @@
 //! Runs the commands of docs/recipes.md as they stand there.
 
-use crate::support::{Ran, Scratch, has, total, workspace};
+use crate::support::{Ran, Scratch, has, recipe, total};
 
-/// Runs the page's opening commands, and then those under this heading.
 fn run_recipe(scratch: &Scratch, heading: &str) -> Ran {
-    let page = std::fs::read_to_string(workspace().join("docs/recipes.md")).unwrap();
-    let setup = script_after(&page, "# Recipes");
-    let recipe = script_after(&page, &format!("## {heading}"));
-    scratch.ok(&format!("{setup}{recipe}"))
-}
-
-/// Returns the first block of code after a heading.
-fn script_after<'a>(page: &'a str, heading: &str) -> &'a str {
-    let (_, section) = page.split_once(heading).unwrap();
-    let block = section.split("```").nth(1).unwrap();
-    block.strip_prefix("sh").unwrap()
+    recipe::run_recipe(scratch, "recipes.md", heading)
 }
 
 #[test]

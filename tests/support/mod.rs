@@ -5,6 +5,7 @@ pub mod ibs;
 pub mod log;
 pub mod mach_o;
 pub mod perf;
+pub mod recipe;
 pub mod svg;
 
 use std::path::{Path, PathBuf};

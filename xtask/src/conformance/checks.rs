@@ -39,6 +39,9 @@ pub const CHECKS: &[Check] = &[
     on_larger_set("fault-cases", super::fault_cases::check),
     on_corpora("false-alarms", super::false_alarms::check),
     on_corpora("random-damage", super::random_damage::check),
+    on_corpora("bursts", super::bursts::check),
+    on_corpora("graft", super::graft::check),
+    on_corpora("verdicts", super::verdicts::check),
     on_corpora("limits", super::limits::check),
 ];
 

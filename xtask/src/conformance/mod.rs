@@ -1,6 +1,7 @@
 //! The binary against right answers and the real consumers of its outputs. `checks.rs` lists the checks.
 
 mod batch;
+mod bursts;
 mod callgraph;
 mod callgrind;
 mod captures;
@@ -13,6 +14,7 @@ mod false_alarms;
 mod fault_cases;
 mod filters;
 mod gprof;
+mod graft;
 mod limits;
 mod logs;
 mod names;
@@ -21,6 +23,7 @@ mod pprof;
 mod random_damage;
 mod suite;
 mod symbols;
+mod verdicts;
 mod wrong_files;
 
 use crate::shell::{self, Selection};

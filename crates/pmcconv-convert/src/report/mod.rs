@@ -3,6 +3,8 @@
 //! Most functions here answer one question about a profile with a [`Table`], whose rows can be read
 //! or written in any [`Style`]. A comparison can also be drawn as a flame graph or a page.
 
+pub(crate) mod bursts;
+mod busy;
 mod by;
 mod cell;
 mod compare;
@@ -16,15 +18,18 @@ mod sums;
 mod table;
 mod timeline;
 mod title;
+mod tree;
 
 pub use crate::formats::flame::Comparison;
+pub use bursts::*;
 pub use by::By;
 pub use cell::Cell;
 pub use compare::{changes, ratios};
-pub use compare_pictures::{comparison_graph, comparison_graph_with, comparison_page};
+pub use compare_pictures::*;
 pub use counters::counters;
 pub use memory::memory;
 pub use neighbours::{Direction, calls, neighbours};
-pub use shares::shares;
-pub use table::{Style, Table, TableOptions};
-pub use timeline::timeline;
+pub use shares::*;
+pub use table::*;
+pub use timeline::*;
+pub use tree::*;

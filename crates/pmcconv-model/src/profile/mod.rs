@@ -15,3 +15,4 @@ pub(crate) mod source;
 pub(crate) mod symbols;
 pub(crate) mod tables;
 pub(crate) mod timeline;
+mod window;

@@ -1,0 +1,1 @@
+//! The spans in which a profile departs from its usual mix.

@@ -1,0 +1,1 @@
+//! How busy each CPU was.

@@ -1,0 +1,1 @@
+//! The call tree as a table.

@@ -1,0 +1,1 @@
+//! A profile that is narrowed to a range of time.

@@ -1,0 +1,1 @@
+//! Spans in which a profile departs from its usual mix.

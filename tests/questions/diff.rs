@@ -1,0 +1,1 @@
+//! Comparisons of runs, windows and work done.

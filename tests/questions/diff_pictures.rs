@@ -1,0 +1,1 @@
+//! The graph and the page of a comparison.

@@ -1,0 +1,1 @@
+//! Filters that cut frames out of stacks, and the call tree as text.

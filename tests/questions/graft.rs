@@ -1,0 +1,1 @@
+//! Completing stacks that were cut.

@@ -1,0 +1,1 @@
+//! The rows, order and width of tables.

@@ -1,0 +1,1 @@
+//! The timeline, and how busy each CPU was.

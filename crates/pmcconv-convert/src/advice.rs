@@ -12,6 +12,8 @@ pub struct Advice {
     pub for_diagnostic: fn(&DiagnosticKind) -> String,
     /// Follows the number of rows that an aligned table leaves out.
     pub for_more_rows: &'static str,
+    /// Follows the note on what an aligned table gave up to fit its width.
+    pub for_whole_table: &'static str,
     /// Follows the title of the list of missing files.
     pub for_missing_files: &'static str,
     /// Follows the title of the list of embedded files.
@@ -25,6 +27,7 @@ impl Default for Advice {
         Self {
             for_diagnostic: |_| String::new(),
             for_more_rows: "",
+            for_whole_table: "",
             for_missing_files: "",
             for_embedded_files: "",
             for_only_counters: "",

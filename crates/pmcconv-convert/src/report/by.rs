@@ -6,7 +6,7 @@ use pmcconv_model::{Detail, GroupBy, SourceLine};
 pub(super) const UNKNOWN: &str = "[unknown]";
 
 /// What a table has a row for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum By {
     /// A function's name.
@@ -77,6 +77,11 @@ impl By {
             Self::Node => Some(GroupBy::Node),
             Self::Function | Self::Line | Self::File | Self::Area | Self::Source => None,
         }
+    }
+
+    /// Whether these rows are parts of the code. Those call each other, and so have totals.
+    pub fn is_code(self) -> bool {
+        matches!(self, Self::Function | Self::Line | Self::File)
     }
 
     /// Returns how much these rows need to know of a frame.

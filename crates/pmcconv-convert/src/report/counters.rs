@@ -2,6 +2,7 @@
 
 use super::cell::Cell;
 use super::table::Table;
+use super::title::counted;
 use pmcconv_model::{Counter, Profile, View};
 
 /// One value of one counter.
@@ -23,7 +24,7 @@ pub fn counters(profile: &Profile, view: &View) -> Table {
     }
     readings.sort_by_key(|reading| reading.time);
 
-    let title = format!("{} counters", profile.counters.len());
+    let title = counted(profile.counters.len(), "counter");
     let mut table = Table::new(title, &["time", "category", "counter", "value"]);
     for Reading { time, counter, value } in readings {
         table.rows.push(vec![

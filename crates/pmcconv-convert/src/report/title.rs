@@ -20,3 +20,8 @@ pub(super) fn describe_event(profile: &Profile, view: &View, account: &Account, 
     }
     text
 }
+
+/// Returns a number with its noun, as in `1 row` and `2 rows`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    if count == 1 { format!("1 {noun}") } else { format!("{count} {noun}s") }
+}

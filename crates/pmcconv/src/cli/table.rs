@@ -6,11 +6,16 @@ use super::values;
 use crate::advice::advice;
 use clap::Args;
 use pmcconv_convert::report::{By, Style, TableOptions};
+use std::io::{IsTerminal, stdout};
+use terminal_size::{Width, terminal_size_of};
+
+/// A terminal that does not tell its width, such as a serial console, is taken to have this one.
+const USUAL_TERMINAL_WIDTH: usize = 80;
 
 #[derive(Args)]
 #[command(next_help_heading = "Tables")]
 pub struct TableArgs {
-    /// What to have a row for; area and source, or a list, need --memory [default: function]
+    /// What to have a row for, or a list such as cpu,thread; area and source need --memory [default: function]
     #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = values::by())]
     pub by: Vec<By>,
     /// Show only the first N rows, or with 0 all [default: a screenful, but all in CSV and JSON]
@@ -45,20 +50,43 @@ impl TableArgs {
         }
     }
 
+    /// Returns the options for a table that goes to standard output.
     pub fn options(&self) -> TableOptions {
         let mut options = TableOptions::default();
         options.style = self.style();
         options.top = self.top;
         options.advice = advice();
+        options.advice.for_whole_table = "; a pipe or a file gets everything";
+        options.width = terminal_width();
         options
     }
 
     /// Returns what to have a row for, in a table that is not of memory accesses.
+    pub fn by_list(&self) -> anyhow::Result<Vec<By>> {
+        for (place, by) in self.by.iter().enumerate() {
+            if matches!(by, By::Area | By::Source) {
+                return Err(usage("--by area and --by source need `report --memory`"));
+            }
+            if self.by[..place].contains(by) {
+                return Err(usage(format!("--by names {} twice", by.name())));
+            }
+        }
+        Ok(if self.by.is_empty() { vec![By::Function] } else { self.by.clone() })
+    }
+
+    /// This is [`Self::by_list`] for a table that has one kind of row.
     pub fn single_by(&self) -> anyhow::Result<By> {
-        match self.by[..] {
-            [] => Ok(By::Function),
-            [by] if !matches!(by, By::Area | By::Source) => Ok(by),
-            _ => Err(usage("--by area, --by source and a list need `report --memory`")),
+        match self.by_list()?[..] {
+            [by] => Ok(by),
+            _ => Err(usage("--by takes one value here; only `report` takes a list")),
         }
     }
+}
+
+/// Returns the width of standard output, if that is a terminal.
+pub fn terminal_width() -> Option<usize> {
+    if !stdout().is_terminal() {
+        return None;
+    }
+    Some(terminal_size_of(stdout()).map_or(USUAL_TERMINAL_WIDTH, |(Width(width), _)| width.into()))
 }

@@ -1,17 +1,21 @@
 //! A table, and how it is written as aligned text, CSV or JSON.
 
+mod aligned;
+mod column;
+mod fit;
+mod layout;
+mod short_name;
+
 use super::cell::{Cell, without_formula};
 use crate::advice::Advice;
 use crate::sink::Sink;
+use layout::Layout;
 use pmcconv_model::printable;
 use serde::{Serialize, Serializer};
 use std::io::{self, BufWriter, Write};
 
 /// How many rows of a long ranking an aligned table shows by default.
 pub(super) const SCREENFUL: usize = 40;
-
-/// A longer text sticks out of its aligned column, and does not widen the column for every row.
-const MAX_COLUMN_WIDTH: usize = 48;
 
 /// How a table is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,7 +26,7 @@ pub enum Style {
     Aligned,
     /// As CSV with a heading line.
     Csv,
-    /// As one line of JSON: an object with `title` and `rows`.
+    /// As one line of JSON: an object with `title`, `rows` and, if there are any, `notes`.
     Json,
 }
 
@@ -38,8 +42,15 @@ pub struct TableOptions {
     /// The caller's words for how to see the rows that were left out.
     pub advice: Advice,
     /// The name of the input that the table is about. It is a heading in the aligned style, the key
-    /// `input` in JSON, and a last column `input` in CSV.
+    /// `input` in JSON, and a column `input` in CSV.
     pub input: Option<String>,
+    /// How many characters a line of the aligned style may have, as on a terminal. To fit, names are
+    /// shortened and columns left out, and a note says so. By default everything is written whole.
+    pub width: Option<usize>,
+    /// The inputs on the old side of a comparison. Only JSON names them.
+    pub old_inputs: Vec<String>,
+    /// The inputs on its new side.
+    pub new_inputs: Vec<String>,
 }
 
 /// Rows of figures under named columns.
@@ -50,8 +61,11 @@ pub struct Table {
     pub(super) rows: Vec<Vec<Cell>>,
     /// How many rows the aligned style shows by default, if not all.
     pub(super) default_top: Option<usize>,
-    /// How many of the first columns name the row. The aligned style puts them last, since names can be long.
-    name_column_count: usize,
+    /// Sentences that say how to read the rows, or what they assume.
+    pub(super) notes: Vec<String>,
+    pub(super) layout: Layout,
+    /// Where CSV has the column `input`, if not last.
+    input_place: Option<usize>,
 }
 
 impl Table {
@@ -61,8 +75,19 @@ impl Table {
     }
 
     /// Makes an empty table whose first columns hold the names of its rows.
-    pub(super) fn with_names(title: String, names: &[&str], figures: &[&str]) -> Self {
-        Self { name_column_count: names.len(), ..Self::new(title, &[names, figures].concat()) }
+    pub(super) fn with_names(title: String, names: &[&'static str], figures: &[&str]) -> Self {
+        let mut table = Self::new(title, &[names, figures].concat());
+        table.layout.names = names.iter().rev().copied().collect();
+        table
+    }
+
+    /// Adds a column after all others, even after CSV's `input`, so that scripts find those where they were.
+    pub(super) fn append_column(&mut self, name: &str, cells: impl IntoIterator<Item = Cell>) {
+        self.input_place.get_or_insert(self.columns.len());
+        self.columns.push(name.into());
+        for (row, cell) in self.rows.iter_mut().zip(cells) {
+            row.push(cell);
+        }
     }
 
     /// Returns the line that says what the table shows.
@@ -80,6 +105,11 @@ impl Table {
         &self.rows
     }
 
+    /// Returns the sentences that say how to read the rows, or what they assume.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
     /// Writes the table with the given [`TableOptions::style`] and [`TableOptions::top`].
     pub fn write(&self, style: Style, top: Option<usize>, sink: Sink<'_>) -> io::Result<()> {
         self.write_with(&TableOptions { style, top, ..TableOptions::default() }, sink)
@@ -90,7 +120,7 @@ impl Table {
         let rows = self.top_rows(options);
         let mut sink = BufWriter::new(sink);
         match options.style {
-            Style::Aligned => self.write_aligned(rows, options, &mut sink)?,
+            Style::Aligned => aligned::write(self, options, &mut sink)?,
             Style::Csv => self.write_csv(rows, options, &mut sink)?,
             Style::Json => self.write_json(rows, options, &mut sink)?,
         }
@@ -105,42 +135,19 @@ impl Table {
         }
     }
 
-    fn write_aligned(
-        &self,
-        rows: &[Vec<Cell>],
-        options: &TableOptions,
-        sink: &mut impl Write,
-    ) -> io::Result<()> {
-        let figures = self.name_column_count..self.columns.len();
-        let names = (0..self.name_column_count).rev();
-        let columns: Vec<_> =
-            figures.chain(names).map(|index| AlignedColumn::new(&self.columns[index], rows, index)).collect();
-
-        if let Some(input) = &options.input {
-            writeln!(sink, "==> {} <==", printable(input))?;
-        }
-        writeln!(sink, "{}", printable(&self.title))?;
-        // The headings make one line more than there are rows.
-        for line in 0..=rows.len() {
-            let text: String = columns.iter().map(|column| column.padded(line)).collect();
-            writeln!(sink, "{}", text.trim_end())?;
-        }
-        let left_out = self.rows.len() - rows.len();
-        if left_out > 0 {
-            writeln!(sink, "  and {left_out} more rows{}", options.advice.for_more_rows)?;
-        }
-        Ok(())
-    }
-
     fn write_csv(&self, rows: &[Vec<Cell>], options: &TableOptions, sink: &mut impl Write) -> io::Result<()> {
         // Some spreadsheets also split at `;`. Calling that the comment character has it quoted.
         let mut csv = csv::WriterBuilder::new().comment(Some(b';')).from_writer(sink);
-        let input = options.input.as_deref().map(Cell::text);
-        let input_column = input.is_some().then_some("input");
-        let columns = self.columns.iter().map(String::as_str).chain(input_column);
-        csv.write_record(columns.map(without_formula)).map_err(io_error)?;
+        let mut write_line = |mut fields: Vec<String>, input: &str| {
+            if options.input.is_some() {
+                fields.insert(self.input_place.unwrap_or(fields.len()), input.into());
+            }
+            csv.write_record(fields).map_err(io_error)
+        };
+        write_line(self.columns.iter().map(|column| without_formula(column)).collect(), "input")?;
+        let input = Cell::text(options.input.as_deref().unwrap_or_default()).csv_text();
         for row in rows {
-            csv.write_record(row.iter().chain(&input).map(Cell::csv_text)).map_err(io_error)?;
+            write_line(row.iter().map(Cell::csv_text).collect(), &input)?;
         }
         csv.flush()
     }
@@ -155,6 +162,9 @@ impl Table {
             input: options.input.as_deref(),
             title: &printable(&self.title),
             rows: self.as_objects(rows),
+            notes: &self.notes,
+            old_inputs: &options.old_inputs,
+            new_inputs: &options.new_inputs,
         };
         serde_json::to_writer(&mut *sink, &table)?;
         writeln!(sink)
@@ -179,37 +189,18 @@ fn io_error(error: csv::Error) -> io::Error {
     }
 }
 
-/// One column of the aligned style.
-struct AlignedColumn {
-    /// The heading, and then the text of each row.
-    lines: Vec<String>,
-    width: usize,
-    /// Text is aligned to the left, and numbers to the right.
-    has_text: bool,
-}
-
-impl AlignedColumn {
-    fn new(name: &str, rows: &[Vec<Cell>], index: usize) -> Self {
-        let mut lines = vec![name.replace("_percent", "%")];
-        lines.extend(rows.iter().map(|row| row[index].aligned_text()));
-        let longest = lines.iter().map(|text| text.chars().count()).max().unwrap_or(0);
-        let has_text = rows.iter().any(|row| matches!(row[index], Cell::Text(_)));
-        Self { lines, width: longest.min(MAX_COLUMN_WIDTH), has_text }
-    }
-
-    fn padded(&self, line: usize) -> String {
-        let text = &self.lines[line];
-        let width = self.width;
-        if self.has_text { format!("  {text:<width$}") } else { format!("  {text:>width$}") }
-    }
-}
-
 #[derive(Serialize)]
 struct JsonTable<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     input: Option<&'a str>,
     title: &'a str,
     rows: Vec<JsonRow<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notes: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    old_inputs: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    new_inputs: &'a [String],
 }
 
 /// A row that is serialized as an object, with the names of the columns as its keys.
@@ -256,7 +247,7 @@ mod tests {
     #[test]
     fn the_advice_follows_the_number_of_rows_left_out() {
         let advice = Advice { for_more_rows: " (ask for more)", ..Advice::default() };
-        let options = TableOptions { style: Style::Aligned, top: Some(1), advice, input: None };
+        let options = TableOptions { top: Some(1), advice, ..TableOptions::default() };
         assert_eq!(
             written(&table_of(&["a", "b", "c"]), &options),
             "title\n  change  name\n   -1.50  a\n  and 2 more rows (ask for more)\n"

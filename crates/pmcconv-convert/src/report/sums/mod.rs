@@ -1,0 +1,184 @@
+//! Self and total amounts by function, line, file or group, from which several tables are made.
+
+mod names;
+
+use super::by::By;
+use super::cell::Cell;
+use super::table::Table;
+use crate::limits;
+use names::{CodeParts, NameColumns};
+use pmcconv_model::{Account, Amount, Cpu, Detail, Error, EventId, Profile, Row, Stacks, View, tally};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// Which samples count towards a row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    /// Those whose innermost frame belongs to the row. Tables call this `self`.
+    Own,
+    /// Those with any frame that belongs to the row, each counted once.
+    Total,
+}
+
+impl Scope {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Own => "self",
+            Self::Total => "total",
+        }
+    }
+}
+
+/// One event's samples in one row.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sum {
+    own: Amount,
+    total: Amount,
+}
+
+impl Sum {
+    pub fn amount(&self, scope: Scope) -> Amount {
+        match scope {
+            Scope::Own => self.own,
+            Scope::Total => self.total,
+        }
+    }
+}
+
+/// One function, line, file or group, or one combination of them.
+pub(super) struct SumRow {
+    /// There is one cell for each of [`Sums::name_columns`].
+    pub names: Vec<Cell>,
+    /// There is one sum for each of the view's events.
+    pub by_event: Vec<Sum>,
+    /// The row's CPU, if the rows are by CPU.
+    pub cpu: Option<Cpu>,
+}
+
+impl SumRow {
+    fn has_samples(&self) -> bool {
+        self.by_event.iter().any(|sum| sum.own.samples > 0 || sum.total.samples > 0)
+    }
+
+    /// Rows are ranked by the first event's self weight, then by its total, then by the next event's.
+    fn rank(&self) -> Vec<u64> {
+        self.by_event.iter().flat_map(|sum| [sum.own.weight, sum.total.weight]).collect()
+    }
+}
+
+/// The rows that have samples, the heaviest first.
+pub(super) struct Sums {
+    pub name_columns: Vec<&'static str>,
+    /// The scopes that are worth showing. A group calls nothing, so it has no total of its own.
+    pub scopes: &'static [Scope],
+    pub rows: Vec<SumRow>,
+    pub account: Account,
+}
+
+impl Sums {
+    pub fn new(profile: &Profile, view: &View, by: By) -> Result<Self, Error> {
+        Self::by_all(profile, view, &[by])
+    }
+
+    /// Makes a row for each combination of `by` that has samples. An empty list means functions.
+    pub fn by_all(profile: &Profile, view: &View, by: &[By]) -> Result<Self, Error> {
+        let columns = NameColumns::new(by)?;
+        let mut view = view.clone();
+        view.group_by = columns.keys.iter().filter_map(|by| by.group_by()).collect();
+        let detail = columns.keys.iter().map(|by| by.detail()).fold(Detail::Function, Detail::max);
+        let stacks = tally(profile, &view, detail)?;
+        let max_rows = stacks.frames.len().max(stacks.groups.len());
+        limits::REPORT_CELLS.check(max_rows.saturating_mul(view.events.len()))?;
+
+        let paths: Vec<_> = profile.images.iter().map(|image| image.path_text()).collect();
+        let code = CodeParts::new(&stacks.frames, &paths, &columns.keys);
+        let mut adder = Adder::new(&view, &stacks, &code);
+        let mut rows = Vec::new();
+        for stack_rows in stacks.rows.chunk_by(|a, b| a.group == b.group) {
+            let group = &stacks.groups[stack_rows[0].group.index()];
+            for (part, by_event) in adder.add_up(stack_rows) {
+                let names = columns.cells(profile, group, &code.parts[part]);
+                rows.push(SumRow { names, by_event, cpu: group.cpu });
+            }
+            limits::REPORT_CELLS.check(rows.len().saturating_mul(view.events.len()))?;
+        }
+        rows.retain(SumRow::has_samples);
+        rows.sort_by_cached_key(|row| Reverse(row.rank()));
+        let has_code = columns.keys.iter().any(|by| by.is_code());
+        Ok(Self {
+            name_columns: columns.headings(),
+            scopes: if has_code { &[Scope::Own, Scope::Total] } else { &[Scope::Own] },
+            rows,
+            account: stacks.into_account(),
+        })
+    }
+
+    /// Ranks the rows by their totals. Those with equal totals keep their order.
+    pub fn sort_by_total(&mut self) {
+        let totals = |row: &SumRow| Vec::from_iter(row.by_event.iter().map(|sum| sum.total.weight));
+        self.rows.sort_by_cached_key(|row| Reverse(totals(row)));
+    }
+}
+
+impl Table {
+    /// Makes an empty table that has the name columns of `sums`.
+    pub(super) fn for_sums(title: String, sums: &Sums) -> Self {
+        let mut table = Self::with_names(title, &sums.name_columns, &[]);
+        table.layout.names = sums.name_columns.clone();
+        // The longest names come last, where they push nothing aside.
+        let longest = [By::File, By::Function, By::Line].map(By::name);
+        table.layout.names.sort_by_key(|name| longest.iter().position(|long| long == name));
+        table
+    }
+}
+
+/// Adds up the stacks of one group after another, by the parts of the code that they pass through.
+struct Adder<'a> {
+    view: &'a View,
+    stacks: &'a Stacks,
+    part_of_frame: &'a [usize],
+    /// This has a sum for each part and event. It is empty for a part that the group has not met.
+    sums: Vec<Vec<Sum>>,
+    /// Remembering the last stack that each part was in keeps recursion from counting twice.
+    last_stack: Vec<Option<usize>>,
+}
+
+impl<'a> Adder<'a> {
+    fn new(view: &'a View, stacks: &'a Stacks, code: &'a CodeParts<'_>) -> Self {
+        let sums = vec![Vec::new(); code.parts.len()];
+        let last_stack = vec![None; code.parts.len()];
+        Self { view, stacks, part_of_frame: &code.part_of_frame, sums, last_stack }
+    }
+
+    /// Returns each event's sum for the parts that these stacks pass through, by the parts' indexes.
+    fn add_up(&mut self, stack_rows: &[Row]) -> BTreeMap<usize, Vec<Sum>> {
+        let mut parts_met = Vec::new();
+        for (stack_index, stack_row) in stack_rows.iter().enumerate() {
+            let event = event_index(self.view, stack_row.event);
+            let stack = self.stacks.stack(stack_row);
+            for frame in stack {
+                let part = self.part_of_frame[frame.index()];
+                let last_stack = self.last_stack[part].replace(stack_index);
+                if last_stack.is_none() {
+                    parts_met.push(part);
+                    self.sums[part] = vec![Sum::default(); self.view.events.len()];
+                }
+                if last_stack != Some(stack_index) {
+                    self.sums[part][event].total += stack_row.amount;
+                }
+            }
+            if let Some(leaf) = stack.last() {
+                self.sums[self.part_of_frame[leaf.index()]][event].own += stack_row.amount;
+            }
+        }
+        for &part in &parts_met {
+            self.last_stack[part] = None;
+        }
+        parts_met.into_iter().map(|part| (part, std::mem::take(&mut self.sums[part]))).collect()
+    }
+}
+
+/// Returns an event's index in [`SumRow::by_event`].
+fn event_index(view: &View, event: EventId) -> usize {
+    view.events.iter().position(|&wanted| wanted == event).unwrap_or(0)
+}

@@ -32,6 +32,8 @@ pub struct Event {
     pub period: Option<u64>,
     /// Whether its samples always weigh their period, as an allocation weighs its size.
     pub is_sized: bool,
+    /// Whether it was sampled in every process and not only in chosen ones, if the input says.
+    pub is_system_wide: Option<bool>,
     /// How many samples the input has.
     pub samples: u64,
 }
@@ -46,6 +48,7 @@ impl Event {
             unit: "samples".into(),
             period: None,
             is_sized: false,
+            is_system_wide: None,
             samples: 0,
         }
     }

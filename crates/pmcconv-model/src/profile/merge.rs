@@ -69,6 +69,7 @@ fn empty_whole(profiles: &[Profile]) -> Profile {
     let same_format = profiles.iter().all(|profile| profile.format == first.format);
     Profile {
         started: first.started,
+        cpu_hz: first.cpu_hz,
         holds: first.holds,
         span: first.span.start..first.span.start,
         ..Profile::new(if same_format { first.format } else { "merged" })
@@ -90,6 +91,9 @@ fn add_event(whole: &mut Profile, ids: &mut HashMap<String, EventId>, event: Eve
         }
         let message = format!("{} was not sampled with the same period throughout", event.name);
         whole.diagnostics.push(Diagnostic::warning(message).of_kind(DiagnosticKind::MixedPeriods));
+    }
+    if known.is_system_wide != event.is_system_wide {
+        known.is_system_wide = None;
     }
     known.samples = known.samples.saturating_add(event.samples);
     id
@@ -113,6 +117,9 @@ fn postpone(profile: &mut Profile, delay: i64) {
         add_delay(&mut range.start);
         add_delay(&mut range.end);
     };
+    for seam in &mut profile.seams {
+        add_delay(seam);
+    }
     for gap in &mut profile.gaps {
         delay_range(&mut gap.time);
     }
@@ -133,6 +140,11 @@ fn append_tables(whole: &mut Profile, mut part: Profile) {
         process.0 += first_process;
     }
 
+    if part.span.start >= whole.span.end && !whole.span.is_empty() {
+        whole.seams.push(part.span.start);
+    }
+    whole.seams.append(&mut part.seams);
+    whole.seams.sort_unstable();
     whole.span.start = whole.span.start.min(part.span.start);
     whole.span.end = whole.span.end.max(part.span.end);
     whole.holds.times &= part.holds.times;
@@ -140,6 +152,9 @@ fn append_tables(whole: &mut Profile, mut part: Profile) {
     whole.holds.cpus &= part.holds.cpus;
     whole.holds.accesses |= part.holds.accesses;
     whole.assumed_clock_hz = whole.assumed_clock_hz.or(part.assumed_clock_hz);
+    if !is_same_frequency(whole.cpu_hz, part.cpu_hz) {
+        whole.cpu_hz = None;
+    }
     whole.why_empty = whole.why_empty.take().or(part.why_empty);
 
     whole.facts.append(&mut part.facts);
@@ -153,6 +168,12 @@ fn append_tables(whole: &mut Profile, mut part: Profile) {
     whole.gaps.append(&mut part.gaps);
     whole.nodes.extend(part.nodes);
     whole.diagnostics.append(&mut part.diagnostics);
+}
+
+/// A kernel measures the frequency at each boot, so one machine's recordings differ a little.
+fn is_same_frequency(one: Option<u64>, other: Option<u64>) -> bool {
+    const TOLERANCE_PARTS: u64 = 1000;
+    one.zip(other).is_some_and(|(one, other)| one.abs_diff(other) <= one / TOLERANCE_PARTS)
 }
 
 fn check_limits(whole: &Profile) -> Result<(), Error> {

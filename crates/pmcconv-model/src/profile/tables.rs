@@ -22,8 +22,12 @@ pub struct Profile {
     pub started: Option<i64>,
     /// The time that the recording covers.
     pub span: Range<i64>,
+    /// The times at which merged recordings follow one another, in rising order.
+    pub seams: Vec<i64>,
     /// The frequency that all times assume, if the input gives none for its clock.
     pub assumed_clock_hz: Option<u64>,
+    /// The CPUs' nominal frequency, if the input tells it.
+    pub cpu_hz: Option<u64>,
     /// Which fields of the samples mean something.
     pub holds: Holds,
     /// The events, in the order in which they were set up.
@@ -62,7 +66,9 @@ impl Profile {
             facts: Vec::new(),
             started: None,
             span: 0..0,
+            seams: Vec::new(),
             assumed_clock_hz: None,
+            cpu_hz: None,
             holds: Holds::default(),
             events: Vec::new(),
             processes: Vec::new(),

@@ -19,6 +19,8 @@ pub(super) struct SideFile {
     pub time_shift: i64,
     pub started: Option<i64>,
     pub duration: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_hz: Option<u64>,
     /// The keys and values of `Profile::facts`.
     pub facts: Vec<(String, String)>,
     pub event: Option<Event>,

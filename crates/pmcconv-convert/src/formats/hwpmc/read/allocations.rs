@@ -157,6 +157,7 @@ fn add_event(
     event.origin = origin;
     event.id = Some(id);
     event.period = (allocate.rate > 0).then_some(allocate.rate);
+    event.is_system_wide = Some(!allocate.counter.is_per_process(recording.generation));
     profile.events.push(event);
     EventId::at(profile.events.len() - 1)
 }

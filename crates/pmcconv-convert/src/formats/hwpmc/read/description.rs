@@ -7,6 +7,7 @@ use crate::formats::hwpmc::release::Release;
 use crate::formats::hwpmc::scan_result::{Drops, ScanResult};
 use crate::formats::import_options::ImportOptions;
 use pmcconv_model::{Diagnostic, DiagnosticKind, Profile};
+use pmcconv_symbols::Family;
 
 pub(super) fn describe(recording: &Recording<'_>, options: &ImportOptions, profile: &mut Profile) {
     profile.holds.times = true;
@@ -49,6 +50,10 @@ fn describe_clock(recording: &Recording<'_>, options: &ImportOptions, profile: &
         Clock::Wall(clock) => profile.started = Some(clock.origin),
         Clock::Ticks(clock) if recording.header.known_hz(options).is_some() => {
             profile.add_fact("clock", format!("{} Hz", clock.hz));
+            // The time stamp counter of x86 ticks at the nominal frequency. Other families use a timer.
+            if recording.machine.family == Some(Family::X86) {
+                profile.cpu_hz = Some(clock.hz);
+            }
         }
         Clock::Ticks(clock) => {
             profile.assumed_clock_hz = Some(clock.hz);

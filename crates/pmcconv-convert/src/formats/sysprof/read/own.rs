@@ -96,6 +96,7 @@ impl OwnResolver {
         }
         profile.nodes = side_file.nodes.into_iter().map(|(cpu, node)| (Cpu(cpu), node)).collect();
         profile.facts = side_file.facts;
+        profile.cpu_hz = side_file.cpu_hz;
         profile.started = side_file.started;
         profile.diagnostics.extend(side_file.warnings.into_iter().map(StoredWarning::into_diagnostic));
         Ok(Self { threads, locations })

@@ -94,6 +94,8 @@ fn begin_side_file(job: &Job<'_>, pid_map: &PidMap) -> SideFile {
         time_shift: -profile.span.start,
         started: profile.started,
         duration: profile.duration(),
+        // The frequency serves to tell how busy a CPU was, which only a whole, single recording can.
+        cpu_hz: profile.cpu_hz.filter(|_| profile.seams.is_empty()),
         facts: profile.facts.clone(),
         event,
         processes: pid_map.side_file_processes(profile),

@@ -1,1 +1,0 @@
-//! How busy each CPU was.

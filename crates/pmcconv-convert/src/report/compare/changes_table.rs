@@ -1,0 +1,110 @@
+//! The table of a comparison.
+
+use super::change::{Change, RowChange};
+use super::changes::Changes;
+use super::measure::Measure;
+use super::runs::Runs;
+use crate::report::cell::Cell;
+use crate::report::table::{SCREENFUL, Table};
+
+/// The largest figure for a unit of work is shown with this many digits, and the others in line with it.
+const DIGITS_PER_WORK: f64 = 5.0;
+
+impl Changes {
+    /// Makes the table, whose rows are in the order of [`rows`](Self::rows).
+    pub fn table(&self) -> Table {
+        let mut table = Table::with_names(self.title(), &self.name_columns, &[]);
+        table.columns.extend(self.figure_columns("self"));
+        if self.has_totals {
+            table.columns.extend(self.figure_columns("total"));
+        }
+        table.columns.extend(["change_low", "change_high", "verdict"].map(String::from));
+        if self.has_totals {
+            table.columns.extend(["total_change_low", "total_change_high", "total_verdict"].map(String::from));
+        }
+        table.columns.push("beyond_sampling_error".into());
+
+        let notation = self.notation();
+        table.rows = self.rows().iter().map(|row| notation.cells(row)).collect();
+        let with_verdicts = self.rows().iter().filter(|row| row.own.has_verdict()).count();
+        table.default_top = Some(with_verdicts.max(SCREENFUL / 2));
+        //LAYOUT
+        table
+    }
+
+    fn title(&self) -> String {
+        let [old, new] = &self.sides;
+        let sides = format!("{} → {}", old.description, new.description);
+        let unit = &new.weight_unit;
+        match self.measure() {
+            Measure::PerWork { old, new } => format!("{sides}; {unit} per unit of work ({old} → {new} a run)"),
+            Measure::Counts if self.run_counts() != [1, 1] => format!("{sides}; mean {unit} a run"),
+            Measure::Counts | Measure::Shares => sides,
+        }
+    }
+
+    fn figure_columns(&self, scope: &str) -> [String; 3] {
+        let suffix = if self.measure() == Measure::Shares { "_percent" } else { "" };
+        ["old", "new", "change"].map(|figure| format!("{figure}_{scope}{suffix}"))
+    }
+
+    fn notation(&self) -> Notation {
+        match self.measure() {
+            Measure::Shares => Notation::Percent,
+            Measure::Counts if self.run_counts() == [1, 1] => Notation::Count,
+            Measure::Counts => Notation::Decimal { decimals: 1 },
+            Measure::PerWork { .. } => {
+                let figures = self.rows().iter().flat_map(|row| [row.own.old, row.own.new]);
+                let largest = figures.reduce(f64::max).filter(|&largest| largest > 0.0).unwrap_or(1.0);
+                let whole_digits = largest.log10().floor() + 1.0;
+                Notation::Decimal { decimals: (DIGITS_PER_WORK - whole_digits).max(0.0) as usize }
+            }
+        }
+    }
+}
+
+/// How the figures of a measure are written.
+#[derive(Clone, Copy)]
+enum Notation {
+    Percent,
+    Count,
+    Decimal { decimals: usize },
+}
+
+impl Notation {
+    fn cells(self, row: &RowChange) -> Vec<Cell> {
+        let mut cells = row.names.clone();
+        let changes = || std::iter::once(&row.own).chain(&row.total);
+        for change in changes() {
+            cells.extend([self.figure(change.old), self.figure(change.new), self.difference(change.difference())]);
+        }
+        for change in changes() {
+            cells.extend(self.interval(change));
+            cells.push(Cell::text(change.verdict.name()));
+        }
+        cells.push(Cell::Flag(row.own.is_beyond_sampling_error));
+        cells
+    }
+
+    fn figure(self, value: f64) -> Cell {
+        match self {
+            Self::Count => Cell::Count(value as u64),
+            Self::Percent | Self::Decimal { .. } => self.difference(value),
+        }
+    }
+
+    fn difference(self, value: f64) -> Cell {
+        match self {
+            Self::Percent => Cell::Percent(value),
+            Self::Count => Cell::Number { value, decimals: 0 },
+            Self::Decimal { decimals } => Cell::Number { value, decimals },
+        }
+    }
+
+    fn interval(self, change: &Change) -> [Cell; 2] {
+        match &change.interval {
+            Some(interval) => [*interval.start(), *interval.end()].map(|bound| self.difference(bound)),
+            None => [Cell::Empty, Cell::Empty],
+        }
+    }
+}

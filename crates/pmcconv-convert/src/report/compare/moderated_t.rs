@@ -1,0 +1,175 @@
+//! Testing many rows at once for a change between repeated runs.
+//!
+//! Identical runs differ by more than sampling explains. A row's *dispersion* is its variance between
+//! runs, as a multiple of the variance of sampling. A few runs measure it poorly, so it is drawn towards
+//! what rows of like size have: this is the moderated t-test. The Benjamini-Hochberg procedure then
+//! corrects for the number of rows.
+
+use super::change::{Change, Verdict};
+use super::student::Student;
+
+/// With fewer runs on a side, one odd run decides what the noise seems to be.
+pub(super) const ENOUGH_RUNS: usize = 3;
+
+/// At most this share of the verdicts is expected to be wrong. Self and total figures are tested apart,
+/// and so each gets half of the usual 5%.
+const FALSE_DISCOVERY_RATE: f64 = 0.025;
+
+/// A row with fewer samples cannot show a change, and testing it would only raise the bar for the others.
+const MIN_SAMPLES: u64 = 10;
+
+/// What other rows say of a row's dispersion counts as much as this many more runs.
+const PRIOR_DEGREES_OF_FREEDOM: usize = 4;
+
+/// A row's dispersion is drawn towards that of this many rows, the nearest in size.
+const PEERS: usize = 11;
+
+/// A row's figure in one run.
+pub(super) struct Observation {
+    pub value: f64,
+    pub sampling_variance: f64,
+}
+
+/// A row's figures in all runs.
+pub(super) struct Series {
+    pub old: Vec<Observation>,
+    pub new: Vec<Observation>,
+    /// How many samples of all runs the figures rest on.
+    pub samples: u64,
+}
+
+/// What the test needs to know of a row.
+pub(super) struct Estimate {
+    old: f64,
+    new: f64,
+    /// The variance that sampling alone gives the difference.
+    sampling_variance: f64,
+    dispersion: f64,
+    samples: u64,
+}
+
+impl Estimate {
+    pub fn new(series: &Series) -> Self {
+        let old = Side::new(&series.old);
+        let new = Side::new(&series.new);
+        let sampling_variance = old.variance_of_mean + new.variance_of_mean;
+        Self {
+            old: old.mean,
+            new: new.mean,
+            // A row with none of the samples, or with all of them, has a variance of 0 / 0.
+            sampling_variance: if sampling_variance.is_finite() { sampling_variance } else { 0.0 },
+            dispersion: (old.squares + new.squares) / (old.expected_squares + new.expected_squares),
+            samples: series.samples,
+        }
+    }
+
+    fn difference(&self) -> f64 {
+        self.new - self.old
+    }
+
+    fn can_be_tested(&self) -> bool {
+        self.samples >= MIN_SAMPLES && self.sampling_variance > 0.0
+    }
+}
+
+/// The summary of one side of a [`Series`].
+#[derive(Default)]
+struct Side {
+    mean: f64,
+    /// The variance that sampling alone gives the mean.
+    variance_of_mean: f64,
+    /// The sum of the squared distances from the mean.
+    squares: f64,
+    /// What sampling alone would make that sum.
+    expected_squares: f64,
+}
+
+impl Side {
+    fn new(runs: &[Observation]) -> Self {
+        if runs.is_empty() {
+            return Self { variance_of_mean: f64::NAN, ..Self::default() };
+        }
+        let count = runs.len() as f64;
+        let mean = runs.iter().map(|run| run.value).sum::<f64>() / count;
+        let variance = runs.iter().map(|run| run.sampling_variance).sum::<f64>() / count;
+        Self {
+            mean,
+            variance_of_mean: variance / count,
+            squares: runs.iter().map(|run| (run.value - mean).powi(2)).sum(),
+            expected_squares: variance * (count - 1.0),
+        }
+    }
+}
+
+/// Returns the change of each row, given how many old and new runs there are.
+pub(super) fn test(rows: &[Estimate], run_counts: [usize; 2]) -> Vec<Change> {
+    let sampling_bar = critical_value(rows, &vec![1.0; rows.len()], Student::NEARLY_NORMAL);
+    let without_verdict = |row: &Estimate| Change {
+        old: row.old,
+        new: row.new,
+        interval: None,
+        verdict: Verdict::Unclear,
+        is_beyond_sampling_error: row.can_be_tested()
+            && row.difference().abs() > sampling_bar * row.sampling_variance.sqrt(),
+    };
+    let mut changes: Vec<_> = rows.iter().map(without_verdict).collect();
+    if run_counts.iter().any(|&count| count < ENOUGH_RUNS) {
+        return changes;
+    }
+
+    let own_degrees = run_counts.iter().map(|count| count - 1).sum();
+    let dispersions = moderated_dispersions(rows, own_degrees);
+    let student = Student { degrees_of_freedom: own_degrees + PRIOR_DEGREES_OF_FREEDOM };
+    let bar = critical_value(rows, &dispersions, student);
+    for ((change, row), dispersion) in changes.iter_mut().zip(rows).zip(dispersions) {
+        let difference = row.difference();
+        let mut margin = bar * (dispersion * row.sampling_variance).sqrt();
+        if !row.can_be_tested() {
+            margin = margin.max(difference.abs());
+        }
+        change.interval = Some(difference - margin..=difference + margin);
+        if difference.abs() > margin {
+            change.verdict = if difference > 0.0 { Verdict::Grew } else { Verdict::Shrank };
+        }
+    }
+    changes
+}
+
+/// Returns each row's dispersion, drawn towards its peers'. None is below 1, however alike the runs are.
+fn moderated_dispersions(rows: &[Estimate], own_degrees: usize) -> Vec<f64> {
+    let mut by_size: Vec<_> = (0..rows.len()).filter(|&index| rows[index].can_be_tested()).collect();
+    by_size.sort_by_key(|&index| rows[index].samples);
+    let own_say = own_degrees as f64 / (own_degrees + PRIOR_DEGREES_OF_FREEDOM) as f64;
+    let peer_count = PEERS.min(by_size.len());
+
+    let mut dispersions = vec![1.0; rows.len()];
+    for (rank, &index) in by_size.iter().enumerate() {
+        let first_peer = rank.saturating_sub(PEERS / 2).min(by_size.len() - peer_count);
+        let peers = by_size[first_peer..][..peer_count].iter().map(|&peer| &rows[peer]);
+        let row = &rows[index];
+        let expected = expected_dispersion(row, peers);
+        dispersions[index] = (own_say * row.dispersion + (1.0 - own_say) * expected).max(1.0);
+    }
+    dispersions
+}
+
+/// A function's cost varies between runs by some percentage of itself, which more samples do not
+/// shrink. So dispersion above 1 grows in step with the samples, at a rate that the peers show.
+fn expected_dispersion<'a>(row: &Estimate, peers: impl Iterator<Item = &'a Estimate>) -> f64 {
+    let mut rates: Vec<_> = peers.map(|peer| (peer.dispersion - 1.0) / peer.samples as f64).collect();
+    rates.sort_by(f64::total_cmp);
+    let median_rate = rates[rates.len() / 2];
+    1.0 + median_rate.max(0.0) * row.samples as f64
+}
+
+/// Returns how many standard errors a difference must exceed, by the Benjamini-Hochberg procedure.
+fn critical_value(rows: &[Estimate], dispersions: &[f64], student: Student) -> f64 {
+    let tested = rows.iter().zip(dispersions).filter(|(row, _)| row.can_be_tested());
+    let mut p_values: Vec<_> = tested
+        .map(|(row, dispersion)| student.p_value(row.difference() / (dispersion * row.sampling_variance).sqrt()))
+        .collect();
+    p_values.sort_by(f64::total_cmp);
+    let level = |rank: usize| FALSE_DISCOVERY_RATE * rank as f64 / p_values.len().max(1) as f64;
+    let last_discovery = (1..=p_values.len()).rfind(|&rank| p_values[rank - 1] <= level(rank));
+    student.critical_value(level(last_discovery.unwrap_or(1)))
+}

@@ -20,7 +20,9 @@ impl Changes {
         }
         table.columns.extend(["change_low", "change_high", "verdict"].map(String::from));
         if self.has_totals {
-            table.columns.extend(["total_change_low", "total_change_high", "total_verdict"].map(String::from));
+            table
+                .columns
+                .extend(["total_change_low", "total_change_high", "total_verdict"].map(String::from));
         }
         table.columns.push("beyond_sampling_error".into());
 
@@ -37,7 +39,9 @@ impl Changes {
         let sides = format!("{} → {}", old.description, new.description);
         let unit = &new.weight_unit;
         match self.measure() {
-            Measure::PerWork { old, new } => format!("{sides}; {unit} per unit of work ({old} → {new} a run)"),
+            Measure::PerWork { old, new } => {
+                format!("{sides}; {unit} per unit of work ({old} → {new} a run)")
+            }
             Measure::Counts if self.run_counts() != [1, 1] => format!("{sides}; mean {unit} a run"),
             Measure::Counts | Measure::Shares => sides,
         }
@@ -76,7 +80,11 @@ impl Notation {
         let mut cells = row.names.clone();
         let changes = || std::iter::once(&row.own).chain(&row.total);
         for change in changes() {
-            cells.extend([self.figure(change.old), self.figure(change.new), self.difference(change.difference())]);
+            cells.extend([
+                self.figure(change.old),
+                self.figure(change.new),
+                self.difference(change.difference()),
+            ]);
         }
         for change in changes() {
             cells.extend(self.interval(change));

@@ -166,7 +166,9 @@ fn expected_dispersion<'a>(row: &Estimate, peers: impl Iterator<Item = &'a Estim
 fn critical_value(rows: &[Estimate], dispersions: &[f64], student: Student) -> f64 {
     let tested = rows.iter().zip(dispersions).filter(|(row, _)| row.can_be_tested());
     let mut p_values: Vec<_> = tested
-        .map(|(row, dispersion)| student.p_value(row.difference() / (dispersion * row.sampling_variance).sqrt()))
+        .map(|(row, dispersion)| {
+            student.p_value(row.difference() / (dispersion * row.sampling_variance).sqrt())
+        })
         .collect();
     p_values.sort_by(f64::total_cmp);
     let level = |rank: usize| FALSE_DISCOVERY_RATE * rank as f64 / p_values.len().max(1) as f64;

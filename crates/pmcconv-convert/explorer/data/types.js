@@ -29,6 +29,7 @@ export const NONE = -1;
  * @property {number[]} cpus The CPUs that have samples or a counter.
  * @property {{cpu: number, start: number, end: number}[]} gaps The spans in which a CPU has no data.
  * @property {Mark[]} marks
+ * @property {Burst[]} bursts Each event's strongest come first.
  * @property {string[]} processes
  * @property {string[]} threads
  * @property {string[]} files
@@ -54,6 +55,17 @@ export const NONE = -1;
  */
 
 /** @typedef {{time: number, duration: number, name: string, text: string, process: string}} Mark */
+
+/**
+ * @typedef {object} Burst A span in which a function took far more of some CPUs than it usually does.
+ * @property {number} event
+ * @property {number} start
+ * @property {number} end
+ * @property {number[]} cpus It is empty if the input does not name CPUs.
+ * @property {string} label The function's.
+ * @property {number} share The function's own share of those CPUs' samples, from 0 to 1.
+ * @property {number} usualShare
+ */
 
 /**
  * @typedef {object} Tracks Parallel arrays. A track is the samples that only time and function filters tell apart.

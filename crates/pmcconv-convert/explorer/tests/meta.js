@@ -25,6 +25,7 @@ export function exampleMeta(change = {}) {
     cpus: [0, 1],
     gaps: [],
     marks: [],
+    bursts: [],
     processes: ["sh", "sshd", "g++"],
     threads: [],
     files: [],

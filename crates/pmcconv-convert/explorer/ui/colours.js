@@ -13,7 +13,7 @@ export const Colour = Object.freeze({
   NEUTRAL: "#c8c8c8",
   OTHER_FILES: "#919191",
   MATCH: "#ee6cf0",
-  UNUSUAL: "#b81fd6",
+  BURST: "#b81fd6",
   OLD_RANGE: "#12a594",
   FRAME_TEXT: "#14171c",
 });

@@ -1,4 +1,4 @@
-// The controls above the time views: comparing two ranges, and what the lanes stand for.
+// The controls above the time views: stepping through bursts, comparing two ranges, and what the lanes stand for.
 
 /** @import { Meta } from "../data/types.js" */
 /** @import { Store, View } from "../view/types.js" */
@@ -7,6 +7,7 @@
 import { byId, setText } from "./dom.js";
 import { durationText } from "./number-text.js";
 import { createSwitch } from "./switch.js";
+import { selectBurst, shownBursts } from "./time/bursts.js";
 
 /**
  * Tells whether the page can compare two ranges. A page that compares two inputs cannot.
@@ -29,6 +30,41 @@ function hint({ time, oldTime }) {
 }
 
 /**
+ * Makes the button that selects each burst in turn, strongest first.
+ * @param {Meta} meta
+ * @param {Store} store
+ * @returns {Part}
+ */
+function createBurstButton(meta, store) {
+  const button = byId("next-burst");
+
+  /** @param {View} view */
+  function burstsOf(view) {
+    const axis = meta.time;
+    const selections = axis ? shownBursts(meta, view).map((burst) => selectBurst(axis, burst)) : [];
+    const selected = selections.findLastIndex(({ time, cpu }) => {
+      return time?.start === view.time?.start && time?.end === view.time?.end && cpu.join() === view.cpu.join();
+    });
+    return { selections, selected };
+  }
+
+  button.addEventListener("click", () => {
+    const { selections, selected } = burstsOf(store.get());
+    store.update(selections[(selected + 1) % selections.length]);
+  });
+
+  return {
+    render(view) {
+      const { selections, selected } = burstsOf(view);
+      const count = selections.length;
+      button.hidden = count === 0;
+      if (selected >= 0) setText(button, `Burst ${selected + 1} of ${count}`);
+      else setText(button, count === 1 ? "1 burst" : `${count} bursts`);
+    },
+  };
+}
+
+/**
  * @param {Meta} meta
  * @param {Store} store
  * @returns {Part}
@@ -44,6 +80,8 @@ export function createTimeToolbar(meta, store) {
       store.update({ oldTime: null, time: time ?? oldTime });
     }
   });
+
+  const burstButton = createBurstButton(meta, store);
 
   const swap = byId("swap");
   swap.addEventListener("click", () => {
@@ -66,6 +104,7 @@ export function createTimeToolbar(meta, store) {
       setText(byId("time-hint"), hint(view));
       byId("time-hint").classList.toggle("prompt", isComparing && view.time === null);
       laneSwitch.show(view.lanes);
+      burstButton.render(view);
     },
   };
 }

@@ -3,61 +3,30 @@
 import { beginDrawing } from "../canvas.js";
 import { drawLoads } from "./lane-drawing.js";
 import { createLaneGrid } from "./lane-grid.js";
-import { findSurges } from "./surges.js";
 
-/** @import { Lane, Profile, TimeAxis } from "../../data/types.js" */
-/** @import { View } from "../../view/types.js" */
+/** @import { Lane, TimeAxis } from "../../data/types.js" */
 /** @import { Theme } from "../canvas.js" */
 /** @import { LaneGrid } from "./lane-grid.js" */
-/** @import { Surges } from "./surges.js" */
 
-/** @typedef {{grid: LaneGrid, surges: Surges[], image: HTMLCanvasElement}} Backdrop */
-
-/** With more entries than this, the search for surges would hold up the picture, so it waits for a pause. */
-const MAX_PROMPT_ENTRIES = 200_000;
-const PAUSE_MILLISECONDS = 300;
+/** @typedef {{grid: LaneGrid, image: HTMLCanvasElement}} Backdrop */
 
 /**
- * @param {Profile} profile
  * @param {TimeAxis} axis
- * @param {() => void} onChange Is called when the last backdrop has gained its surges.
- * @returns {(view: View, lanes: Lane[], width: number, theme: Theme) => Backdrop}
+ * @returns {(lanes: Lane[], width: number, theme: Theme) => Backdrop}
  */
-export function cacheBackdrop(profile, axis, onChange) {
+export function cacheBackdrop(axis) {
   const image = document.createElement("canvas");
   /** @type {Backdrop | undefined} */
   let cached;
   let cachedAppearance = "";
-  let timer = 0;
 
-  return (view, lanes, width, theme) => {
+  return (lanes, width, theme) => {
     const appearance = JSON.stringify([width, theme, devicePixelRatio]);
     if (cached?.grid.lanes === lanes && cachedAppearance === appearance) return cached;
     const grid = createLaneGrid(axis, lanes, width);
-    /** @type {Backdrop} */
-    const backdrop = { grid, surges: [], image };
-    cached = backdrop;
+    drawLoads(beginDrawing(image, width, grid.plot.y + grid.plot.height + 1), theme, grid);
+    cached = { grid, image };
     cachedAppearance = appearance;
-
-    function paint() {
-      drawLoads(beginDrawing(image, width, grid.plot.y + grid.plot.height + 1), theme, grid, backdrop.surges);
-    }
-
-    function paintWithSurges() {
-      backdrop.surges = findSurges(profile, view, lanes, grid.slices);
-      paint();
-    }
-
-    if (profile.entries.stack.length <= MAX_PROMPT_ENTRIES) {
-      paintWithSurges();
-    } else {
-      paint();
-      window.clearTimeout(timer);
-      timer = window.setTimeout(() => {
-        paintWithSurges();
-        onChange();
-      }, PAUSE_MILLISECONDS);
-    }
-    return backdrop;
+    return cached;
   };
 }

@@ -1,6 +1,6 @@
 // What the lanes say of the place under the pointer.
 
-import { countText, shareText } from "../number-text.js";
+import { countText } from "../number-text.js";
 import { exactDurationText, rangeText, secondsText } from "./axis.js";
 import { rangeOfRun, sumOver } from "./bins.js";
 import { cpusWithoutData } from "./gaps.js";
@@ -11,17 +11,16 @@ import { NO_DATA } from "./shading.js";
 /** @import { Point } from "../canvas.js" */
 /** @import { Details } from "../tooltip.js" */
 /** @import { LaneGrid } from "./lane-grid.js" */
-/** @import { Surges } from "./surges.js" */
 
 /** A mark is this many pixels wide to either side for the pointer. */
 const MARK_REACH = 4;
 
 /**
  * @param {Point} point
- * @param {{grid: LaneGrid, surges: Surges[], gaps: Map<number, TimeRange[]>, marks: Mark[]}} picture
+ * @param {{grid: LaneGrid, gaps: Map<number, TimeRange[]>, marks: Mark[]}} picture
  * @returns {Details | undefined}
  */
-export function laneDetails(point, { grid, surges, gaps, marks }) {
+export function laneDetails(point, { grid, gaps, marks }) {
   if (point.y < grid.plot.y) return markDetails(point, grid, marks);
   const laneIndex = grid.laneIndexAt(point);
   const lane = grid.lanes[laneIndex];
@@ -39,11 +38,6 @@ export function laneDetails(point, { grid, surges, gaps, marks }) {
     facts.push({ name: "Gap", value: NO_DATA });
   } else if (facts.length === 0) {
     facts.push({ name: "Samples", value: "0" });
-  }
-  const surge = surges[laneIndex]?.get(grid.slices.indexOf(slice));
-  if (surge) {
-    const shares = `${shareText(surge.share, 1)} of busy samples here, ${shareText(surge.usualShare, 1)} overall`;
-    facts.push({ name: "Unusual", value: surge.label }, { name: "", value: shares });
   }
   return { title: lane.label, subtitle: rangeText(range), facts };
 }

@@ -9,14 +9,12 @@ import { LABELLED_HEIGHT, MARK_HEIGHT } from "./lane-grid.js";
 /** @import { Mark } from "../../data/types.js" */
 /** @import { Rectangle, Theme } from "../canvas.js" */
 /** @import { LaneGrid } from "./lane-grid.js" */
-/** @import { Surges } from "./surges.js" */
 
 /** @typedef {{kernel: number, user: number}} Load Shares of a full lane. */
 
 /** A lower lane shows its load by opacity, as a bar would have too few heights. */
 const MIN_BAR_HEIGHT = 8;
 const MIN_OPACITY = 0.15;
-const MIN_SURGE_WIDTH = 2;
 const LABEL_MARGIN = 6;
 const LEFT_OUT_OPACITY = 0.7;
 
@@ -25,9 +23,8 @@ const LEFT_OUT_OPACITY = 0.7;
  * @param {CanvasRenderingContext2D} context
  * @param {Theme} theme
  * @param {LaneGrid} grid
- * @param {Surges[]} surges By lane. It is empty while they are not yet known.
  */
-export function drawLoads(context, theme, grid, surges) {
+export function drawLoads(context, theme, grid) {
   const { axis, lanes, slices, plot } = grid;
   let full = 0;
   const counts = lanes.map((lane) => slices.map((slice) => {
@@ -45,13 +42,6 @@ export function drawLoads(context, theme, grid, surges) {
       drawLoad(context, grid.rectangleOf(laneIndex, ranges[slice]), { kernel: kernel / full, user: user / full });
     });
     context.globalAlpha = 1;
-    context.fillStyle = Colour.UNUSUAL;
-    for (const [slice, { share }] of surges[laneIndex] ?? []) {
-      const rectangle = grid.rectangleOf(laneIndex, ranges[slice]);
-      const { kernel, user } = countsBySlice[slice];
-      const bar = hasBars ? barOf(rectangle, (share * (kernel + user)) / full) : rectangle;
-      fillSharp(context, { ...bar, width: Math.max(MIN_SURGE_WIDTH, bar.width) });
-    }
     if (hasBars) {
       context.fillStyle = theme.border;
       fillSharp(context, { ...plot, y: plot.y + (laneIndex + 1) * grid.laneHeight - 1, height: 1 });

@@ -7,6 +7,7 @@ import { Colour } from "../colours.js";
 import { showLegend } from "../legend.js";
 import { createTooltip } from "../tooltip.js";
 import { AXIS_HEIGHT, drawTimeAxis, exactDurationText } from "./axis.js";
+import { BURST_KEY, burstAt, burstDetails, drawBursts, layOutBursts, selectBurst, shownBursts } from "./bursts.js";
 import { gapsByCpu } from "./gaps.js";
 import { cacheBackdrop } from "./lane-backdrop.js";
 import { laneDetails } from "./lane-details.js";
@@ -18,13 +19,12 @@ import { NO_DATA_KEY, drawNoData, drawRanges } from "./shading.js";
 
 /** @import { Activity, Profile, TimeAxis } from "../../data/types.js" */
 /** @import { Store, View } from "../../view/types.js" */
-/** @import { Surges } from "./surges.js" */
+/** @import { BurstMark } from "./bursts.js" */
 
 const DESCRIPTION = "Lanes of CPUs or threads over time. The left and right arrow keys move the range, with Shift "
   + "they extend it, and Escape clears it. The up and down keys pick a lane, and Enter filters to it.";
 
 const MODE_KEYS = [{ name: "kernel", fill: Colour.KERNEL }, { name: "user", fill: Colour.USER }];
-const SURGE_KEY = { name: "unusual function", fill: Colour.UNUSUAL };
 
 /**
  * @param {HTMLElement} figure
@@ -43,10 +43,10 @@ export function createLanes(figure, profile, axis, store) {
   const tooltip = createTooltip(figure);
   const { marks } = profile.meta;
   const gaps = gapsByCpu(profile.meta, axis);
-  const backdropFor = cacheBackdrop(profile, axis, redraw);
+  const backdropFor = cacheBackdrop(axis);
   let grid = createLaneGrid(axis, [], 0);
-  /** @type {Surges[]} */
-  let surges = [];
+  /** @type {BurstMark[]} */
+  let burstMarks = [];
   /** @type {Activity | undefined} */
   let shown;
   /** The index of the lane that the keys act on. It is past the top until a key picks one. */
@@ -65,9 +65,9 @@ export function createLanes(figure, profile, axis, store) {
     const height = rows.y + rows.height + 1;
     canvas.style.height = `${height}px`;
     const width = scroller.clientWidth;
-    const backdrop = backdropFor(view, lanes, width, theme);
+    const backdrop = backdropFor(lanes, width, theme);
     grid = backdrop.grid;
-    surges = backdrop.surges;
+    burstMarks = layOutBursts(grid, shownBursts(profile.meta, view));
 
     const { image } = backdrop;
     const context = beginDrawing(canvas, width, height);
@@ -77,6 +77,7 @@ export function createLanes(figure, profile, axis, store) {
       return spans.map((span) => grid.rectangleOf(index, span));
     });
     for (const rectangle of gapRectangles) drawNoData(context, theme, rectangle);
+    drawBursts(context, burstMarks);
     drawLabels(context, theme, grid, chosenLanes(view, lanes));
     drawMarks(context, theme, grid, marks);
     drawRanges(context, { view, theme, axis, plot: grid.plot }, grid.cornersOf);
@@ -93,7 +94,7 @@ export function createLanes(figure, profile, axis, store) {
     else if (scroller.scrollHeight > scroller.clientHeight) title.append(` (scroll for all ${lanes.length})`);
     showLegend(legend, [
       ...MODE_KEYS,
-      ...(surges.some((laneSurges) => laneSurges.size > 0) ? [SURGE_KEY] : []),
+      ...(burstMarks.length > 0 ? [BURST_KEY] : []),
       ...(gapRectangles.length > 0 ? [NO_DATA_KEY] : []),
     ]);
   }
@@ -130,9 +131,13 @@ export function createLanes(figure, profile, axis, store) {
   listenForRanges({
     canvas,
     announcer,
-    isInPlot: (point) => contains(grid.plot, point),
+    isInPlot: (point) => contains(grid.plot, point) || burstAt(burstMarks, point) !== undefined,
     runAt: (point) => grid.sliceAt(point),
     filterAt: (point) => onlyLane(grid.lanes[grid.laneIndexAt(point)]),
+    markAt(point) {
+      const burst = burstAt(burstMarks, point);
+      return burst && selectBurst(axis, burst);
+    },
     binsForKey,
   }, axis, store);
   canvas.addEventListener("keydown", onKey);
@@ -146,8 +151,9 @@ export function createLanes(figure, profile, axis, store) {
   });
   canvas.addEventListener("pointermove", (event) => {
     const point = pointOf(canvas, event);
-    const details = laneDetails(point, { grid, surges, gaps, marks });
-    canvas.style.cursor = point.x < grid.plot.x ? "pointer" : "";
+    const burst = burstAt(burstMarks, point);
+    const details = burst ? burstDetails(burst) : laneDetails(point, { grid, gaps, marks });
+    canvas.style.cursor = burst || point.x < grid.plot.x ? "pointer" : "";
     if (details) tooltip.show(details, { x: event.clientX, y: event.clientY });
     else tooltip.hide();
   });

@@ -17,6 +17,7 @@ import { rangeOfRun, runOfRange } from "./bins.js";
  * @property {(point: Point) => BinRun} runAt The bins that are drawn at a point, or nearest to it.
  * @property {(key: string) => number} binsForKey How far a key moves, which is 0 for most keys.
  * @property {(point: Point) => Partial<View>} [filterAt] What a drag with Shift selects besides time.
+ * @property {(point: Point) => Partial<View> | undefined} [markAt] What a click on a mark selects.
  */
 
 /** @typedef {{origin: Point, anchor: BinRun, filter: Partial<View>, last: BinRun | null}} Drag */
@@ -91,13 +92,17 @@ function listenToPointer(surface, axis, store) {
   });
 
   /**
-   * A click outside the range clears it. Without a range, or with Shift, a click selects what is under it.
+   * A click on a mark selects it. Any other click outside the range clears it. Without a range, or with Shift,
+   * a click selects what is under it.
    * @param {Drag} press
    */
-  function click({ anchor, filter }) {
+  function click({ origin, anchor, filter }) {
     const { time } = store.get();
     const clicked = rangeOfRun(axis, anchor);
-    if (!time || Object.keys(filter).length > 0) {
+    const marked = surface.markAt?.(origin);
+    if (marked) {
+      store.update(marked);
+    } else if (!time || Object.keys(filter).length > 0) {
       store.update({ ...filter, time: clicked });
     } else if (clicked.end <= time.start || clicked.start >= time.end) {
       store.update({ time: null });

@@ -4,14 +4,16 @@
 //! the next batches are read, so the numbers are the same for any number of threads.
 
 use super::bins::{Bins, Entry};
+use super::bursts::Mixes;
 use super::frames::Frames;
 use super::steps::{self, DECADE, Extent};
 use super::tracks::{Origin, Tracks};
 use super::tree::Tree;
+use crate::report::bursts::LeafSample;
 use crate::units::kept_time;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use pmcconv_model::{Account, Amount, Detail, Error, NamedBatch, Profile, View, stream};
+use pmcconv_model::{Account, Amount, Detail, Error, FrameId, NamedBatch, Profile, View, stream};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -32,6 +34,7 @@ pub(super) struct Collected {
     pub extent: Extent,
     /// The step that the page has if its size allows.
     pub best_step: i64,
+    pub bursts: Vec<serde_json::Value>,
     pub account: Account,
 }
 
@@ -48,6 +51,7 @@ pub(super) fn collect(profile: &Profile, view: &View, max_size: u64) -> Result<C
         stacks: StackTable::default(),
         bins: Bins::new(steps::common_divisor(best_step)),
         entry_limit,
+        mixes: Mixes::new(profile, view),
     };
 
     // The page cuts stacks itself, because its function filters must see the frames past the cut.
@@ -62,14 +66,15 @@ pub(super) fn collect(profile: &Profile, view: &View, max_size: u64) -> Result<C
         return Err(Error::Limit { what: "samples or events in an HTML page", limit: LARGEST_TOTAL });
     }
 
-    let Collector { tracks, stacks, bins, .. } = collector;
+    let Collector { tracks, stacks, bins, mixes, .. } = collector;
+    let bursts = mixes.into_json(&streamed);
     let frames = Frames::new(profile, &streamed, &tracks);
     let tree = Tree::of_stacks(&stacks.into_page_stacks(&frames));
     let extent = match bins.starts() {
         Some(starts) => Extent(*starts.start().min(recorded.0.start())..=*starts.end().max(recorded.0.end())),
         None => recorded,
     };
-    Ok(Collected { frames, tracks, tree, bins, extent, best_step, account })
+    Ok(Collected { frames, tracks, tree, bins, extent, best_step, bursts, account })
 }
 
 fn recorded_extent(profile: &Profile, view: &View) -> Extent {
@@ -140,6 +145,7 @@ struct Collector<'a> {
     stacks: StackTable,
     bins: Bins,
     entry_limit: usize,
+    mixes: Mixes,
 }
 
 impl Collector<'_> {
@@ -152,6 +158,13 @@ impl Collector<'_> {
             }
             let time = if self.profile.holds.times { sample.time } else { 0 };
             self.bins.add(time, Entry { track: place.track, stack, amount: sample.amount });
+            if let Some(&leaf) = batch.stack(sample).last() {
+                let Origin { event, cpu, .. } = sample.origin;
+                self.mixes.add(
+                    event,
+                    LeafSample { time, cpu, function: FrameId(leaf), count: sample.amount.samples },
+                );
+            }
         }
         if self.bins.entry_count() > self.entry_limit {
             self.make_room();

@@ -85,6 +85,7 @@ impl Request<'_> {
             "cpus": self.cpus(&collected.tracks),
             "gaps": Value::from_iter(profile.gaps.iter().filter(|gap| self.keeps_cpu(gap.cpu)).map(gap)),
             "marks": Value::from_iter(shown_marks.map(|mark| self.mark(mark))),
+            "bursts": collected.bursts,
             "processes": Vec::from_iter(&collected.tracks.processes),
             "threads": Vec::from_iter(&collected.tracks.threads),
             "files": collected.frames.files,

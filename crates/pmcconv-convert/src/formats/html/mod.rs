@@ -7,6 +7,7 @@
 mod bins;
 mod budget;
 mod bundle;
+mod bursts;
 mod collect;
 mod frames;
 mod meta;

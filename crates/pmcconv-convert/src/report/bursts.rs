@@ -1,1 +1,0 @@
-//! The spans in which a profile departs from its usual mix.

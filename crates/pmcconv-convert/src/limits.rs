@@ -90,6 +90,7 @@ pub(crate) const FIREFOX_SAMPLES: Limit = Limit { what: "samples in a Firefox pr
 pub(crate) const HISTOGRAM: Limit = Limit { what: "bytes in a gprof histogram", most: 256 << 20 };
 pub(crate) const TIMELINE_CELLS: Limit = Limit { what: "cells in a timeline", most: 4_000_000 };
 pub(crate) const REPORT_CELLS: Limit = Limit { what: "rows times events in a report", most: 8_000_000 };
+pub(crate) const TREE_ROWS: Limit = Limit { what: "rows in a call tree", most: 4_000_000 };
 pub(crate) const MEMORY_ROWS: Limit = Limit { what: "rows in a memory report", most: 500_000 };
 pub(crate) const RECORDS: Limit = Limit { what: "records other than samples", most: 10_000_000 };
 pub(crate) const MAPPINGS: Limit = Limit { what: "steps in the history of mappings", most: 32_000_000 };

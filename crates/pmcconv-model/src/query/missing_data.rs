@@ -27,6 +27,9 @@ pub enum MissingData {
     /// The view weighs samples by the events that they stand for.
     #[error("no sampling period")]
     Period,
+    /// The view filters by file.
+    #[error("no names of programs, libraries or modules")]
+    Files,
 }
 
 impl View {
@@ -49,6 +52,9 @@ impl View {
         if (filter.data.is_some() || self.weight == Weight::Latency) && !holds.accesses {
             return Err(MissingData::Accesses);
         }
+        if !filter.files.is_empty() && lacks_files(profile) {
+            return Err(MissingData::Files);
+        }
         let lacks_period = |event: &Event| event.samples > 0 && event.period.is_none();
         let mut events = self.events.iter().map(|id| &profile.events[id.index()]);
         if self.weight == Weight::Events && events.any(lacks_period) {
@@ -69,4 +75,10 @@ impl View {
     fn groups_by_any(&self, keys: &[GroupBy]) -> bool {
         self.group_by.iter().any(|key| keys.contains(key))
     }
+}
+
+/// Whether there are samples, but nothing that says which files their code is in.
+fn lacks_files(profile: &Profile) -> bool {
+    let has_samples = profile.events.iter().any(|event| event.samples > 0);
+    has_samples && profile.images.iter().all(|image| image.path.is_empty())
 }

@@ -7,6 +7,8 @@
 
 pub(crate) mod account;
 pub(crate) mod call_tree;
+mod file_filter;
+mod frame_filter;
 pub(crate) mod group;
 mod idle;
 mod kernel_roots;

@@ -1,5 +1,6 @@
 //! Asking an image's symbols for the functions at some locations, and making frames of them.
 
+use super::frame_filter::HIDDEN_NAME;
 use super::idle::IdleLoops;
 use super::location_frames::FrameFlags;
 use super::view::{Filter, View};
@@ -79,6 +80,14 @@ impl NamedLocations {
         named
     }
 
+    /// Returns the frame that stands for a stack of hidden frames. It belongs to no location.
+    pub fn hidden_stand_in(view: &View, detail: Detail) -> Self {
+        let function = Function { is_placeholder: true, ..Function::new(HIDDEN_NAME.into()) };
+        let mut named = Self::default();
+        named.add_frame(function, Location::UNKNOWN, view, detail);
+        named
+    }
+
     fn add_frame(&mut self, function: Function, location: Location, view: &View, detail: Detail) {
         let name = needs_function_names(view).then(|| function.name.clone());
         let frame = Frame::new(function, location, view.naming, detail);
@@ -92,7 +101,7 @@ impl NamedLocations {
 
 /// Recursion and patterns go by a function's name, to which a frame's label may add.
 fn needs_function_names(view: &View) -> bool {
-    view.collapse_recursion || !view.filter.focus.is_empty() || !view.filter.ignore.is_empty()
+    view.collapse_recursion || view.filter.chooses_by_function() || view.filter.removes_frames()
 }
 
 fn find_functions(locations: &[Location], image: Option<&Image>, naming: Naming) -> Vec<FoundFunction> {

@@ -28,7 +28,7 @@ pub(crate) struct StackNamer {
 
 impl StackNamer {
     /// Names a stack, given its locations and the frames of each, both innermost first. Returns `None`
-    /// if the view's function filters drop it.
+    /// if the view's filters by function or file drop it.
     #[inline(always)]
     pub fn name(
         &mut self,
@@ -44,6 +44,18 @@ impl StackNamer {
         }
         if is_dropped(flags, &view.filter) {
             return None;
+        }
+        // This is not left to the selector, so that the review of the kernel still sees every stack.
+        if let Some(file_filter) = &symbolizer.file_filter
+            && !locations.clone().next().is_some_and(|leaf| file_filter.keeps(leaf))
+        {
+            return None;
+        }
+        if let Some(frame_filter) = &symbolizer.frame_filter {
+            frame_filter.apply(&mut self.frames);
+            if self.frames.is_empty() {
+                return None;
+            }
         }
         if view.collapse_recursion {
             let names = &symbolizer.function_names;

@@ -1,5 +1,7 @@
 //! Naming each distinct location once, and numbering the frames that come of it.
 
+use super::file_filter::FileFilter;
+use super::frame_filter::FrameFilter;
 use super::idle::IdleLoops;
 use super::kernel_roots::KernelRoots;
 use super::location_frames::LocationFrames;
@@ -35,6 +37,8 @@ pub(crate) struct Symbolizer<'a> {
     /// Whether any location has a source line.
     pub has_lines: bool,
     kernel_roots: Mutex<KernelRoots>,
+    pub(super) file_filter: Option<FileFilter>,
+    pub(super) frame_filter: Option<FrameFilter<'a>>,
 }
 
 impl<'a> Symbolizer<'a> {
@@ -51,6 +55,8 @@ impl<'a> Symbolizer<'a> {
             idle_loops: IdleLoops::of(profile),
             has_lines: false,
             kernel_roots: Mutex::default(),
+            file_filter: FileFilter::new(profile, &view.filter.files),
+            frame_filter: FrameFilter::new(&view.filter),
         }
     }
 
@@ -101,6 +107,11 @@ impl<'a> Symbolizer<'a> {
         &self.inline_chains[location.first as usize..][..location.len.into()]
     }
 
+    fn needs_hidden_stand_in(&self) -> bool {
+        !self.view.filter.hide.is_empty()
+    }
+
+    /// Returns the frames that each job found. If the stand-in for hidden frames is needed, it comes last.
     fn name_in_parallel(&self, locations: &[Location]) -> Vec<NamedLocations> {
         let by_image = locations.chunk_by(|a, b| a.image() == b.image());
         let jobs: Vec<_> = by_image.flat_map(|locations| locations.chunks(LOCATIONS_PER_JOB)).collect();
@@ -108,7 +119,11 @@ impl<'a> Symbolizer<'a> {
             let image = locations[0].image().map(|id| &self.profile.images[id.index()]);
             NamedLocations::new(locations, image, self.view, self.detail, self.idle_loops)
         };
-        jobs.into_par_iter().map(name).collect()
+        let mut named: Vec<_> = jobs.into_par_iter().map(name).collect();
+        if self.needs_hidden_stand_in() {
+            named.push(NamedLocations::hidden_stand_in(self.view, self.detail));
+        }
+        named
     }
 
     /// Returns the frames of each location. `ids` has the id of each frame that `jobs` found, in order.
@@ -118,6 +133,11 @@ impl<'a> Symbolizer<'a> {
         jobs: &[NamedLocations],
         ids: &[FrameId],
     ) -> Vec<LocationFrames> {
+        let stand_in = if self.needs_hidden_stand_in() { ids.last().copied() } else { None };
+        if let Some(frame_filter) = &mut self.frame_filter {
+            frame_filter.match_new_frames(&self.function_names);
+            frame_filter.stand_in = stand_in;
+        }
         self.locations.extend_from_slice(locations);
         let mut added = Vec::with_capacity(locations.len());
         let mut later_ids = ids;

@@ -19,8 +19,8 @@ pub enum Mode {
     User,
 }
 
-/// Which samples to keep. A sample must pass every field, and any one entry of a list. An empty
-/// list passes all.
+/// Which samples to keep, and which of their frames. A sample must pass every field, and any one entry
+/// of a list. An empty list passes all.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Filter {
@@ -46,6 +46,27 @@ pub struct Filter {
     pub focus: Vec<Pattern>,
     /// Drop stacks through any of these functions.
     pub ignore: Vec<Pattern>,
+    /// Keep the samples whose innermost frame, as recorded, is in one of these files. Each is a name such
+    /// as `libc.so.7`, that name up to a dot, or the end of a path.
+    pub files: Vec<String>,
+    /// Keep stacks through one of these functions, and start each at the outermost of them. The fields
+    /// above see the whole stack.
+    pub show_from: Vec<Pattern>,
+    /// Take these functions out of every stack, after all else. No sample is dropped: a stack that loses
+    /// all its frames becomes `[hidden]`.
+    pub hide: Vec<Pattern>,
+}
+
+impl Filter {
+    /// Whether the names of functions decide which samples are kept.
+    pub fn chooses_by_function(&self) -> bool {
+        !self.focus.is_empty() || !self.ignore.is_empty() || !self.show_from.is_empty()
+    }
+
+    /// Whether a stack that is kept can lose frames.
+    pub(crate) fn removes_frames(&self) -> bool {
+        !self.show_from.is_empty() || !self.hide.is_empty()
+    }
 }
 
 /// What a sample adds to a total.

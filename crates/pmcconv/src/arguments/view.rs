@@ -19,6 +19,9 @@ pub(crate) fn filters(filter: &Filter) -> Arguments {
     arguments.switch("--no-idle", filter.no_idle);
     arguments.each("--focus", filter.focus.iter().map(Pattern::text));
     arguments.each("--ignore", filter.ignore.iter().map(Pattern::text));
+    arguments.each("--in-file", &filter.files);
+    arguments.each("--show-from", filter.show_from.iter().map(Pattern::text));
+    arguments.each("--hide", filter.hide.iter().map(Pattern::text));
     arguments.each("--data-range", filter.data.as_ref().map(spelling::address_range));
     arguments
 }

@@ -5,6 +5,7 @@ use super::usage::usage;
 use super::values;
 use crate::arguments::{self, Argument};
 use crate::defaults::default_groups;
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use pmcconv_model::{
     Cpu, Diagnostic, DiagnosticKind, EventId, Filter, GroupBy, Mode, Naming, Pattern, Profile, View, Weight,
@@ -74,6 +75,15 @@ pub struct ViewArgs {
     /// Drop the stacks through this function
     #[arg(long, value_name = "PATTERN")]
     ignore: Vec<Pattern>,
+    /// Keep the samples taken in this module, library or program, such as if_ix.ko
+    #[arg(long, value_name = "FILE", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
+    in_file: Vec<String>,
+    /// Keep the stacks through this function, and start them there
+    #[arg(long, value_name = "PATTERN")]
+    show_from: Vec<Pattern>,
+    /// Take this function out of the stacks, and give its samples to its caller
+    #[arg(long, value_name = "PATTERN")]
+    hide: Vec<Pattern>,
     /// Keep the memory accesses to these addresses
     #[arg(long, value_name = "BEGIN..END", value_parser = values::address_range)]
     data_range: Option<Range<u64>>,
@@ -133,7 +143,7 @@ impl ViewArgs {
         Ok(())
     }
 
-    /// Whether any sample can be left out.
+    /// Whether any sample or function can be left out.
     pub fn has_filters(&self) -> bool {
         !self.filter_flags().is_empty()
     }
@@ -150,12 +160,13 @@ impl ViewArgs {
     /// Returns the flags that choose events or samples, but for `--time`, which applies to counters too.
     pub fn sample_choices(&self) -> Vec<String> {
         let events = self.event.iter().map(|name| format!("--event {}", shell_word(name)));
-        events.chain(Self { time: None, ..self.clone() }.filter_flags()).collect()
+        let choices = Self { time: None, hide: Vec::new(), ..self.clone() };
+        events.chain(choices.filter_flags()).collect()
     }
 
-    /// Whether a filter looks at the names of frames.
+    /// Whether the names of frames decide which samples are kept.
     pub fn filters_by_function(&self) -> bool {
-        !self.focus.is_empty() || !self.ignore.is_empty()
+        self.filter().chooses_by_function()
     }
 
     /// Whether this level was asked for.
@@ -171,6 +182,8 @@ impl ViewArgs {
             has_weight.then_some(Flag::Weight),
             (!self.group_by.is_empty()).then_some(Flag::GroupBy),
             self.threads.then_some(Flag::Threads),
+            (!self.show_from.is_empty()).then_some(Flag::ShowFrom),
+            (!self.hide.is_empty()).then_some(Flag::Hide),
             self.max_depth.is_some().then_some(Flag::MaxDepth),
             self.collapse_recursion.then_some(Flag::CollapseRecursion),
             self.no_inline.then_some(Flag::NoInline),
@@ -229,6 +242,9 @@ impl ViewArgs {
         filter.no_idle = self.no_idle;
         filter.focus = self.focus.clone();
         filter.ignore = self.ignore.clone();
+        filter.files = self.in_file.clone();
+        filter.show_from = self.show_from.clone();
+        filter.hide = self.hide.clone();
         if self.kernel_only {
             filter.mode = Some(Mode::Kernel);
         } else if self.user_only {

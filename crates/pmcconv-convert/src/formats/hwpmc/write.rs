@@ -32,7 +32,7 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     };
     let (kept, mut account) = RecordFilter::find(job.imported, job.view)?;
     // Records are copied as they are, so names play no part unless they chose the samples.
-    if job.view.filter.focus.is_empty() && job.view.filter.ignore.is_empty() {
+    if !job.view.filter.chooses_by_function() {
         account.diagnostics.retain(|diagnostic| !diagnostic.is_about_missing_files());
     }
     let recordings = scan(store, job.imported.options.word_size)?.recordings;

@@ -12,7 +12,7 @@
 
 use super::cell::Cell;
 use super::table::{SCREENFUL, Style, Table, TableOptions};
-use super::title::describe_events;
+use super::title::{counted, describe_events};
 use crate::limits;
 use crate::units::percent;
 use foldhash::HashMap;
@@ -99,7 +99,7 @@ fn omission_note(tree: &CallTree, rows: &[TreeRow<'_>], options: &TableOptions) 
     }
     let whole = tree.total().width;
     let share = percent(whole - rows.iter().map(|row| row.own).sum::<u64>(), whole);
-    let count = if left_out == 1 { "1 more row".into() } else { format!("{left_out} more rows") };
+    let count = counted(left_out, "more row");
     let mut note = format!("and {count}, with {share:.2}% as self{}", options.advice.for_more_rows);
     if options.style == Style::Aligned && rows.iter().any(|row| row.omitted > 0) {
         note += &format!("; `{OMISSION_MARK}` marks their callers");

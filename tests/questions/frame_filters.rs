@@ -59,11 +59,9 @@ fn frames_are_filtered_as_by_a_plain_loop_in_totals_and_in_streams() {
             assert!(!expected.is_empty() && expected != whole);
             let filtered = format!("{input} --show-from '{show_from}' --hide '{hide}'");
             assert_eq!(counts(&scratch.out(&format!("pmcconv fold {filtered} --group-by none"))), expected);
-            for format in ["sysprof", "perf-script"] {
-                scratch.ok(&format!("rm -f out; pmcconv convert {filtered} --to {format} -o out"));
-                let read_back = counts(&scratch.out("pmcconv fold out --group-by none"));
-                assert_eq!(read_back, expected, "{filtered} as {format}");
-            }
+            scratch.ok(&format!("pmcconv log2sysprof {filtered} -o out.syscap"));
+            let read_back = counts(&scratch.out("pmcconv fold out.syscap --group-by none"));
+            assert_eq!(read_back, expected, "{filtered}");
         }
     }
 }

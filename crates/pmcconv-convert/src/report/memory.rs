@@ -150,9 +150,12 @@ fn table(events: &str, sections: &[By], histograms: Histograms) -> Table {
     // Every section holds each access once, so the first gives their number.
     let first_section = histograms.iter().filter(|(row, _)| row.section == 0);
     let total: u64 = first_section.map(|(_, histogram)| histogram.accesses).sum();
-    let title = format!("{events}, of which {total} access memory; latencies are in cycles");
+    let verb = if total == 1 { "accesses" } else { "access" };
+    let title = format!("{events}, of which {total} {verb} memory; latencies are in cycles");
     let mut table = Table::with_names(title, &["name", "by"], &["accesses", "accesses_percent", "mean"]);
     table.columns.extend(PERCENTILES.map(|percent| format!("p{percent}")));
+    table.layout.rename("accesses_percent", "share");
+    table.layout.spare(&["p90"]);
 
     let mut rows = Vec::from_iter(histograms);
     rows.sort_by_key(|(row, histogram)| (row.section, Reverse(histogram.accesses)));

@@ -2,39 +2,161 @@
 
 use super::by::By;
 use super::cell::Cell;
-use super::sums::Sums;
+use super::sums::{Scope, SumRow, Sums};
 use super::table::{SCREENFUL, Table};
 use super::title::describe_events;
 use crate::units::percent;
-use pmcconv_model::{Account, Error, Profile, View};
+use pmcconv_model::{Account, Detail, Error, EventId, Profile, View, Weight, stream};
+
+/// A column's name is that of its [`Measure`], followed by one of these.
+const COUNT: &str = "";
+const SHARE: &str = "_percent";
+const WHOLE_SHARE: &str = "_whole_percent";
+
+/// What the rows of [`shares_with`] are ranked by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sort {
+    /// The samples whose innermost frame belongs to the row. Tables call this `self`.
+    #[default]
+    Own,
+    /// The samples with any frame that belongs to the row.
+    Total,
+}
+
+/// The settings of [`shares_with`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ShareOptions {
+    /// There is a row for each combination of these, and a column for each. None means functions.
+    pub by: Vec<By>,
+    /// The order of the rows.
+    pub sort: Sort,
+    /// Whether to add shares of all of an event's samples, beside those of what the filters keep.
+    pub shows_whole: bool,
+}
 
 /// Lists self and total shares, the largest first. Several events stand side by side, and then
 /// each column's name begins with its event's.
 pub fn shares(profile: &Profile, view: &View, by: By) -> Result<(Table, Account), Error> {
-    let sums = Sums::new(profile, view, by)?;
-    let title = describe_events(profile, view, &sums.account);
-    let mut table = Table::with_names(title, &sums.name_columns, &[]);
+    shares_with(profile, view, &ShareOptions { by: vec![by], ..ShareOptions::default() })
+}
+
+/// Does what [`shares`] does, with more choices.
+pub fn shares_with(
+    profile: &Profile,
+    view: &View,
+    options: &ShareOptions,
+) -> Result<(Table, Account), Error> {
+    let mut sums = Sums::by_all(profile, view, &options.by)?;
+    if options.sort == Sort::Total {
+        sums.sort_by_total();
+    }
+    let mut table = Table::for_sums(describe_events(profile, view, &sums.account), &sums);
     table.default_top = Some(SCREENFUL);
 
-    for event in &view.events {
-        let event_name = &profile.events[event.index()].name;
-        let prefix = if view.events.len() > 1 { format!("{event_name} ") } else { String::new() };
-        for scope in sums.scopes {
-            table.columns.push(format!("{prefix}{}", scope.name()));
-            table.columns.push(format!("{prefix}{}_percent", scope.name()));
-        }
+    let measures = Measure::all(profile, view, sums.scopes);
+    for measure in &measures {
+        table.columns.extend([COUNT, SHARE].map(|figure| measure.column(figure)));
     }
-    for row in sums.rows {
-        let mut cells = row.names;
-        for (sum, event) in row.by_event.iter().zip(&view.events) {
-            let whole = sums.account.kept[event.index()].weight;
-            for &scope in sums.scopes {
-                let weight = sum.amount(scope).weight;
-                cells.push(Cell::Count(weight));
-                cells.push(Cell::Percent(percent(weight, whole)));
-            }
+    for row in &mut sums.rows {
+        let mut cells = std::mem::take(&mut row.names);
+        for measure in &measures {
+            let weight = measure.weight(row);
+            let kept = sums.account.kept[measure.event.index()].weight;
+            cells.extend([Cell::Count(weight), Cell::Percent(percent(weight, kept))]);
         }
         table.rows.push(cells);
     }
+    if options.shows_whole {
+        let wholes = whole_weights(profile, view)?;
+        for measure in &measures {
+            let whole = wholes[measure.event.index()];
+            let shares = sums.rows.iter().map(|row| Cell::Percent(percent(measure.weight(row), whole)));
+            table.append_column(&measure.column(WHOLE_SHARE), shares);
+        }
+    }
+    plan_narrowing(&mut table, &measures, options);
+    if view.events.len() > 1 {
+        number_events(&mut table, profile, view, &measures);
+    }
     Ok((table, sums.account))
+}
+
+/// The self or total weight of one event.
+struct Measure {
+    event: EventId,
+    /// The event's place in the view.
+    place: usize,
+    scope: Scope,
+    /// What its columns' names begin with, to tell them from those of other events.
+    prefix: String,
+}
+
+impl Measure {
+    fn all(profile: &Profile, view: &View, scopes: &[Scope]) -> Vec<Self> {
+        let mut measures = Vec::new();
+        for (place, &event) in view.events.iter().enumerate() {
+            let prefix = column_prefix(profile, view, event);
+            measures.extend(scopes.iter().map(|&scope| Self { event, place, scope, prefix: prefix.clone() }));
+        }
+        measures
+    }
+
+    fn column(&self, figure: &str) -> String {
+        format!("{}{}{figure}", self.prefix, self.scope.name())
+    }
+
+    fn weight(&self, row: &SumRow) -> u64 {
+        row.by_event[self.place].amount(self.scope).weight
+    }
+}
+
+fn column_prefix(profile: &Profile, view: &View, event: EventId) -> String {
+    if view.events.len() > 1 { format!("{} ", profile.events[event.index()].name) } else { String::new() }
+}
+
+/// Returns what each event weighs without any filter, by [`EventId`].
+fn whole_weights(profile: &Profile, view: &View) -> Result<Vec<u64>, Error> {
+    let has_sizes = view.events.iter().any(|event| profile.events[event.index()].is_sized);
+    if view.weight == Weight::Samples && !has_sizes {
+        return Ok(profile.events.iter().map(|event| event.samples).collect());
+    }
+    // A profile knows how many samples it has, but only the samples know what they weigh.
+    let mut unfiltered = View::default();
+    unfiltered.events = view.events.clone();
+    unfiltered.weight = view.weight;
+    let (_, account) = stream(profile, &unfiltered, Detail::Label, |_| (), |(), _| Ok(()))?;
+    Ok(account.kept.iter().map(|amount| amount.weight).collect())
+}
+
+/// Says which columns a narrow table does without. The shares that the rows are ranked by stay.
+fn plan_narrowing(table: &mut Table, measures: &[Measure], options: &ShareOptions) {
+    let is_by_code = measures.iter().any(|measure| measure.scope == Scope::Total);
+    let ranked = if options.sort == Sort::Total && is_by_code { Scope::Total } else { Scope::Own };
+    let columns = |figure: &str, is_ranked: bool| {
+        let chosen = measures.iter().filter(|measure| (measure.scope == ranked) == is_ranked);
+        Vec::from_iter(chosen.map(|measure| measure.column(figure)))
+    };
+    let is_file_incidental = !options.by.contains(&By::File);
+    let spare = &mut table.layout.spare;
+    spare.extend(columns(COUNT, false));
+    spare.extend(columns(WHOLE_SHARE, false));
+    spare.extend(columns(COUNT, true));
+    spare.extend(is_file_incidental.then(|| By::File.name().into()));
+    spare.extend(columns(SHARE, false));
+}
+
+/// Gives the events numbers, which stand for their long names in a narrow table's headings.
+fn number_events(table: &mut Table, profile: &Profile, view: &View, measures: &[Measure]) {
+    for measure in measures {
+        for figure in [COUNT, SHARE, WHOLE_SHARE] {
+            let heading = format!("{}:{}{figure}", measure.place + 1, measure.scope.name());
+            table.layout.rename(&measure.column(figure), &heading);
+        }
+    }
+    let explain =
+        |(number, event): (usize, &EventId)| format!("{number} is {}", profile.events[event.index()].name);
+    let explanations: Vec<_> = (1..).zip(&view.events).map(explain).collect();
+    table.layout.legend = Some(format!("In the headings, {}.", explanations.join(", ")));
 }

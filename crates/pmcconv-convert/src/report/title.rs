@@ -1,6 +1,6 @@
 //! The part of a table's title that says which samples it covers.
 
-use crate::units::{kept_samples, sample_unit};
+use crate::units::{kept_samples, sample_unit, with_unit};
 use pmcconv_model::{Account, EventId, Profile, View};
 
 /// Describes what was kept of each of the view's events.
@@ -16,7 +16,7 @@ pub(super) fn describe_event(profile: &Profile, view: &View, account: &Account, 
     let mut text = kept_samples(event, kept.samples);
     let weight_unit = view.weight.unit(event);
     if weight_unit != sample_unit(event) {
-        text += &format!(", {} {weight_unit}", kept.weight);
+        text += &format!(", {}", with_unit(kept.weight, weight_unit));
     }
     text
 }

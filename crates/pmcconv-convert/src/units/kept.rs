@@ -14,10 +14,16 @@ pub(crate) fn kept_time(profile: &Profile, view: &View) -> Range<i64> {
 pub(crate) fn kept_samples(event: &Event, kept: u64) -> String {
     let unit = sample_unit(event);
     if kept == event.samples {
-        format!("{}: {kept} {unit}", event.name)
+        format!("{}: {}", event.name, with_unit(kept, unit))
     } else {
-        format!("{}: {kept} of {} {unit}", event.name, event.samples)
+        format!("{}: {kept} of {}", event.name, with_unit(event.samples, unit))
     }
+}
+
+/// Writes a number with a unit that is given in the plural, as in `2 samples` and `1 sample`.
+pub(crate) fn with_unit(number: u64, plural: &str) -> String {
+    let unit = if number == 1 { plural.strip_suffix('s').unwrap_or(plural) } else { plural };
+    format!("{number} {unit}")
 }
 
 /// Returns the word for a number of the event's samples. A sized event's own unit is that of its sizes.

@@ -5,7 +5,7 @@ mod kept;
 mod text;
 
 pub(crate) use address::file_address;
-pub(crate) use kept::{kept_samples, kept_time, sample_unit};
+pub(crate) use kept::{kept_samples, kept_time, sample_unit, with_unit};
 pub(crate) use text::cut;
 
 use pmcconv_model::Profile;

@@ -49,6 +49,8 @@ pub struct Selection<'a> {
     pub origin: Origin,
     /// Whether the batch makes an output of this kind for other inputs too.
     pub is_one_of_several: bool,
+    /// The width of the terminal that the output is printed on, if it is.
+    pub terminal_width: Option<usize>,
 }
 
 /// The files of an output that is a folder.

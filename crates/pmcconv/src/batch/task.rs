@@ -10,6 +10,7 @@ use super::plan::Task;
 use crate::advice::advice;
 use crate::arguments;
 use crate::cli::common::CommonArgs;
+use crate::cli::table::terminal_width;
 use crate::cli::usage::UsageError;
 use crate::output::console::Console;
 use crate::output::errors::{CannotWrite, with_missing_flag};
@@ -239,6 +240,7 @@ impl TaskRunner<'_> {
             caption: self.caption(),
             origin: self.origin(),
             is_one_of_several: !self.batch.has_one_task,
+            terminal_width: if *target == Target::Stdout { terminal_width() } else { None },
         };
         let kind = action.output_kind();
         self.make_out_dir(target)?;

@@ -2,9 +2,26 @@
 
 use super::table::TableArgs;
 use super::values;
-use clap::{ArgGroup, Args};
+use clap::{ArgGroup, Args, ValueEnum};
+use pmcconv_convert::report::Sort;
 use pmcconv_model::Pattern;
 use std::num::NonZeroU64;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum SortArg {
+    #[value(name = "self")]
+    Own,
+    Total,
+}
+
+impl From<SortArg> for Sort {
+    fn from(sort: SortArg) -> Self {
+        match sort {
+            SortArg::Own => Self::Own,
+            SortArg::Total => Self::Total,
+        }
+    }
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Reports")]
@@ -34,6 +51,9 @@ pub struct ReportArgs {
     /// Show the counters' values, as is the default for an input that has only counters
     #[arg(long, conflicts_with = "by")]
     pub counters: bool,
+    /// Rank the rows by their own samples, or with those of their callees [default: self]
+    #[arg(long, value_name = "WHAT", help_heading = "Tables")]
+    pub sort: Option<SortArg>,
     #[command(flatten)]
     pub table: TableArgs,
 }

@@ -52,12 +52,9 @@ impl TableArgs {
 
     /// Returns the options for a table that goes to standard output.
     pub fn options(&self) -> TableOptions {
-        let mut options = TableOptions::default();
+        let mut options = options_for_width(terminal_width());
         options.style = self.style();
         options.top = self.top;
-        options.advice = advice();
-        options.advice.for_whole_table = "; a pipe or a file gets everything";
-        options.width = terminal_width();
         options
     }
 
@@ -81,6 +78,15 @@ impl TableArgs {
             _ => Err(usage("--by takes one value here; only `report` takes a list")),
         }
     }
+}
+
+/// Returns the options for an aligned table, with the command's advice.
+pub fn options_for_width(width: Option<usize>) -> TableOptions {
+    let mut options = TableOptions::default();
+    options.advice = advice();
+    options.advice.for_whole_table = "; a pipe or a file gets all";
+    options.width = width;
+    options
 }
 
 /// Returns the width of standard output, if that is a terminal.

@@ -2,10 +2,9 @@
 
 use super::batch_command::BatchCommand;
 use super::unused_flags::{UnusedFlags, no_effect};
-use crate::advice::advice;
 use crate::batch::action::{Action, EventUse, OutputKind, Selection};
 use crate::cli::common::CommonArgs;
-use pmcconv_convert::report::Style;
+use crate::cli::table::options_for_width;
 use pmcconv_convert::{Imported, Info, Sink};
 use pmcconv_model::{Account, Diagnostic, Error, Profile};
 
@@ -34,13 +33,15 @@ impl Action for ShowInfo {
     }
 
     fn write(&self, selection: &Selection<'_>, sink: Sink<'_>) -> Result<Account, Error> {
-        let info = Info::new(&selection.imported.profile, selection.view)?.with_advice(advice());
+        let options = options_for_width(selection.terminal_width);
+        let info = Info::new(&selection.imported.profile, selection.view)?;
+        let info = info.with_advice(options.advice).with_width(options.width);
         if self.json {
             info.write_json(selection.input_name, sink)?;
         } else if self.paths {
             info.write_paths_with_debug_files(selection.imported.search(), sink)?;
         } else if self.files {
-            info.files().write(Style::Aligned, None, sink)?;
+            info.files().write_with(&options, sink)?;
         } else {
             info.write_text(selection.input_name, sink)?;
         }

@@ -4,12 +4,13 @@ use super::batch_command::BatchCommand;
 use super::unused_flags::{UnusedFlags, no_effect};
 use crate::batch::action::{Action, EventUse, OutputKind, Selection};
 use crate::cli::common::{BatchArgs, CommonArgs};
+use crate::cli::flag::given;
 use crate::cli::report::ReportArgs;
 use crate::cli::table::TableArgs;
 use crate::cli::usage::usage;
 use crate::cli::view::ViewArgs;
 use crate::events;
-use pmcconv_convert::report::{self, By, Direction, Style, TableOptions};
+use pmcconv_convert::report::{self, By, Direction, ShareOptions, Sort, Style, TableOptions};
 use pmcconv_convert::{Imported, Sink};
 use pmcconv_model::{Account, Amount, Diagnostic, Error, EventId, GroupBy, Pattern, Profile, View};
 use std::num::NonZeroU64;
@@ -17,13 +18,14 @@ use std::num::NonZeroU64;
 pub struct Report {
     kind: ReportKind,
     table: TableArgs,
+    sort: Option<Sort>,
     /// Whether each input's table goes to a file that is named after that input.
     has_file_for_each_input: bool,
 }
 
 enum ReportKind {
     Shares {
-        by: By,
+        by: Vec<By>,
     },
     Neighbours {
         function: Pattern,
@@ -61,14 +63,20 @@ impl Report {
         } else if args.counters {
             ReportKind::Counters
         } else {
-            ReportKind::Shares { by: args.table.single_by()? }
+            ReportKind::Shares { by: args.table.by_list()? }
         };
-        Ok(Self { kind, table: args.table, has_file_for_each_input: batch.out_dir.is_some() })
+        Ok(Self {
+            kind,
+            table: args.table,
+            sort: args.sort.map(Sort::from),
+            has_file_for_each_input: batch.out_dir.is_some(),
+        })
     }
 
     /// JSON always names the input. Text and CSV do where the tables of several follow each other.
     fn table_options(&self, selection: &Selection<'_>) -> TableOptions {
         let mut options = self.table.options();
+        options.width = selection.terminal_width;
         let shares_its_output = selection.is_one_of_several && !self.has_file_for_each_input;
         if options.style == Style::Json || shares_its_output {
             options.input = Some(selection.input_name.into());
@@ -76,12 +84,34 @@ impl Report {
         options
     }
 
+    fn share_options(&self, by: &[By], selection: &Selection<'_>) -> ShareOptions {
+        let mut options = ShareOptions::default();
+        options.by = by.to_vec();
+        options.sort = self.sort.unwrap_or_default();
+        // The columns follow from the flags and not from the samples, so that a script can rely on them.
+        options.shows_whole = !selection.caption.filters.is_empty();
+        options
+    }
+
+    fn unused_sort(&self) -> Option<Diagnostic> {
+        let sort = self.sort?;
+        match &self.kind {
+            ReportKind::Shares { by } if sort == Sort::Own || by.iter().any(|by| by.is_code()) => None,
+            ReportKind::Shares { .. } => {
+                no_effect(&["--sort total"], "on a table whose rows are not functions, lines or files")
+            }
+            _ => no_effect(&["--sort"], "on this report, which has an order of its own"),
+        }
+    }
+
     fn write_table(&self, selection: &Selection<'_>, view: &View, sink: Sink<'_>) -> Result<Account, Error> {
         let profile = &selection.imported.profile;
         let counters = || (report::counters(profile, view), Account::default());
         let (table, account) = match &self.kind {
             ReportKind::Shares { .. } if has_only_counters(profile) => counters(),
-            ReportKind::Shares { by } => report::shares(profile, view, *by)?,
+            ReportKind::Shares { by } => {
+                report::shares_with(profile, view, &self.share_options(by, selection))?
+            }
             ReportKind::Neighbours { function, direction } => {
                 report::neighbours(profile, view, function, *direction)?
             }
@@ -102,13 +132,16 @@ impl Report {
 impl BatchCommand for Report {
     fn unused_flags(&self, args: &CommonArgs) -> Vec<Diagnostic> {
         let unused = UnusedFlags::of(args);
-        match self.kind {
-            ReportKind::Shares { by } | ReportKind::Ratio { by, .. } => unused.on_table(&[by]),
+        let mut notes = match &self.kind {
+            ReportKind::Shares { by } => unused.on_table(by),
+            ReportKind::Ratio { by, .. } => unused.on_table(&[*by]),
             ReportKind::Neighbours { .. } => unused.on_neighbours(),
             ReportKind::Timeline { .. } => unused.on_timeline(),
             ReportKind::Memory => unused.on_memory_table(&self.table.by),
             ReportKind::Counters => unused.on_counters(),
-        }
+        };
+        notes.extend(self.unused_sort());
+        notes
     }
 }
 
@@ -162,9 +195,8 @@ impl Action for Report {
         let mut notes = UnusedFlags::of(args).on_input(imported);
         if matches!(self.kind, ReportKind::Shares { .. }) && has_only_counters(&imported.profile) {
             notes.extend(UnusedFlags::of(args).on_counters());
-            if !self.table.by.is_empty() {
-                notes.extend(no_effect(&["--by"], "on an input that has only counters"));
-            }
+            let flags = given([(!self.table.by.is_empty()).then_some("--by"), self.sort.map(|_| "--sort")]);
+            notes.extend(no_effect(&flags, "on an input that has only counters"));
         }
         notes
     }

@@ -96,7 +96,7 @@ impl<'a> UnusedFlags<'a> {
     /// This is for a table that has a row for each of `by`.
     pub fn on_table(mut self, by: &[By]) -> Vec<Diagnostic> {
         self.note(LEVELS, "on a table; --by chooses its rows, as in --by thread");
-        if !by.iter().any(|by| matches!(by, By::Function | By::Line | By::File)) {
+        if !by.iter().any(|by| by.is_code()) {
             self.note_names(DEPTH, "on a table whose rows are not functions, lines or files");
         }
         self.note_annotate();

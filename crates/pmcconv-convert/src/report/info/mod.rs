@@ -20,6 +20,7 @@ use std::io;
 pub struct Info<'a> {
     profile: &'a Profile,
     advice: Advice,
+    width: Option<usize>,
     account: Account,
     samples: u64,
     needed_files: Vec<FileSamples<'a>>,
@@ -72,6 +73,7 @@ impl<'a> Info<'a> {
             file_table: tables::needed_files(&needed_files, samples),
             profile,
             advice: Advice::default(),
+            width: None,
             account,
             samples,
             needed_files,
@@ -81,6 +83,11 @@ impl<'a> Info<'a> {
     /// Returns the same summary with the caller's advice in its messages.
     pub fn with_advice(self, advice: Advice) -> Self {
         Self { advice, ..self }
+    }
+
+    /// Returns the same summary with a [width](TableOptions::width) for the tables of its text.
+    pub fn with_width(self, width: Option<usize>) -> Self {
+        Self { width, ..self }
     }
 
     /// Returns what was kept, and what was noticed.
@@ -113,7 +120,7 @@ impl<'a> Info<'a> {
     pub fn write_text(&self, input: &str, sink: Sink<'_>) -> io::Result<()> {
         writeln!(sink, "{}", printable(input))?;
         self.write_facts(sink)?;
-        let options = TableOptions { advice: self.advice, ..TableOptions::default() };
+        let options = TableOptions { advice: self.advice, width: self.width, ..TableOptions::default() };
         let missing_files = self.missing_files();
         let embedded_files = self.embedded_files();
         for table in

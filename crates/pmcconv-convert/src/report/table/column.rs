@@ -18,6 +18,11 @@ pub(super) enum Role {
     MainName,
 }
 
+/// Returns the heading for a column's name.
+pub(super) fn heading(name: &str) -> String {
+    printable(name).replace("_percent", "%")
+}
+
 pub(super) struct Column<'a> {
     /// The column's name in CSV and JSON.
     pub key: &'a str,
@@ -37,7 +42,7 @@ impl<'a> Column<'a> {
         let mut column = Self {
             key,
             role,
-            heading: printable(key).replace("_percent", "%"),
+            heading: heading(key),
             has_text: cells.into_iter().any(|cell| matches!(cell, Cell::Text(_))),
             longest_text: texts.iter().map(|text| display_width(text)).max().unwrap_or(0),
             texts,

@@ -3,7 +3,7 @@
 //! A table that is too wide first gets its short headings, and then loses its spare columns until the
 //! names have comfortable room. Other figures go only if the names would otherwise be unreadable.
 
-use super::column::{Column, GAP, Role};
+use super::column::{Column, GAP, Role, heading};
 use super::layout::Layout;
 
 /// Text among the figures, such as a bar or a verdict, is never shortened to less than this.
@@ -52,8 +52,8 @@ pub(super) fn fit(columns: &mut Vec<Column<'_>>, layout: &Layout, width: usize) 
         return losses;
     }
     for column in columns.iter_mut() {
-        if let Some(heading) = layout.short_headings.get(column.key) {
-            column.heading = heading.clone();
+        if let Some(short) = layout.short_headings.get(column.key) {
+            column.heading = heading(short);
             losses.has_short_headings = true;
         }
     }

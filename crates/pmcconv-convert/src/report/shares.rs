@@ -1,5 +1,6 @@
 //! The table of each function's, file's or group's share of the samples.
 
+use super::busy::busy_shares;
 use super::by::By;
 use super::cell::Cell;
 use super::sums::{Scope, SumRow, Sums};
@@ -8,10 +9,12 @@ use super::title::describe_events;
 use crate::units::percent;
 use pmcconv_model::{Account, Detail, Error, EventId, Profile, View, Weight, stream};
 
-/// A column's name is that of its [`Measure`], followed by one of these.
+/// A column's name is that of its [`Series`], followed by one of these.
 const COUNT: &str = "";
 const SHARE: &str = "_percent";
 const WHOLE_SHARE: &str = "_whole_percent";
+
+const BUSY_SHARE: &str = "busy_percent";
 
 /// What the rows of [`shares_with`] are ranked by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,36 +58,39 @@ pub fn shares_with(
     let mut table = Table::for_sums(describe_events(profile, view, &sums.account), &sums);
     table.default_top = Some(SCREENFUL);
 
-    let measures = Measure::all(profile, view, sums.scopes);
-    for measure in &measures {
-        table.columns.extend([COUNT, SHARE].map(|figure| measure.column(figure)));
+    let all_series = Series::all(profile, view, sums.scopes);
+    for series in &all_series {
+        table.columns.extend([COUNT, SHARE].map(|figure| series.column(figure)));
     }
     for row in &mut sums.rows {
         let mut cells = std::mem::take(&mut row.names);
-        for measure in &measures {
-            let weight = measure.weight(row);
-            let kept = sums.account.kept[measure.event.index()].weight;
+        for series in &all_series {
+            let weight = series.weight(row);
+            let kept = sums.account.kept[series.event.index()].weight;
             cells.extend([Cell::Count(weight), Cell::Percent(percent(weight, kept))]);
         }
         table.rows.push(cells);
     }
+    if options.by == [By::Cpu] {
+        append_busy_shares(&mut table, profile, view, &sums.rows)?;
+    }
     if options.shows_whole {
         let wholes = whole_weights(profile, view)?;
-        for measure in &measures {
-            let whole = wholes[measure.event.index()];
-            let shares = sums.rows.iter().map(|row| Cell::Percent(percent(measure.weight(row), whole)));
-            table.append_column(&measure.column(WHOLE_SHARE), shares);
+        for series in &all_series {
+            let whole = wholes[series.event.index()];
+            let shares = sums.rows.iter().map(|row| Cell::Percent(percent(series.weight(row), whole)));
+            table.append_column(&series.column(WHOLE_SHARE), shares);
         }
     }
-    plan_narrowing(&mut table, &measures, options);
+    plan_narrowing(&mut table, &all_series, options);
     if view.events.len() > 1 {
-        number_events(&mut table, profile, view, &measures);
+        number_events(&mut table, profile, view);
     }
     Ok((table, sums.account))
 }
 
 /// The self or total weight of one event.
-struct Measure {
+struct Series {
     event: EventId,
     /// The event's place in the view.
     place: usize,
@@ -93,14 +99,19 @@ struct Measure {
     prefix: String,
 }
 
-impl Measure {
+impl Series {
     fn all(profile: &Profile, view: &View, scopes: &[Scope]) -> Vec<Self> {
-        let mut measures = Vec::new();
+        let mut all_series = Vec::new();
         for (place, &event) in view.events.iter().enumerate() {
             let prefix = column_prefix(profile, view, event);
-            measures.extend(scopes.iter().map(|&scope| Self { event, place, scope, prefix: prefix.clone() }));
+            all_series.extend(scopes.iter().map(|&scope| Self {
+                event,
+                place,
+                scope,
+                prefix: prefix.clone(),
+            }));
         }
-        measures
+        all_series
     }
 
     fn column(&self, figure: &str) -> String {
@@ -114,6 +125,26 @@ impl Measure {
 
 fn column_prefix(profile: &Profile, view: &View, event: EventId) -> String {
     if view.events.len() > 1 { format!("{} ", profile.events[event.index()].name) } else { String::new() }
+}
+
+/// Says how busy each row's CPU was, by each event that counts cycles or time.
+fn append_busy_shares(
+    table: &mut Table,
+    profile: &Profile,
+    view: &View,
+    rows: &[SumRow],
+) -> Result<(), Error> {
+    for &event in &view.events {
+        let Some(busy) = busy_shares(profile, view, event)? else { continue };
+        let column = format!("{}{BUSY_SHARE}", column_prefix(profile, view, event));
+        let share = |row: &SumRow| busy.by_cpu.get(&row.cpu?).copied();
+        table.append_column(&column, rows.iter().map(|row| share(row).map_or(Cell::Empty, Cell::Percent)));
+        if busy.by_cpu.is_empty() {
+            table.layout.hide(&[&column]);
+        }
+        table.notes.push(busy.assumption);
+    }
+    Ok(())
 }
 
 /// Returns what each event weighs without any filter, by [`EventId`].
@@ -131,12 +162,12 @@ fn whole_weights(profile: &Profile, view: &View) -> Result<Vec<u64>, Error> {
 }
 
 /// Says which columns a narrow table does without. The shares that the rows are ranked by stay.
-fn plan_narrowing(table: &mut Table, measures: &[Measure], options: &ShareOptions) {
-    let is_by_code = measures.iter().any(|measure| measure.scope == Scope::Total);
+fn plan_narrowing(table: &mut Table, all_series: &[Series], options: &ShareOptions) {
+    let is_by_code = all_series.iter().any(|series| series.scope == Scope::Total);
     let ranked = if options.sort == Sort::Total && is_by_code { Scope::Total } else { Scope::Own };
     let columns = |figure: &str, is_ranked: bool| {
-        let chosen = measures.iter().filter(|measure| (measure.scope == ranked) == is_ranked);
-        Vec::from_iter(chosen.map(|measure| measure.column(figure)))
+        let chosen = all_series.iter().filter(|series| (series.scope == ranked) == is_ranked);
+        Vec::from_iter(chosen.map(|series| series.column(figure)))
     };
     let is_file_incidental = !options.by.contains(&By::File);
     let spare = &mut table.layout.spare;
@@ -148,15 +179,16 @@ fn plan_narrowing(table: &mut Table, measures: &[Measure], options: &ShareOption
 }
 
 /// Gives the events numbers, which stand for their long names in a narrow table's headings.
-fn number_events(table: &mut Table, profile: &Profile, view: &View, measures: &[Measure]) {
-    for measure in measures {
-        for figure in [COUNT, SHARE, WHOLE_SHARE] {
-            let heading = format!("{}:{}{figure}", measure.place + 1, measure.scope.name());
-            table.layout.rename(&measure.column(figure), &heading);
+fn number_events(table: &mut Table, profile: &Profile, view: &View) {
+    let mut explanations = Vec::new();
+    for (number, &event) in (1..).zip(&view.events) {
+        let prefix = column_prefix(profile, view, event);
+        for column in &table.columns {
+            if let Some(figure) = column.strip_prefix(&prefix) {
+                table.layout.rename(column, &format!("{number}:{figure}"));
+            }
         }
+        explanations.push(format!("{number} is {}", profile.events[event.index()].name));
     }
-    let explain =
-        |(number, event): (usize, &EventId)| format!("{number} is {}", profile.events[event.index()].name);
-    let explanations: Vec<_> = (1..).zip(&view.events).map(explain).collect();
     table.layout.legend = Some(format!("In the headings, {}.", explanations.join(", ")));
 }

@@ -97,10 +97,11 @@ The page holds every event that has samples, unless --event names some.")]
     },
     /// Print tables of where the samples fall
     #[command(after_help = "Examples:
-  pmcconv report log.pmc --by thread
+  pmcconv report log.pmc --by cpu,thread,function
   pmcconv report log.pmc --callers tcp_output
   pmcconv report log.pmc --ratio cpu_clk_unhalted.thread/inst_retired.any
-  pmcconv report log.pmc --timeline")]
+  pmcconv report log.pmc --timeline
+  pmcconv report log.pmc --bursts")]
     Report {
         #[command(flatten)]
         report: ReportArgs,

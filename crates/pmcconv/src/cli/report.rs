@@ -25,7 +25,7 @@ impl From<SortArg> for Sort {
 
 #[derive(Args)]
 #[command(next_help_heading = "Reports")]
-#[command(group = ArgGroup::new("kind").args(["callers", "callees", "calls", "ratio", "timeline", "memory", "counters"]))]
+#[command(group = ArgGroup::new("kind").args(["callers", "callees", "calls", "ratio", "timeline", "bursts", "memory", "counters"]))]
 pub struct ReportArgs {
     /// Show who calls this function
     #[arg(long, value_name = "PATTERN", conflicts_with = "by")]
@@ -45,6 +45,9 @@ pub struct ReportArgs {
     /// The timeline's step, such as 100ms
     #[arg(long, value_name = "TIME", requires = "timeline", value_parser = values::step)]
     pub step: Option<NonZeroU64>,
+    /// List the spans of time in which the profile departs from its usual mix, strongest first
+    #[arg(long, conflicts_with = "by")]
+    pub bursts: bool,
     /// Show memory accesses and their latency [default --by: area,source,thread,node]
     #[arg(long)]
     pub memory: bool,

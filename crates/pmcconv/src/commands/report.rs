@@ -39,6 +39,7 @@ enum ReportKind {
     Timeline {
         step: Option<NonZeroU64>,
     },
+    Bursts,
     Memory,
     Counters,
 }
@@ -58,6 +59,8 @@ impl Report {
             ReportKind::Ratio { events, by: args.table.single_by()? }
         } else if args.timeline {
             ReportKind::Timeline { step: args.step }
+        } else if args.bursts {
+            ReportKind::Bursts
         } else if args.memory {
             ReportKind::Memory
         } else if args.counters {
@@ -117,6 +120,7 @@ impl Report {
             }
             ReportKind::Ratio { by, .. } => report::ratios(profile, view, *by)?,
             ReportKind::Timeline { step } => report::timeline(profile, view, *step)?,
+            ReportKind::Bursts => report::bursts(profile, view)?,
             ReportKind::Memory => report::memory(profile, view, &self.table.by)?,
             ReportKind::Counters => counters(),
         };
@@ -125,7 +129,7 @@ impl Report {
     }
 
     fn has_room_for_one_event(&self) -> bool {
-        matches!(self.kind, ReportKind::Neighbours { .. } | ReportKind::Timeline { .. } | ReportKind::Memory)
+        !matches!(self.kind, ReportKind::Shares { .. } | ReportKind::Ratio { .. } | ReportKind::Counters)
     }
 }
 
@@ -137,6 +141,7 @@ impl BatchCommand for Report {
             ReportKind::Ratio { by, .. } => unused.on_table(&[*by]),
             ReportKind::Neighbours { .. } => unused.on_neighbours(),
             ReportKind::Timeline { .. } => unused.on_timeline(),
+            ReportKind::Bursts => unused.on_bursts(),
             ReportKind::Memory => unused.on_memory_table(&self.table.by),
             ReportKind::Counters => unused.on_counters(),
         };

@@ -117,9 +117,20 @@ impl<'a> UnusedFlags<'a> {
         self.notes
     }
 
-    pub fn on_timeline(mut self) -> Vec<Diagnostic> {
-        let others = [LEVELS, DEPTH, &[Flag::Weight, Flag::Annotate, Flag::Nodes]].concat();
-        self.note_names(&others, "on --timeline, which counts each CPU's samples");
+    pub fn on_timeline(self) -> Vec<Diagnostic> {
+        self.on_samples_over_time("on --timeline, which counts each CPU's samples")
+    }
+
+    pub fn on_bursts(self) -> Vec<Diagnostic> {
+        self.on_samples_over_time("on --bursts, which counts each CPU's samples by their innermost function")
+    }
+
+    fn on_samples_over_time(mut self, reason: &str) -> Vec<Diagnostic> {
+        self.note(&[LEVELS, &[Flag::Weight, Flag::Nodes]].concat(), reason);
+        // Recursion decides which frames lie within the depth.
+        if !self.given.contains(&Flag::MaxDepth) {
+            self.note(&[Flag::CollapseRecursion], reason);
+        }
         self.notes
     }
 

@@ -9,8 +9,6 @@ use textwrap::core::display_width;
 /// This stands where something was taken out.
 const ELLIPSIS: &str = "..";
 
-/// A name in a call tree is indented with these.
-const INDENT_CHARACTERS: [char; 6] = [' ', '|', '│', '├', '└', '─'];
 /// However deep the indent is, it leaves the name this much room.
 const ROOM_AFTER_INDENT: usize = 16;
 
@@ -22,10 +20,17 @@ pub(super) fn shorten(text: &str, width: usize) -> String {
     if display_width(text) <= width {
         return text.into();
     }
-    let name = text.trim_start_matches(INDENT_CHARACTERS);
+    let name = without_indent(text);
     let indent = &text[..text.len() - name.len()];
     let indent = head(indent, width.saturating_sub(ROOM_AFTER_INDENT.min(display_width(name))));
     format!("{indent}{}", shorten_name(name, width - display_width(indent)))
+}
+
+/// A name in a call tree follows spaces and bars, and a deep one also a number of levels such as `+16`.
+fn without_indent(text: &str) -> &str {
+    let after_levels =
+        text.strip_prefix('+').map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    after_levels.unwrap_or(text).trim_start_matches([' ', '|'])
 }
 
 fn shorten_name(name: &str, width: usize) -> String {

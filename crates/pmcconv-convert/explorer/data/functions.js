@@ -145,7 +145,7 @@ function sampledFunctions(profile, selection, search) {
  * @param {Side} side
  * @returns {FunctionWeights}
  */
-function functionWeights({ tree, frames }, side) {
+export function functionWeights({ tree, frames }, side) {
   const known = weightsOfSides.get(side.self);
   if (known) return known;
   const self = new Float64Array(frames.labels.length);

@@ -6,6 +6,7 @@
 import { shownEvents } from "../view/events.js";
 import { cacheLast } from "./cache.js";
 import { keptStacks, keptTracks, stackFilter, trackFilter } from "./filters.js";
+import { findChanges } from "./findings.js";
 import { viewProblems } from "./problems.js";
 import { NONE } from "./types.js";
 
@@ -25,7 +26,8 @@ export function select(profile, view) {
   const side = newSide(profile, { tracks: trackFilter(view, event), stacks, time: view.time });
   const isComparison = oldEvent !== null || view.oldTime !== null;
   const oldFilter = { tracks: trackFilter(view, oldEvent ?? event), stacks, time: view.oldTime ?? view.time };
-  return { ...side, old: isComparison ? oldSide(profile, oldFilter) : null, problems: viewProblems(profile, view) };
+  const sides = { ...side, old: isComparison ? oldSide(profile, oldFilter) : null };
+  return { ...sides, findings: findChanges(profile, sides, view), problems: viewProblems(profile, view) };
 }
 
 /**

@@ -22,6 +22,7 @@ export const NONE = -1;
  * @property {number} defaultEvent An index into `events`. In a diff it is the old side's.
  * @property {number | null} comparedEvent The new side's event, in a diff.
  * @property {boolean} comparesCounts Whether a comparison is of counts, and not of shares.
+ * @property {Runs | null} runs What a diff compared, and what it found.
  * @property {{times: boolean, cpus: boolean, processes: boolean}} holds
  * @property {boolean} annotate Whether folded stacks mark kernel and inlined frames.
  * @property {number | null} maxDepth The most frames that a stack shows, group labels aside.
@@ -34,6 +35,22 @@ export const NONE = -1;
  * @property {string[]} threads
  * @property {string[]} files
  * @property {Tracks} tracks
+ */
+
+/**
+ * @typedef {object} Runs The runs of a side are one event to the page. Each pair has the old side's entry first.
+ * @property {[number, number]} counts
+ * @property {[number, number] | null} work The work of one run. It is 1 for plain counts, and null for shares.
+ * @property {boolean} hasVerdicts Without enough runs for verdicts, the changes are only beyond sampling error.
+ * @property {(FoundChange & {label: string})[]} changes Those of shares are in points.
+ */
+
+/** @typedef {{self: number | null, total: number | null}} FoundChange What may be noise is null. */
+
+/**
+ * @typedef {object} Findings
+ * @property {"verdicts" | "few runs" | "filtered"} basis Without verdicts, changes are only beyond sampling error.
+ * @property {Map<string, FoundChange>} changes They are by label, and all in one unit.
  */
 
 /**
@@ -131,7 +148,7 @@ export const NONE = -1;
  * @property {Float64Array} total The weight of each node's subtree.
  */
 
-/** @typedef {Side & {old: Side | null, problems: string[]}} Selection */
+/** @typedef {Side & {old: Side | null, findings: Findings, problems: string[]}} Selection */
 
 /**
  * @typedef {object} Lane The samples of a CPU or of a thread name, by bin. The three parts do not overlap.

@@ -18,6 +18,7 @@ export function exampleMeta(change = {}) {
     defaultEvent: 0,
     comparedEvent: null,
     comparesCounts: false,
+    runs: null,
     holds: { times: true, cpus: true, processes: true },
     annotate: false,
     maxDepth: null,

@@ -7,6 +7,7 @@
 import { shareChange } from "../data/change.js";
 import { functionCount, functionRows } from "../data/functions.js";
 import { byId, changeDetector, element, setName, setText } from "./dom.js";
+import { verdictText } from "./finding-text.js";
 import { changeText, countText, shareText } from "./number-text.js";
 import { createShareCell } from "./share-cell.js";
 
@@ -22,9 +23,10 @@ function createRow(profile, onChoose) {
   const self = createShareCell();
   const total = createShareCell();
   const change = element("td", "change");
+  const verdict = element("td", "change verdict");
   const name = element("button", "");
   const file = element("td", "file");
-  const row = element("tr", "", self.cell, total.cell, change, element("td", "name", name), file);
+  const row = element("tr", "", self.cell, total.cell, change, verdict, element("td", "name", name), file);
   let label = "";
   row.addEventListener("click", () => onChoose(label));
 
@@ -44,9 +46,15 @@ function createRow(profile, onChoose) {
       setText(file, shown.file?.split("/").pop() ?? "");
       file.title = shown.file ?? "";
       if (selection.old !== null) {
-        const difference = shareChange(profile, selection, shown.self, shown.oldSelf);
+        const { findings } = selection;
+        const found = findings.changes.get(label)?.self ?? 0;
+        // The command compares the means of the runs' shares, which can differ from the shares of their sums.
+        const isOfMeans = found !== 0 && findings.basis === "verdicts" && !profile.meta.comparesCounts;
+        const difference = isOfMeans ? found / 100 : shareChange(profile, selection, shown.self, shown.oldSelf);
         setText(change, changeText(difference));
-        change.dataset.sign = String(Math.sign(difference));
+        setText(verdict, verdictText(findings, label, "self"));
+        const sign = findings.basis === "verdicts" ? Math.sign(found) : 0;
+        for (const cell of [change, verdict]) cell.dataset.sign = String(sign);
         const oldShare = shareText(shown.oldSelf, selection.old.weight);
         change.title = `Self in old: ${countText(shown.oldSelf)} (${oldShare})`;
       }
@@ -120,6 +128,7 @@ export function createFunctionTable(profile, store) {
     byId("no-functions").hidden = shown.length > 0 || search === "";
     byId("results").style.setProperty("--count-width", `${countText(selection.weight).length}ch`);
     byId("functions").classList.toggle("comparing", selection.old !== null);
+    byId("verdict-note").hidden = selection.old === null || selection.findings.basis === "verdicts";
     for (const key of SORTS) {
       byId(`sort-${key}`).parentElement?.setAttribute("aria-sort", key === sort ? "descending" : "none");
     }

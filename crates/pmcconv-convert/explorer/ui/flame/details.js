@@ -1,5 +1,6 @@
 // What the flame graph says of a box, and of a search.
 
+import { verdictText } from "../finding-text.js";
 import { countText, shareText } from "../number-text.js";
 
 /** @import { Flame, FlameBox, Profile, Selection } from "../../data/types.js" */
@@ -20,7 +21,13 @@ export function boxDetails(box, profile, selection, isFromLeaves) {
   const heading = { title: box.label, subtitle: box.file ?? undefined };
   if (selection.old) {
     const oldTotal = amount(box.oldTotal, selection.old.weight);
-    return { ...heading, facts: [{ name: "Old", value: oldTotal }, { name: "New", value: total }] };
+    const sides = [{ name: "Old", value: oldTotal }, { name: "New", value: total }];
+    const { findings } = selection;
+    if (findings.basis === "verdicts" && box.depth > 0) {
+      const [own, all] = [verdictText(findings, box.label, "self"), verdictText(findings, box.label, "total")];
+      sides.push({ name: "Function", value: `self ${own}, total ${all}` });
+    }
+    return { ...heading, facts: sides };
   }
   const facts = [{ name: "Total", value: total }];
   if (!isFromLeaves) {

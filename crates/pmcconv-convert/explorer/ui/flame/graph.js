@@ -4,12 +4,14 @@ import { flameBoxes } from "../../data/flame.js";
 import { FrameFlag } from "../../data/types.js";
 import { addAnnouncer, addCanvas, addElement, beginDrawing, pointOf, readTheme, watchAppearance } from "../canvas.js";
 import { Colour } from "../colours.js";
+import { caveatText } from "../finding-text.js";
 import { showLegend } from "../legend.js";
 import { createTooltip, spokenText } from "../tooltip.js";
+import { changePalette } from "./change-palette.js";
 import { boxDetails, matchText } from "./details.js";
 import { depthAt, drawBoxes, rectangleOf } from "./draw.js";
 import { boxAt, boxBeside, parentOf, sameBox, widestChildOf } from "./navigation.js";
-import { changePalette, filePalette, modePalette } from "./palette.js";
+import { filePalette, modePalette } from "./palette.js";
 import { createScroller } from "./scroller.js";
 
 /** @import { Flame, FlameBox, Profile, Selection } from "../../data/types.js" */
@@ -55,13 +57,15 @@ export function createFlameGraph(container, profile, store) {
     const flame = flameBoxes(profile, selection, view, MIN_BOX_WIDTH / Math.max(1, container.clientWidth));
     const plainPalette = view.palette === "files" ? filePalette : modePalette;
     const palette = selection.old
-      ? changePalette(flame.boxes, profile, selection, theme.isDark)
+      ? changePalette(flame.boxes, { profile, selection, isFromLeaves: view.reverse, isDark: theme.isDark })
       : plainPalette(flame.boxes);
     picture = { view, selection, flame, palette, theme };
     focused = focused && sameBox(flame.boxes, focused);
 
     const matches = view.search ? [{ name: matchText(flame, selection.old !== null), fill: Colour.MATCH }] : [];
     showLegend(legend, [...matches, ...palette.legend]);
+    const caveat = selection.old && caveatText(selection.findings);
+    if (caveat) addElement(legend, "span", "flame-caveat", caveat);
     scroller.resize(flame.depth + 1, view.inverted);
     if (scroller.overflows()) addElement(legend, "span", "flame-depth", `${flame.depth} frames deep: scroll for more`);
     if (previousView?.reverse !== view.reverse || previousView.zoom.join("\n") !== view.zoom.join("\n")) {

@@ -1,16 +1,12 @@
-// Chooses the colours of a flame graph's boxes: by mode, by file, or by change.
+// Chooses the colours of a flame graph's boxes: by mode or by file.
 
-import { shareChange } from "../../data/change.js";
 import { FrameFlag } from "../../data/types.js";
-import { Colour, FILE_COLOURS, changeColour, modeColour, stableHash } from "../colours.js";
+import { Colour, FILE_COLOURS, modeColour, stableHash } from "../colours.js";
 
-/** @import { FlameBox, Profile, Selection } from "../../data/types.js" */
+/** @import { FlameBox } from "../../data/types.js" */
 /** @import { LegendEntry } from "../legend.js" */
 
 /** @typedef {{colourOf: (box: FlameBox) => string, legend: LegendEntry[]}} Palette */
-
-/** A smaller change never gets the strongest colour, or the noise between equal runs would look like a change. */
-const MIN_FULL_COLOUR_CHANGE = 0.05;
 
 const KERNEL_NAME = "kernel";
 
@@ -55,27 +51,6 @@ export function filePalette(boxes) {
   return {
     colourOf: (box) => (box.file === null ? Colour.NEUTRAL : (colours.get(box.file) ?? Colour.OTHER_FILES)),
     legend,
-  };
-}
-
-/**
- * @param {FlameBox[]} boxes
- * @param {Profile} profile
- * @param {Selection} selection
- * @param {boolean} isDark
- * @returns {Palette}
- */
-export function changePalette(boxes, profile, selection, isDark) {
-  /** @param {FlameBox} box */
-  const changeOf = (box) => shareChange(profile, selection, box.total, box.oldTotal);
-  const greatest = boxes.reduce((most, box) => Math.max(most, Math.abs(changeOf(box))), MIN_FULL_COLOUR_CHANGE);
-  return {
-    colourOf: (box) => changeColour(changeOf(box) / greatest, isDark),
-    legend: [
-      { name: "grew", fill: changeColour(1, isDark) },
-      { name: "unchanged", fill: changeColour(0, isDark) },
-      { name: "shrank", fill: changeColour(-1, isDark) },
-    ],
   };
 }
 

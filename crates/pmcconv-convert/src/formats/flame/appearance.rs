@@ -1,5 +1,6 @@
 //! How one frame of a flame graph is shown.
 
+use crate::units::cut;
 use inferno::flamegraph::color::Color;
 use pmcconv_model::{CallLabel, Frame, folded_name};
 
@@ -33,6 +34,12 @@ impl Appearance {
                 Self { text: folded_name(&frame.label).into(), kind: kind_of(frame), colour: None }
             }
         }
+    }
+
+    /// Adds the figures and the colour of a comparison.
+    pub fn with_figures(self, figures: &str, colour: Color) -> Self {
+        let text = format!("{} [{figures}]", cut(&self.text, MAX_NAME_LEN));
+        Self { text, kind: self.kind, colour: Some(colour) }
     }
 }
 

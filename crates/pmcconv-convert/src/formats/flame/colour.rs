@@ -7,6 +7,9 @@ use std::ops::Range;
 /// The colour of a frame that the palette says nothing about.
 pub(super) const GREY: Color = Color { r: 200, g: 200, b: 200 };
 
+/// The colour of a frame whose change cannot be told from noise.
+pub(super) const NOISE: Color = Color { r: 222, g: 222, b: 222 };
+
 /// Returns a colour that depends on a frame's name and kind alone, so that it repeats from run to run.
 /// User code is warm, the kernel is blue, inlined code is paler, and groups are grey-green.
 pub(super) fn by_kind(name: &str, kind: FrameKind) -> Color {

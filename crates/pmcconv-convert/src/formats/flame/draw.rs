@@ -10,7 +10,7 @@ use super::splice::write_with_banner;
 use crate::sink::Sink;
 use inferno::flamegraph::color::PaletteMap;
 use inferno::flamegraph::{self, Direction, TextTruncateDirection};
-use pmcconv_model::{CallLabel, CallTree, CallValue, Error, printable};
+use pmcconv_model::{CallTree, Error, printable};
 use std::cmp::Reverse;
 
 /// A browser stalls on an SVG with more frames than this.
@@ -29,9 +29,10 @@ pub(super) struct Heading {
 }
 
 /// Draws a tree that has been through [`keep_widest_frames`].
+/// `appearances_of` is given the tree in its final order, and returns one appearance for each node.
 pub(super) fn draw(
     mut tree: CallTree,
-    appearance_of: impl Fn(CallLabel<'_>, CallValue) -> Appearance,
+    appearances_of: impl FnOnce(&CallTree) -> Vec<Appearance>,
     heading: &Heading,
     context: &Context,
     options: &FlameOptions,
@@ -47,8 +48,7 @@ pub(super) fn draw(
     colours.insert(NARROW_FRAMES, GREY);
     colours.insert(BOTTOM_FRAME, GREY);
     let mut names = Vec::with_capacity(tree.nodes().len());
-    for node in tree.nodes() {
-        let appearance = appearance_of(tree.label(node), node.value);
+    for appearance in appearances_of(&tree) {
         let name = frame_name(&appearance);
         if let Some(colour) = appearance.colour {
             colours.insert(&name, colour);

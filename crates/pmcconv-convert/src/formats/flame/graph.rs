@@ -38,20 +38,24 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
                 .push(Diagnostic::warning("no frame has a known file, so all have the same colour"));
         }
         context.legend = colours.legend();
-        draw(tree, |label, _| colours.appearance(label), &heading, &context, options, sink)?;
+        draw(tree, by_label(|label| colours.appearance(label)), &heading, &context, options, sink)?;
     } else {
-        let appearance = |label: CallLabel<'_>, _: CallValue| {
+        let appearance = |label: CallLabel<'_>| {
             let mut appearance = Appearance::new(label, &frames);
             if options.palette.0 == Colouring::Modes {
                 appearance.colour = Some(colour::by_kind(&appearance.text, appearance.kind));
             }
             appearance
         };
-        draw(tree, appearance, &heading, &context, options, sink)?;
+        draw(tree, by_label(appearance), &heading, &context, options, sink)?;
     }
     // Freeing millions of frames takes a while, and the caller need not wait for it.
     rayon::spawn(|| drop(frames));
     Ok(account)
+}
+
+fn by_label(appearance: impl Fn(CallLabel<'_>) -> Appearance) -> impl FnOnce(&CallTree) -> Vec<Appearance> {
+    move |tree| tree.nodes().iter().map(|node| appearance(tree.label(node))).collect()
 }
 
 fn merged_tree(job: &Job<'_>) -> Result<SampledTree, Error> {

@@ -6,8 +6,10 @@
 
 mod appearance;
 mod banner;
+mod change_colours;
 mod chart;
 mod colour;
+mod compared_runs;
 mod comparison;
 mod context;
 mod differential;
@@ -16,8 +18,12 @@ mod file_colours;
 mod graph;
 mod inferno_input;
 pub(crate) mod options;
+mod ratio;
+mod run_scales;
 mod splice;
 
+pub(crate) use compared_runs::{ComparedRuns, FoundChange};
 pub use comparison::Comparison;
 pub(crate) use differential::write_comparison;
 pub(crate) use graph::write;
+pub(crate) use ratio::write_ratio;

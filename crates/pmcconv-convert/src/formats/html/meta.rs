@@ -3,11 +3,11 @@
 use super::collect::Collected;
 use super::options::HtmlOptions;
 use super::tracks::{Track, Tracks};
-use crate::formats::flame::Comparison;
+use crate::formats::flame::ComparedRuns;
 use crate::formats::job::ExportOptions;
 use crate::units::{cut, date, kept_time, sample_unit};
 use indexmap::IndexSet;
-use pmcconv_model::{Cpu, Diagnostic, EventId, Gap, Level, Mark, Profile, View, printable};
+use pmcconv_model::{Account, Cpu, Diagnostic, EventId, Gap, Level, Mark, Profile, View, printable};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
@@ -21,6 +21,9 @@ const MACHINE_FACTS: [&str; 7] =
 const MAX_MARKS: usize = 1000;
 const MAX_MARK_TEXT_LEN: usize = 200;
 
+/// The index of the new side among the events of a comparison.
+const NEW_SIDE: usize = 1;
+
 const KERNEL_TRACK: u8 = 1;
 const IDLE_TRACK: u8 = 2;
 const NO_CPU: i32 = -1;
@@ -31,8 +34,8 @@ pub(super) struct Request<'a> {
     pub view: &'a View,
     pub options: &'a ExportOptions,
     pub html: HtmlOptions,
-    /// How the view's first event is compared with its second, if it is.
-    pub comparison: Option<Comparison>,
+    /// If the page compares the view's events, the runs of each side are one event to it.
+    pub comparison: Option<&'a ComparedRuns>,
 }
 
 impl Request<'_> {
@@ -70,10 +73,11 @@ impl Request<'_> {
                 "flags": html.command.flags,
                 "filters": html.command.filters,
             },
-            "events": Value::from_iter(view.events.iter().map(|&event| self.event(event))),
+            "events": self.events(),
             "defaultEvent": self.default_event(collected),
-            "comparedEvent": self.new_event().map(|event| self.index_of(event)),
-            "comparesCounts": *comparison == Some(Comparison::Counts),
+            "comparedEvent": comparison.map(|_| NEW_SIDE),
+            "comparesCounts": comparison.is_some_and(|runs| runs.work.is_some()),
+            "runs": comparison.map(|runs| compared_runs(runs, view, &collected.account)),
             "holds": {
                 "times": profile.holds.times,
                 "cpus": profile.holds.cpus,
@@ -105,13 +109,12 @@ impl Request<'_> {
         json!({ "level": level, "text": self.options.advice.explain(diagnostic) })
     }
 
-    fn new_event(&self) -> Option<EventId> {
-        self.comparison.and(self.view.events.get(1).copied())
-    }
-
     /// Returns the index of an event among those of the page.
     fn index_of(&self, event: EventId) -> Option<usize> {
-        self.view.events.iter().position(|&other| other == event)
+        match self.comparison {
+            Some(runs) => Some(runs.side_of(self.view, event)),
+            None => self.view.events.iter().position(|&other| other == event),
+        }
     }
 
     fn default_event(&self, collected: &Collected) -> usize {
@@ -124,13 +127,22 @@ impl Request<'_> {
         self.html.default_event.or(busiest).and_then(|event| self.index_of(event)).unwrap_or(0)
     }
 
-    fn event(&self, id: EventId) -> Value {
-        let event = &self.profile.events[id.index()];
-        let is_of_second_input = self.new_event() == Some(id) && self.options.caption.inputs.len() > 1;
+    fn events(&self) -> Vec<Value> {
+        match self.comparison {
+            Some(runs) => runs.sides(self.view).map(|side| self.event(side)).into(),
+            None => self.view.events.chunks(1).map(|event| self.event(event)).collect(),
+        }
+    }
+
+    /// Describes one event, which `runs` has once for each run.
+    fn event(&self, runs: &[EventId]) -> Value {
+        let event = &self.profile.events[runs[0].index()];
+        let samples = runs.iter().map(|run| self.profile.events[run.index()].samples);
+        let is_new = self.comparison.is_some() && self.index_of(runs[0]) == Some(NEW_SIDE);
         json!({
             "name": event.name,
-            "input": usize::from(is_of_second_input),
-            "samples": event.samples,
+            "input": usize::from(is_new && self.options.caption.inputs.len() > 1),
+            "samples": samples.fold(0, u64::saturating_add),
             "unit": sample_unit(event),
             "weightUnit": self.view.weight.unit(event),
         })
@@ -195,6 +207,19 @@ impl Request<'_> {
             "flags": Value::from_iter(tracks().map(track_flags)),
         })
     }
+}
+
+fn compared_runs(runs: &ComparedRuns, view: &View, account: &Account) -> Value {
+    let changes = runs
+        .changes
+        .iter()
+        .map(|(label, found)| json!({ "label": label, "self": found.own, "total": found.total }));
+    json!({
+        "counts": runs.sampled_runs(view, account),
+        "work": runs.work,
+        "hasVerdicts": runs.has_verdicts,
+        "changes": Value::from_iter(changes),
+    })
 }
 
 fn gap(gap: &Gap) -> Value {

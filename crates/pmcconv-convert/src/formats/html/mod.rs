@@ -21,7 +21,7 @@ mod tests;
 mod tracks;
 mod tree;
 
-use super::flame::Comparison;
+use super::flame::ComparedRuns;
 use super::job::{ExportOptions, Job};
 use crate::sink::Sink;
 use meta::Request;
@@ -32,19 +32,16 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     write_page(&Request { profile, view, options, html: options.formats.get(), comparison: None }, sink)
 }
 
-/// Writes a page that compares the two events of `view`.
+/// Writes a page that compares the runs that are the events of `view`.
 pub(crate) fn write_comparison(
     profile: &Profile,
     view: &View,
-    comparison: Comparison,
+    runs: &ComparedRuns,
     options: &ExportOptions,
     sink: Sink<'_>,
 ) -> Result<Account, Error> {
-    if comparison == Comparison::Ratio {
-        return Err(Error::Unavailable("an HTML page shows changes, and not the ratio of two events".into()));
-    }
     let html = options.formats.get();
-    write_page(&Request { profile, view, options, html, comparison: Some(comparison) }, sink)
+    write_page(&Request { profile, view, options, html, comparison: Some(runs) }, sink)
 }
 
 fn write_page(request: &Request<'_>, sink: Sink<'_>) -> Result<Account, Error> {

@@ -24,7 +24,7 @@ pub use crate::formats::flame::Comparison;
 pub use bursts::*;
 pub use by::By;
 pub use cell::Cell;
-pub use compare::{Change, Changes, Measure, RowChange, Runs, Verdict, changes, ratios};
+pub use compare::{Change, Changes, Measure, RowChange, Verdict, changes, ratios, ratios_by};
 pub use compare_pictures::*;
 pub use counters::counters;
 pub use memory::memory;

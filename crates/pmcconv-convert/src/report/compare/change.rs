@@ -70,3 +70,10 @@ pub struct RowChange {
     /// The cells that name the row in a table.
     pub(super) names: Vec<Cell>,
 }
+
+impl RowChange {
+    /// Returns whether the row has a verdict on either of its figures.
+    pub(super) fn has_verdict(&self) -> bool {
+        self.own.has_verdict() || self.total.as_ref().is_some_and(Change::has_verdict)
+    }
+}

@@ -1,13 +1,16 @@
 //! The comparison of two sides, row by row.
 
 use super::change::{Change, RowChange};
+use super::changes_table::title;
 use super::measure::Measure;
 use super::moderated_t::{self, Estimate};
-use super::runs::{RowKey, Runs};
+use super::side::Side;
 use super::two_events;
 use crate::report::by::By;
-use crate::report::sums::{Scope, Sums};
-use foldhash::HashMap;
+use crate::report::cell::Cell;
+use crate::report::sums::{Scope, SumRow, Sums};
+use crate::report::table::Table;
+use foldhash::{HashMap, HashSet};
 use pmcconv_model::{Account, Error, Profile, View, folded_name};
 use std::cmp::Ordering;
 
@@ -18,44 +21,55 @@ pub struct Changes {
     rows: Vec<RowChange>,
     /// The index of each row by its name, if the rows are functions.
     functions: HashMap<String, usize>,
-    pub(super) sides: [SideSummary; 2],
-    pub(super) name_columns: Vec<&'static str>,
+    pub(super) sides: [Side; 2],
+    /// A table without rows, which has the columns that name them.
+    pub(super) blank_table: Table,
     pub(super) has_totals: bool,
 }
 
-/// What is still needed of a side once it is compared.
-#[derive(Clone, Debug)]
-pub(super) struct SideSummary {
-    pub description: String,
-    pub weight_unit: String,
-    pub runs_added: usize,
-    pub runs_with_samples: usize,
-}
-
 impl Changes {
-    /// Compares two sides, which must each have a run, and the same kind of rows.
-    pub fn new(old: &Runs, new: &Runs, measure: Measure) -> Result<Self, Error> {
+    /// Each side needs this many runs for any verdict but [`Unclear`](super::Verdict::Unclear).
+    pub const ENOUGH_RUNS: usize = moderated_t::ENOUGH_RUNS;
+
+    /// Compares runs, of which each is one of the view's events. The first `old_runs` are the old side,
+    /// and the rest the new. A run of which the view keeps nothing is left out.
+    pub fn of_runs(
+        profile: &Profile,
+        view: &View,
+        old_runs: usize,
+        by: &[By],
+        measure: Measure,
+    ) -> Result<(Self, Account), Error> {
+        check_runs(view, old_runs)?;
         measure.check()?;
-        if old.added() == 0 || new.added() == 0 {
-            return Err(Error::Unavailable("a comparison needs a run on each side".into()));
-        }
-        if old.by != new.by {
-            return Err(Error::Unavailable("both sides of a comparison need the same kind of rows".into()));
-        }
-        let has_totals = old.scopes.contains(&Scope::Total);
-        let mut rows = compare_rows(old, new, measure, has_totals);
+        let sums = Sums::by_all(profile, view, by)?;
+        let sides = [0..old_runs, old_runs..view.events.len()]
+            .map(|indexes| Side::new(profile, view, &sums.account, indexes));
+        let has_totals = sums.scopes.contains(&Scope::Total);
+        let are_functions = matches!(by, [] | [By::Function]);
+        // A function's row also names its file, which is no part of what it is called.
+        let name_count = if are_functions { 1 } else { sums.name_columns.len() };
+
+        let test = |measure, scope| test_rows(&sums.rows, &sides, measure, scope);
+        let own = test(measure, Scope::Own);
+        let own_shares = test(Measure::Shares, Scope::Own);
+        let totals = if has_totals { test(measure, Scope::Total) } else { Vec::new() };
+        let row_change = |(index, row): (usize, &SumRow)| RowChange {
+            name: join_names(&row.names[..name_count]),
+            own: own[index].clone(),
+            total: totals.get(index).cloned(),
+            own_share: own_shares[index].clone(),
+            names: row.names.clone(),
+        };
+        let mut rows: Vec<_> = sums.rows.iter().enumerate().map(row_change).collect();
         rows.sort_by(most_telling_first);
+
         let mut functions = HashMap::default();
-        if old.by == [By::Function] {
+        if are_functions {
             functions.extend(rows.iter().enumerate().map(|(index, row)| (row.name.clone(), index)));
         }
-        let sides = [old, new].map(|runs| SideSummary {
-            description: runs.describe(),
-            weight_unit: runs.weight_unit().into(),
-            runs_added: runs.added(),
-            runs_with_samples: runs.len(),
-        });
-        Ok(Self { measure, rows, functions, sides, name_columns: old.name_columns.clone(), has_totals })
+        let blank_table = Table::for_sums(title(&sides, measure), &sums);
+        Ok((Self { measure, rows, functions, sides, blank_table, has_totals }, sums.account))
     }
 
     /// Compares the view's first event, as the one old run, with its second.
@@ -66,13 +80,7 @@ impl Changes {
         measure: Measure,
     ) -> Result<(Self, Account), Error> {
         two_events(view)?;
-        let sums = Sums::new(profile, view, by)?;
-        let [old, new] = [0, 1].map(|event_index| {
-            let mut runs = Runs::new(by);
-            runs.add_sums(profile, view, &sums, event_index);
-            runs
-        });
-        Ok((Self::new(&old, &new, measure)?, sums.account))
+        Self::of_runs(profile, view, 1, &[by], measure)
     }
 
     /// Returns what was compared.
@@ -80,14 +88,19 @@ impl Changes {
         self.measure
     }
 
-    /// Returns how many old and new runs were added, with those that have no samples.
+    /// Returns how many old and new runs were given, with those that have no samples.
     pub fn run_counts(&self) -> [usize; 2] {
-        self.sides.each_ref().map(|side| side.runs_added)
+        self.sides.each_ref().map(|side| side.given)
     }
 
-    /// Returns whether both sides have [`Runs::ENOUGH`] runs with samples, so that there can be verdicts.
+    /// Returns how many old and new runs have samples, and so were compared.
+    pub fn runs_with_samples(&self) -> [usize; 2] {
+        self.sides.each_ref().map(Side::runs_with_samples)
+    }
+
+    /// Returns whether both sides have [enough](Self::ENOUGH_RUNS) runs with samples, so that there can be verdicts.
     pub fn has_enough_runs(&self) -> bool {
-        self.sides.iter().all(|side| side.runs_with_samples >= Runs::ENOUGH)
+        self.runs_with_samples().iter().all(|&runs| runs >= Self::ENOUGH_RUNS)
     }
 
     /// Returns all rows. Those with a verdict come first, and then the largest changes.
@@ -101,39 +114,36 @@ impl Changes {
     }
 }
 
-/// Returns a row for everything that either side has.
-fn compare_rows(old: &Runs, new: &Runs, measure: Measure, has_totals: bool) -> Vec<RowChange> {
-    let only_new = new.rows.keys().filter(|&key| !old.rows.contains_key(key));
-    let keys: Vec<&RowKey> = old.rows.keys().chain(only_new).collect();
-    let test = |measure: Measure, scope: Scope| {
-        let estimate = |key: &&RowKey| {
-            Estimate::new(&measure.series([&old.portions(key, scope), &new.portions(key, scope)]))
-        };
-        let estimates: Vec<_> = keys.iter().map(estimate).collect();
-        moderated_t::test(&estimates, [old.len(), new.len()])
-    };
-    let own = test(measure, Scope::Own);
-    let own_shares = if measure == Measure::Shares { own.clone() } else { test(Measure::Shares, Scope::Own) };
-    let totals = if has_totals { test(measure, Scope::Total) } else { Vec::new() };
+fn check_runs(view: &View, old_runs: usize) -> Result<(), Error> {
+    if old_runs == 0 || old_runs >= view.events.len() {
+        return Err(Error::Unavailable("a comparison needs a run on each side".into()));
+    }
+    if view.events.iter().collect::<HashSet<_>>().len() < view.events.len() {
+        return Err(Error::Unavailable("each run of a comparison needs an event of its own".into()));
+    }
+    Ok(())
+}
 
-    let row = |(index, &key): (usize, &&RowKey)| RowChange {
-        name: key.join(" "),
-        own: own[index].clone(),
-        total: totals.get(index).cloned(),
-        own_share: own_shares[index].clone(),
-        names: old.rows.get(key).unwrap_or_else(|| &new.rows[key]).names.clone(),
-    };
-    keys.iter().enumerate().map(row).collect()
+/// Returns the change of each row in one scope.
+fn test_rows(rows: &[SumRow], sides: &[Side; 2], measure: Measure, scope: Scope) -> Vec<Change> {
+    let [old, new] = sides;
+    let series = |row| measure.series([&old.portions(row, scope), &new.portions(row, scope)]);
+    let estimates: Vec<_> = rows.iter().map(|row| Estimate::new(&series(row))).collect();
+    moderated_t::test(&estimates, sides.each_ref().map(Side::runs_with_samples))
+}
+
+fn join_names(names: &[Cell]) -> String {
+    let names: Vec<_> = names.iter().map(Cell::aligned_text).collect();
+    folded_name(&names.join(" ")).into_owned()
 }
 
 /// A function that changed in itself comes before the callers whose totals changed with it.
 fn most_telling_first(a: &RowChange, b: &RowChange) -> Ordering {
-    let has_total_verdict = |row: &RowChange| row.total.as_ref().is_some_and(Change::has_verdict);
-    let only_in_total = |row: &RowChange| !row.own.has_verdict() && has_total_verdict(row);
+    let verdicts = |row: &RowChange| [row.own.has_verdict(), row.has_verdict()];
     let own_size = |row: &RowChange| row.own.difference().abs();
     let total_size = |row: &RowChange| row.total.as_ref().map_or(0.0, |total| total.difference().abs());
-    (b.own.has_verdict().cmp(&a.own.has_verdict()))
-        .then(only_in_total(b).cmp(&only_in_total(a)))
+    verdicts(b)
+        .cmp(&verdicts(a))
         .then(own_size(b).total_cmp(&own_size(a)))
         .then(total_size(b).total_cmp(&total_size(a)))
 }

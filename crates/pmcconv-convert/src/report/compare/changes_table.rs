@@ -1,19 +1,30 @@
 //! The table of a comparison.
 
-use super::change::{Change, RowChange};
+use super::change::{Change, RowChange, Verdict};
 use super::changes::Changes;
 use super::measure::Measure;
-use super::runs::Runs;
+use super::side::Side;
 use crate::report::cell::Cell;
 use crate::report::table::{SCREENFUL, Table};
 
 /// The largest figure for a unit of work is shown with this many digits, and the others in line with it.
 const DIGITS_PER_WORK: f64 = 5.0;
 
+pub(super) fn title(sides: &[Side; 2], measure: Measure) -> String {
+    let [old, new] = sides;
+    let samples = format!("{} → {}", old.description, new.description);
+    let unit = &new.weight_unit;
+    match measure {
+        Measure::PerWork { old, new } => format!("{samples}; {unit} per unit of work ({old} → {new} a run)"),
+        Measure::Counts if old.given > 1 || new.given > 1 => format!("{samples}; mean {unit} a run"),
+        Measure::Counts | Measure::Shares => samples,
+    }
+}
+
 impl Changes {
     /// Makes the table, whose rows are in the order of [`rows`](Self::rows).
     pub fn table(&self) -> Table {
-        let mut table = Table::with_names(self.title(), &self.name_columns, &[]);
+        let mut table = self.blank_table.clone();
         table.columns.extend(self.figure_columns("self"));
         if self.has_totals {
             table.columns.extend(self.figure_columns("total"));
@@ -30,20 +41,50 @@ impl Changes {
         table.rows = self.rows().iter().map(|row| notation.cells(row)).collect();
         let with_verdicts = self.rows().iter().filter(|row| row.own.has_verdict()).count();
         table.default_top = Some(with_verdicts.max(SCREENFUL / 2));
-        //LAYOUT
+        table.notes.push(if self.has_enough_runs() { self.count_verdicts() } else { advice_to_repeat() });
+        self.lay_out(&mut table);
         table
     }
 
-    fn title(&self) -> String {
-        let [old, new] = &self.sides;
-        let sides = format!("{} → {}", old.description, new.description);
-        let unit = &new.weight_unit;
-        match self.measure() {
-            Measure::PerWork { old, new } => {
-                format!("{sides}; {unit} per unit of work ({old} → {new} a run)")
+    /// Arranges the text so that the change, its interval, the verdict and the name fit a terminal.
+    fn lay_out(&self, table: &mut Table) {
+        let layout = &mut table.layout;
+        let [old_self, new_self, change_self] = self.figure_columns("self");
+        let [old_total, new_total, change_total] = self.figure_columns("total");
+        layout.rename(&old_self, "old");
+        layout.rename(&new_self, "new");
+        layout.rename(&change_self, "change");
+        layout.rename(&change_total, "total");
+        layout.rename("change_low", "low");
+        layout.rename("change_high", "high");
+        layout.rename("beyond_sampling_error", "beyond");
+        layout.hide(&["total_change_low", "total_change_high"]);
+        layout.spare(&[&old_total, &new_total]);
+        if layout.names == ["file", "function"] {
+            layout.spare(&["file"]);
+        }
+        if self.has_enough_runs() {
+            layout.hide(&["beyond_sampling_error"]);
+            //LATE
+            layout.spare(&["total_verdict", &change_total]);
+        } else {
+            layout.hide(&["change_low", "change_high", "total_verdict"]);
+            layout.spare(&[&change_total]);
+        }
+    }
+
+    fn count_verdicts(&self) -> String {
+        let count = |verdict| self.rows().iter().filter(|row| row.own.verdict == verdict).count();
+        match [Verdict::Grew, Verdict::Shrank, Verdict::Unclear].map(count) {
+            [0, 0, _] if self.rows().iter().any(RowChange::has_verdict) => {
+                "Only totals changed by more than the noise between runs.".into()
             }
-            Measure::Counts if self.run_counts() != [1, 1] => format!("{sides}; mean {unit} a run"),
-            Measure::Counts | Measure::Shares => sides,
+            [0, 0, _] => "No change can be told from the noise between runs.".into(),
+            [grew, shrank, unclear] => {
+                format!(
+                    "{grew} grew, {shrank} shrank, and {unclear} cannot be told from the noise between runs."
+                )
+            }
         }
     }
 
@@ -65,6 +106,14 @@ impl Changes {
             }
         }
     }
+}
+
+fn advice_to_repeat() -> String {
+    format!(
+        "* marks a change beyond sampling error, which identical runs often show too. \
+         For a verdict, repeat each run at least {} times.",
+        Changes::ENOUGH_RUNS
+    )
 }
 
 /// How the figures of a measure are written.

@@ -1,7 +1,7 @@
 //! Comparisons: old runs against new ones, or one counter divided by another.
 //!
-//! [`Runs`] holds the sums of one side. [`Changes`] tests each row of two sides, and both the table and
-//! the pictures are made from it.
+//! [`Changes`] tests each row of two sides. Both the table and the pictures are made from it, so that
+//! they cannot disagree.
 
 mod change;
 mod changes;
@@ -9,14 +9,13 @@ mod changes_table;
 mod measure;
 mod moderated_t;
 mod ratios;
-mod runs;
+mod side;
 mod student;
 
 pub use change::{Change, RowChange, Verdict};
 pub use changes::Changes;
 pub use measure::Measure;
-pub use ratios::ratios;
-pub use runs::Runs;
+pub use ratios::{ratios, ratios_by};
 
 use super::by::By;
 use super::table::Table;

@@ -2,11 +2,12 @@
 //!
 //! Identical runs differ by more than sampling explains. A row's *dispersion* is its variance between
 //! runs, as a multiple of the variance of sampling. A few runs measure it poorly, so it is drawn towards
-//! what rows of like size have: this is the moderated t-test. The Benjamini-Hochberg procedure then
+//! what the other rows have: this is the moderated t-test. The Benjamini-Hochberg procedure then
 //! corrects for the number of rows.
 
 use super::change::{Change, Verdict};
 use super::student::Student;
+use std::cmp::Reverse;
 
 /// With fewer runs on a side, one odd run decides what the noise seems to be.
 pub(super) const ENOUGH_RUNS: usize = 3;
@@ -21,8 +22,12 @@ const MIN_SAMPLES: u64 = 10;
 /// What other rows say of a row's dispersion counts as much as this many more runs.
 const PRIOR_DEGREES_OF_FREEDOM: usize = 4;
 
-/// A row's dispersion is drawn towards that of this many rows, the nearest in size.
-const PEERS: usize = 11;
+/// This many of the largest rows show how much the runs usually vary. Smaller rows show only sampling.
+const LARGE_ROWS: usize = 21;
+
+/// In the mean of all rows, one counts for at most this many times the dispersion that is usual at its
+/// size. Otherwise a single erratic row, such as a spinning lock, would hide every change in the others.
+const MAX_TIMES_USUAL: f64 = 10.0;
 
 /// A row's figure in one run.
 pub(super) struct Observation {
@@ -50,8 +55,8 @@ pub(super) struct Estimate {
 
 impl Estimate {
     pub fn new(series: &Series) -> Self {
-        let old = Side::new(&series.old);
-        let new = Side::new(&series.new);
+        let old = Summary::new(&series.old);
+        let new = Summary::new(&series.new);
         let sampling_variance = old.variance_of_mean + new.variance_of_mean;
         Self {
             old: old.mean,
@@ -72,9 +77,9 @@ impl Estimate {
     }
 }
 
-/// The summary of one side of a [`Series`].
+/// The mean and the spread of one side of a [`Series`].
 #[derive(Default)]
-struct Side {
+struct Summary {
     mean: f64,
     /// The variance that sampling alone gives the mean.
     variance_of_mean: f64,
@@ -84,7 +89,7 @@ struct Side {
     expected_squares: f64,
 }
 
-impl Side {
+impl Summary {
     fn new(runs: &[Observation]) -> Self {
         if runs.is_empty() {
             return Self { variance_of_mean: f64::NAN, ..Self::default() };
@@ -135,31 +140,30 @@ pub(super) fn test(rows: &[Estimate], run_counts: [usize; 2]) -> Vec<Change> {
     changes
 }
 
-/// Returns each row's dispersion, drawn towards its peers'. None is below 1, however alike the runs are.
+/// Returns each row's dispersion, drawn towards the mean. None is below 1, however alike the runs are.
 fn moderated_dispersions(rows: &[Estimate], own_degrees: usize) -> Vec<f64> {
-    let mut by_size: Vec<_> = (0..rows.len()).filter(|&index| rows[index].can_be_tested()).collect();
-    by_size.sort_by_key(|&index| rows[index].samples);
+    let mean = mean_dispersion(rows);
     let own_say = own_degrees as f64 / (own_degrees + PRIOR_DEGREES_OF_FREEDOM) as f64;
-    let peer_count = PEERS.min(by_size.len());
-
-    let mut dispersions = vec![1.0; rows.len()];
-    for (rank, &index) in by_size.iter().enumerate() {
-        let first_peer = rank.saturating_sub(PEERS / 2).min(by_size.len() - peer_count);
-        let peers = by_size[first_peer..][..peer_count].iter().map(|&peer| &rows[peer]);
-        let row = &rows[index];
-        let expected = expected_dispersion(row, peers);
-        dispersions[index] = (own_say * row.dispersion + (1.0 - own_say) * expected).max(1.0);
-    }
-    dispersions
+    let moderate = |row: &Estimate| own_say * row.dispersion + (1.0 - own_say) * mean;
+    rows.iter().map(|row| if row.can_be_tested() { moderate(row).max(1.0) } else { 1.0 }).collect()
 }
 
-/// A function's cost varies between runs by some percentage of itself, which more samples do not
-/// shrink. So dispersion above 1 grows in step with the samples, at a rate that the peers show.
-fn expected_dispersion<'a>(row: &Estimate, peers: impl Iterator<Item = &'a Estimate>) -> f64 {
-    let mut rates: Vec<_> = peers.map(|peer| (peer.dispersion - 1.0) / peer.samples as f64).collect();
-    rates.sort_by(f64::total_cmp);
-    let median_rate = rates[rates.len() / 2];
-    1.0 + median_rate.max(0.0) * row.samples as f64
+fn mean_dispersion(rows: &[Estimate]) -> f64 {
+    let mut tested: Vec<_> = rows.iter().filter(|row| row.can_be_tested()).collect();
+    if tested.is_empty() {
+        return 1.0;
+    }
+    tested.sort_by_key(|row| Reverse(row.samples));
+    // A function's cost varies between runs by some percentage of itself, which more samples do not
+    // shrink. So dispersion above 1 grows in step with the samples.
+    let excess_per_sample = |row: &&Estimate| (row.dispersion - 1.0).max(0.0) / row.samples as f64;
+    let mut excesses: Vec<_> = tested.iter().take(LARGE_ROWS).map(excess_per_sample).collect();
+    excesses.sort_by(f64::total_cmp);
+    let median_excess = excesses[excesses.len() / 2];
+
+    let usual = |row: &Estimate| 1.0 + median_excess * row.samples as f64;
+    let capped = tested.iter().map(|row| row.dispersion.min(MAX_TIMES_USUAL * usual(row)));
+    capped.sum::<f64>() / tested.len() as f64
 }
 
 /// Returns how many standard errors a difference must exceed, by the Benjamini-Hochberg procedure.

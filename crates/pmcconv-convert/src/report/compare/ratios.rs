@@ -21,9 +21,20 @@ fn amounts(row: &SumRow, scope: Scope) -> [Amount; 2] {
 /// Lists the weight of the view's first event, `a`, divided by that of its second, `b`.
 /// Rows that have a ratio come first.
 pub fn ratios(profile: &Profile, view: &View, by: By) -> Result<(Table, Account), Error> {
+    ratios_by(profile, view, &[by])
+}
+
+/// Lists what [`ratios`] lists, with a row for each combination of `by`.
+pub fn ratios_by(profile: &Profile, view: &View, by: &[By]) -> Result<(Table, Account), Error> {
     let events = two_events(view)?;
-    let sums = Sums::new(profile, view, by)?;
-    let mut table = Table::with_names(ratio_title(profile, events, &sums.account), &sums.name_columns, &[]);
+    let sums = Sums::by_all(profile, view, by)?;
+    let mut table = Table::for_sums(ratio_title(profile, events, &sums.account), &sums);
+    table.layout.spare(&["total_a_samples", "total_b_samples"]);
+    if table.layout.names == ["file", "function"] {
+        table.layout.spare(&["file"]);
+    }
+    table.layout.rename("a_samples", "a");
+    table.layout.rename("b_samples", "b");
     table.default_top = Some(SCREENFUL);
     for &scope in sums.scopes {
         let prefix = if scope == Scope::Total { "total_" } else { "" };

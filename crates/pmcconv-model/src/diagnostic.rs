@@ -59,11 +59,20 @@ pub enum DiagnosticKind {
     NarrowChart,
     /// An output gave up some detail to stay within its size.
     Coarsened,
+    /// Stacks lack their outermost frames, which [`crate::graft`] may restore.
+    CutStacks,
+    /// Cut stacks were completed, so some frames are inferred.
+    Grafted,
+    /// Some cut stacks could not be completed.
+    NotGrafted {
+        /// Whether unnamed frames stood in the way.
+        lacks_names: bool,
+    },
 }
 
 impl DiagnosticKind {
-    /// Whether it says that the recording is incomplete or that the files are wrong. A picture carries
-    /// such a warning with it, since it would mislead whoever sees it without.
+    /// Whether it says that the recording is incomplete, that the files are wrong, or that frames are
+    /// inferred. A picture carries it along, since it would mislead whoever sees it without.
     pub fn belongs_on_a_picture(&self) -> bool {
         matches!(
             self,
@@ -71,6 +80,8 @@ impl DiagnosticKind {
                 | Self::LostSamples
                 | Self::WrongFile { .. }
                 | Self::MissingFiles { .. }
+                | Self::Grafted
+                | Self::NotGrafted { .. }
         )
     }
 }

@@ -30,6 +30,7 @@ pub use error::Error;
 pub use profile::batch::Batch;
 pub use profile::event::{Event, NameOrigin};
 pub use profile::frame::{Detail, Frame};
+pub use profile::graft::graft;
 pub use profile::ids::{Cpu, EventId, FrameId, GroupId, ImageId, ProcessId, ThreadId};
 pub use profile::image::{Image, Presence};
 pub use profile::location::Location;

@@ -55,6 +55,10 @@ fn for_diagnostic(kind: &DiagnosticKind) -> String {
         DiagnosticKind::Coarsened => {
             ". For more detail, raise --max-size, or keep fewer samples with --time or another filter".into()
         }
+        DiagnosticKind::CutStacks => ". --graft infers those from the other stacks".into(),
+        DiagnosticKind::NotGrafted { lacks_names: true } => {
+            ". In a recording, --root DIR names frames, and --addresses lets them match without names".into()
+        }
         _ => String::new(),
     }
 }

@@ -5,6 +5,7 @@ use crate::error::Error;
 use crate::page::Origin;
 use crate::profile::Profile;
 use pmcconv_convert::{ImportOptions, Input, InputFormat, import};
+use pmcconv_model::Naming;
 use pmcconv_symbols::{Finder, Search};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -44,6 +45,13 @@ impl Reader {
     /// Sets the format, which is otherwise found from the first bytes.
     pub fn format(mut self, format: InputFormat) -> Self {
         self.options.format = Some(format);
+        self
+    }
+
+    /// Gives cut stacks their lost callers, where the other stacks show only one way to reach them. The
+    /// profile's diagnostics say how many samples that completed.
+    pub fn graft(mut self) -> Self {
+        self.options.graft = Some(Naming::default());
         self
     }
 

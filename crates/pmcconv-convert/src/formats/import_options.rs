@@ -2,7 +2,7 @@
 
 use super::format_options::FormatOptions;
 use super::raw_pc::options::RawPc;
-use pmcconv_model::Cpu;
+use pmcconv_model::{Cpu, Naming};
 use pmcconv_symbols::Finder;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -42,6 +42,8 @@ pub struct ImportOptions {
     pub event_names: BTreeMap<u64, String>,
     /// The node of each CPU, in place of what the input says.
     pub nodes: BTreeMap<Cpu, u32>,
+    /// Completes cut stacks with [`pmcconv_model::graft`], which compares frames by this naming.
+    pub graft: Option<Naming>,
     /// How to read raw addresses.
     pub raw_pc: RawPc,
     /// The options of any other single format.
@@ -58,6 +60,7 @@ impl fmt::Debug for ImportOptions {
             .field("period", &self.period)
             .field("event_names", &self.event_names)
             .field("nodes", &self.nodes)
+            .field("graft", &self.graft)
             .field("raw_pc", &self.raw_pc)
             .field("formats", &self.formats)
             .finish_non_exhaustive()

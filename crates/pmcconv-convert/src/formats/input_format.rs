@@ -9,7 +9,7 @@ use super::unused_options::FreshImport;
 use crate::builder::event_names::make_names_unique;
 use crate::input::Input;
 use crate::input::text_head::TextHead;
-use pmcconv_model::{Diagnostic, Error, NameOrigin, Profile};
+use pmcconv_model::{Diagnostic, Error, NameOrigin, Profile, graft};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 
@@ -26,6 +26,9 @@ pub fn import(input: Input, options: &ImportOptions) -> Result<Imported, Error> 
     make_names_unique(&mut profile.events);
     if !options.nodes.is_empty() {
         profile.nodes.clone_from(&options.nodes);
+    }
+    if let Some(naming) = options.graft {
+        graft(&mut profile, naming)?;
     }
     let takes = format.importer().takes;
     let fresh = FreshImport { format, takes, head: &head, options, profile: &profile };

@@ -5,6 +5,7 @@
 pub(crate) mod batch;
 pub(crate) mod event;
 pub(crate) mod frame;
+pub(crate) mod graft;
 pub(crate) mod ids;
 pub(crate) mod image;
 pub(crate) mod location;

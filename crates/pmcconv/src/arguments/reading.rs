@@ -19,6 +19,7 @@ pub(crate) fn reading(options: &ImportOptions) -> Arguments {
     if !options.nodes.is_empty() {
         arguments.each("--nodes", [nodes(&options.nodes)]);
     }
+    arguments.switch("--graft", options.graft.is_some());
     add_raw_pc(&mut arguments, &options.raw_pc);
     arguments
 }

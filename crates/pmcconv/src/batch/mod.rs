@@ -32,7 +32,8 @@ const INPUTS_LISTED: usize = 10;
 
 pub fn run(action: &dyn Action, args: &CommonArgs, console: &Console) -> anyhow::Result<Status> {
     args.view.check()?;
-    let importer = Importer { options: args.reading.options(&[])?, is_strict: args.reading.strict };
+    let importer =
+        Importer { options: args.reading.options_for(&args.view, &[])?, is_strict: args.reading.strict };
     let discovery = discover(args, importer.options.format, console)?;
     for failure in &discovery.failures {
         console.error(failure);

@@ -3,11 +3,12 @@
 use super::flag::{Flag, given};
 use super::usage::usage;
 use super::values::{self, EventName, ImageArg};
+use super::view::ViewArgs;
 use crate::reader::{KernelPlace, check_folders, with_kernel_folder};
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use pmcconv_convert::{ByteOrder, ImportOptions, InputFormat, RawPc, WordSize};
-use pmcconv_model::{Cpu, Diagnostic};
+use pmcconv_model::{Cpu, Diagnostic, Naming};
 use pmcconv_symbols::{Finder, Search};
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -50,6 +51,9 @@ pub struct ReadingArgs {
     /// The CPUs of each NUMA node in turn, such as 0-15:16-31
     #[arg(long, value_name = "CPUS:CPUS", value_parser = values::nodes)]
     nodes: Option<BTreeMap<Cpu, u32>>,
+    /// Give cut stacks their lost callers, where the other stacks show only one way to reach them
+    #[arg(long)]
+    graft: bool,
 
     /// An ELF or Mach-O file that names addresses, and where its lowest segment was loaded
     #[arg(long, value_name = "FILE[@ADDRESS]", value_parser = OsStringValueParser::new().map(values::image))]
@@ -83,6 +87,14 @@ impl ReadingArgs {
         options.period = self.period;
         options.event_names = self.event_name.iter().map(|event| (event.id, event.name.clone())).collect();
         options.nodes = self.nodes.clone().unwrap_or_default();
+        options.graft = self.graft.then(Naming::default);
+        Ok(options)
+    }
+
+    /// Returns [`Self::options`], with which `--graft` compares frames as `view` names them.
+    pub fn options_for(&self, view: &ViewArgs, first_roots: &[PathBuf]) -> anyhow::Result<ImportOptions> {
+        let mut options = self.options(first_roots)?;
+        options.graft = self.graft.then(|| view.naming());
         Ok(options)
     }
 
@@ -96,6 +108,7 @@ impl ReadingArgs {
             self.clock_hz.is_some().then_some(Flag::ClockHz),
             self.period.is_some().then_some(Flag::Period),
             self.nodes.is_some().then_some(Flag::Nodes),
+            self.graft.then_some(Flag::Graft),
         ])
     }
 

@@ -253,7 +253,7 @@ impl ViewArgs {
         filter
     }
 
-    fn naming(&self) -> Naming {
+    pub(super) fn naming(&self) -> Naming {
         let mut naming = Naming::default();
         naming.inline = !self.no_inline;
         naming.demangle = !self.no_demangle;

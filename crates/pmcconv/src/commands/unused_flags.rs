@@ -17,8 +17,9 @@ const FILES: &[Flag] = &[Flag::Root, Flag::KernelDir, Flag::DebugDir];
 const LEVELS: &[Flag] = &[Flag::GroupBy, Flag::Threads];
 /// These take frames out of a stack.
 const DEPTH: &[Flag] = &[Flag::MaxDepth, Flag::CollapseRecursion];
-/// These name frames, and so also decide what `--focus` and `--ignore` match.
-const NAMES: &[Flag] = &[Flag::NoInline, Flag::NoDemangle, Flag::Parameters, Flag::Lines, Flag::Addresses];
+/// These name or add frames, and so also decide what `--focus` and `--ignore` match.
+const NAMES: &[Flag] =
+    &[Flag::NoInline, Flag::NoDemangle, Flag::Parameters, Flag::Lines, Flag::Addresses, Flag::Graft];
 
 /// Collects a note for each reason why flags that were given have no effect.
 pub struct UnusedFlags<'a> {

@@ -12,7 +12,7 @@ use crate::input::store::Store;
 use crate::input::text_head::TextHead;
 use crate::limits;
 use foldhash::{HashMap, HashSet};
-use pmcconv_model::{Diagnostic, Error, Event, EventId, Location, NameOrigin, Profile};
+use pmcconv_model::{Diagnostic, DiagnosticKind, Error, Event, EventId, Location, NameOrigin, Profile};
 
 pub(crate) const NAME: &str = "callgraph";
 
@@ -286,8 +286,9 @@ impl CutDetector {
         if cut_samples == 0 || depth < SHALLOWEST_CUT {
             return None;
         }
-        Some(Diagnostic::warning(format!(
+        let message = format!(
             "{cut_samples} samples look cut at a depth of {depth} (pmcstat -z), and so lack their outermost frames"
-        )))
+        );
+        Some(Diagnostic::warning(message).of_kind(DiagnosticKind::CutStacks))
     }
 }

@@ -80,6 +80,6 @@ fn is_shown(diagnostic: &Diagnostic) -> bool {
         Level::Warning => {
             diagnostic.kind.belongs_on_a_picture() || diagnostic.kind == DiagnosticKind::NarrowChart
         }
-        _ => false,
+        _ => diagnostic.kind == DiagnosticKind::Grafted,
     }
 }

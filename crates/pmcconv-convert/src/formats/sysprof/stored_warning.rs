@@ -21,15 +21,17 @@ enum StoredKind {
     WrongFile {
         is_kernel: bool,
     },
+    Grafted,
     /// A later version wrote a kind that this one does not know.
     #[serde(other)]
     Other,
 }
 
 impl StoredWarning {
-    /// Returns `None` unless the diagnostic warns of an incomplete recording, lost samples or a wrong file.
+    /// Returns `None` unless the diagnostic warns of an incomplete recording, lost samples or a wrong file,
+    /// or says that frames are inferred.
     pub fn of(diagnostic: &Diagnostic) -> Option<Self> {
-        if diagnostic.level == Level::Note {
+        if diagnostic.level == Level::Note && diagnostic.kind != DiagnosticKind::Grafted {
             return None;
         }
         let kind = match diagnostic.kind.clone() {
@@ -38,6 +40,7 @@ impl StoredWarning {
             }
             DiagnosticKind::LostSamples => StoredKind::LostSamples,
             DiagnosticKind::WrongFile { is_kernel } => StoredKind::WrongFile { is_kernel },
+            DiagnosticKind::Grafted => StoredKind::Grafted,
             _ => return None,
         };
         Some(Self { message: diagnostic.message.clone(), kind })
@@ -57,6 +60,7 @@ impl StoredWarning {
                 }
                 DiagnosticKind::WrongFile { is_kernel }
             }
+            StoredKind::Grafted => return Diagnostic::note(message).of_kind(DiagnosticKind::Grafted),
             StoredKind::Other => DiagnosticKind::Other,
         };
         Diagnostic::warning(message).of_kind(kind)

@@ -25,7 +25,7 @@ impl From<SortArg> for Sort {
 
 #[derive(Args)]
 #[command(next_help_heading = "Reports")]
-#[command(group = ArgGroup::new("kind").args(["callers", "callees", "calls", "ratio", "timeline", "bursts", "memory", "counters"]))]
+#[command(group = ArgGroup::new("kind").args(["callers", "callees", "calls", "tree", "ratio", "timeline", "bursts", "memory", "counters"]))]
 pub struct ReportArgs {
     /// Show who calls this function
     #[arg(long, value_name = "PATTERN", conflicts_with = "by")]
@@ -36,6 +36,9 @@ pub struct ReportArgs {
     /// Show both
     #[arg(long, value_name = "PATTERN", conflicts_with = "by")]
     pub calls: Option<Pattern>,
+    /// Show the call tree, the heaviest callees first
+    #[arg(long, conflicts_with = "by")]
+    pub tree: bool,
     /// Divide one event by another, weighted by their periods
     #[arg(long, value_name = "A/B", conflicts_with_all = ["event", "all_events"])]
     pub ratio: Option<String>,

@@ -31,6 +31,7 @@ enum ReportKind {
         function: Pattern,
         direction: Direction,
     },
+    Tree,
     /// `events` is `A/B`.
     Ratio {
         events: String,
@@ -52,6 +53,8 @@ impl Report {
             ReportKind::Neighbours { function, direction: Direction::Callees }
         } else if let Some(function) = args.calls {
             ReportKind::Neighbours { function, direction: Direction::Both }
+        } else if args.tree {
+            ReportKind::Tree
         } else if let Some(events) = args.ratio {
             if !events.contains('/') {
                 return Err(usage("--ratio takes two events, as A/B"));
@@ -109,6 +112,7 @@ impl Report {
 
     fn write_table(&self, selection: &Selection<'_>, view: &View, sink: Sink<'_>) -> Result<Account, Error> {
         let profile = &selection.imported.profile;
+        let options = self.table_options(selection);
         let counters = || (report::counters(profile, view), Account::default());
         let (table, account) = match &self.kind {
             ReportKind::Shares { .. } if has_only_counters(profile) => counters(),
@@ -118,13 +122,14 @@ impl Report {
             ReportKind::Neighbours { function, direction } => {
                 report::neighbours(profile, view, function, *direction)?
             }
+            ReportKind::Tree => report::tree(profile, view, &options)?,
             ReportKind::Ratio { by, .. } => report::ratios(profile, view, *by)?,
             ReportKind::Timeline { step } => report::timeline(profile, view, *step)?,
             ReportKind::Bursts => report::bursts(profile, view)?,
             ReportKind::Memory => report::memory(profile, view, &self.table.by)?,
             ReportKind::Counters => counters(),
         };
-        table.write_with(&self.table_options(selection), sink)?;
+        table.write_with(&options, sink)?;
         Ok(account)
     }
 
@@ -140,6 +145,7 @@ impl BatchCommand for Report {
             ReportKind::Shares { by } => unused.on_table(by),
             ReportKind::Ratio { by, .. } => unused.on_table(&[*by]),
             ReportKind::Neighbours { .. } => unused.on_neighbours(),
+            ReportKind::Tree => unused.on_tree(),
             ReportKind::Timeline { .. } => unused.on_timeline(),
             ReportKind::Bursts => unused.on_bursts(),
             ReportKind::Memory => unused.on_memory_table(&self.table.by),

@@ -16,7 +16,7 @@ const FILES: &[Flag] = &[Flag::Root, Flag::KernelDir, Flag::DebugDir];
 /// These put levels above each stack.
 const LEVELS: &[Flag] = &[Flag::GroupBy, Flag::Threads];
 /// These take frames out of a stack.
-const DEPTH: &[Flag] = &[Flag::MaxDepth, Flag::CollapseRecursion];
+const DEPTH: &[Flag] = &[Flag::MaxDepth, Flag::CollapseRecursion, Flag::Hide];
 /// These name or add frames, and so also decide what `--focus` and `--ignore` match.
 const NAMES: &[Flag] =
     &[Flag::NoInline, Flag::NoDemangle, Flag::Parameters, Flag::Lines, Flag::Addresses, Flag::Graft];
@@ -82,6 +82,7 @@ impl<'a> UnusedFlags<'a> {
             let reason = format!("{output}, which copies the log's records");
             self.note(&[Flag::Weight], &reason);
             self.note_names(DEPTH, &reason);
+            self.note_show_from();
         }
         // A page saves folded stacks.
         if format != OutputFormat::FOLDED && format != OutputFormat::HTML {
@@ -115,6 +116,11 @@ impl<'a> UnusedFlags<'a> {
 
     pub fn on_neighbours(mut self) -> Vec<Diagnostic> {
         self.note(&[LEVELS, &[Flag::Nodes]].concat(), "on a table of callers or callees");
+        self.notes
+    }
+
+    pub fn on_tree(mut self) -> Vec<Diagnostic> {
+        self.note(&[LEVELS, &[Flag::Nodes]].concat(), "on --tree, which has no levels above its stacks");
         self.notes
     }
 
@@ -152,6 +158,7 @@ impl<'a> UnusedFlags<'a> {
     pub fn on_dump(mut self) -> Vec<Diagnostic> {
         let others = [Flag::Weight, Flag::Annotate, Flag::Nodes];
         self.note(&[LEVELS, &others].concat(), "on a dump, which shows each record by itself");
+        self.note_show_from();
         let reason = "on the dump of a log or a capture, which shows records as they are";
         if self.view.has_filters() {
             self.note_names(DEPTH, reason);
@@ -177,6 +184,13 @@ impl<'a> UnusedFlags<'a> {
 
     fn note_annotate(&mut self) {
         self.note(&[Flag::Annotate], "here; it marks the frames of folded stacks");
+    }
+
+    fn note_show_from(&mut self) {
+        self.note(
+            &[Flag::ShowFrom],
+            "on the frames of a record, which stays whole; it only chooses the samples",
+        );
     }
 
     fn note_nodes(&mut self) {

@@ -27,9 +27,9 @@ pub(super) fn write(table: &Table, options: &TableOptions, sink: &mut impl Write
             Losses::default()
         }
     };
-    if losses.has_lost_figures
-        && let Some(narrow_form) = &table.layout.narrow_form
-    {
+    let is_too_wide =
+        losses.has_lost_figures || (options.width.is_none() && table.layout.prefers_narrow_form);
+    if is_too_wide && let Some(narrow_form) = &table.layout.narrow_form {
         return write(narrow_form, options, sink);
     }
 
@@ -64,7 +64,8 @@ fn arrange_columns<'a>(table: &'a Table, rows: &[Vec<Cell>]) -> Vec<Column<'a>> 
             columns.push(Column::new(key, role, rows.iter().map(|row| &row[index])));
         }
     }
-    columns.sort_by_key(|column| place_among_names(column.key));
+    let place_among_late = |key: &str| table.layout.late.iter().position(|late| late == key);
+    columns.sort_by_key(|column| (place_among_names(column.key), place_among_late(column.key)));
     columns
 }
 

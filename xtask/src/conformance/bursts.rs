@@ -1,17 +1,25 @@
-//! `report --bursts` finds the bursts that are planted in seeded profiles, and none in steady ones.
+//! `report --bursts` finds the bursts that are planted in seeded logs, and none in steady ones.
 
 use super::suite::Suite;
 use crate::shell::Run;
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
+use pmclog::{
+    Allocate, ByteOrder, CallChain, CounterId, Generation, Initialize, Layout, Record, Stamp, WordSize,
+    Writer,
+};
 use rayon::prelude::*;
 use serde_json::Value;
-use std::fmt::Write;
 use std::ops::Range;
 
 const CPUS: u32 = 8;
 const DURATION: u32 = 10_000;
 const FUNCTIONS: usize = 60;
+
+const TICKS_PER_SECOND: u32 = 1000;
+const COUNTER: CounterId = CounterId(0x0F00);
+const SOFT_EVENT: u32 = 0x2_0000;
+const KERNEL: u64 = 0xFFFF_FFFF_8020_0000;
 
 const STEADY_SEEDS: u64 = 10;
 const MAX_FALSE_ALARM_PERCENT: usize = 5;
@@ -48,7 +56,7 @@ pub fn check(suite: &Suite) -> Result<String> {
     let alarms: Vec<_> = steady.iter().zip(&found).filter(|(_, rows)| !rows.is_empty()).collect();
     ensure!(
         100 * alarms.len() <= MAX_FALSE_ALARM_PERCENT * steady.len(),
-        "{} of {} steady profiles have a burst: {alarms:?}",
+        "{} of {} steady logs have a burst: {alarms:?}",
         alarms.len(),
         steady.len()
     );
@@ -60,7 +68,7 @@ pub fn check(suite: &Suite) -> Result<String> {
         ensure!(is_right, "{load:?} gives {}", Value::from(rows));
     }
     Ok(format!(
-        "exactly the planted bursts of 50 ms to 2 s are found in {} profiles; {} of {} steady ones have a burst",
+        "exactly the planted bursts of 50 ms to 2 s are found in {} logs; {} of {} steady ones have a burst",
         bursty.len(),
         alarms.len(),
         steady.len()
@@ -108,9 +116,9 @@ fn bursty_loads() -> Vec<Load> {
 /// Returns the rows that each load gives. Its place in the list is its seed.
 fn reports(suite: &Suite, loads: &[Load]) -> Result<Vec<Vec<Value>>> {
     let report = |(seed, load): (usize, &Load)| {
-        let input = suite.scratch(&format!("bursts-{seed}.txt"));
-        std::fs::write(&input, load.perf_script(seed as u64)?)?;
-        let printed = suite.pmcconv("report", &input).args(["--bursts", "--json"]).text()?;
+        let input = suite.scratch(&format!("bursts-{seed}.pmc"));
+        std::fs::write(&input, load.log(seed as u64)?)?;
+        let printed = suite.pmcconv("report", &input).args(["--bursts", "--addresses", "--json"]).text()?;
         std::fs::remove_file(input)?;
         let table: Value = serde_json::from_str(&printed)?;
         table["rows"].as_array().cloned().context("the report has no rows")
@@ -118,11 +126,28 @@ fn reports(suite: &Suite, loads: &[Load]) -> Result<Vec<Vec<Value>>> {
     loads.par_iter().enumerate().map(report).collect()
 }
 
+/// A function is one address, which is also its name, so the logs need no root.
+fn address(function: usize) -> u64 {
+    KERNEL + function as u64
+}
+
 impl Load {
-    /// Returns the samples as `perf script` prints them, which needs no files for its names.
-    fn perf_script(&self, seed: u64) -> Result<String> {
+    /// Returns an hwpmc log, whose clock counts milliseconds.
+    fn log(&self, seed: u64) -> Result<Vec<u8>> {
+        let layout = Layout::new(Generation::B10, ByteOrder::Little, WordSize::Eight);
+        let mut writer = Writer::new(Vec::new(), layout);
+        let mut write =
+            |time: u32, record: Record<'_>| writer.write(Stamp::Ticks(1 + u64::from(time)), &record);
+        let mut initialize = Initialize::new(layout.generation);
+        initialize.tick_hz = TICKS_PER_SECOND.into();
+        write(0, Record::Initialize(initialize))?;
+        let name = Some(&b"TICK"[..]);
+        write(
+            0,
+            Record::Allocate(Allocate { counter: COUNTER, event: SOFT_EVENT, flags: 0, rate: 1, name }),
+        )?;
+
         let mut rng = Rng::with_seed(seed);
-        let mut text = String::new();
         let mut running = [0; CPUS as usize];
         for time in 0..DURATION {
             let cpus = if self.has_early_end && time >= DURATION / 2 { CPUS - 1 } else { CPUS };
@@ -131,11 +156,15 @@ impl Load {
                 if time == 0 || rng.f64() >= self.stickiness {
                     *function = self.draw_function(&mut rng, time, cpu);
                 }
-                writeln!(text, "router 7 [{cpu:03}] {:.6}: 1000 cycles:", 1.0 + f64::from(time) / 1000.0)?;
-                writeln!(text, "\t1000 f{function} (/bin/router)\n")?;
+                let stack = [address(*function)];
+                let mut chain = CallChain::new(COUNTER, 0, &stack);
+                chain.cpu = cpu as u16;
+                chain.tid = Some(1);
+                write(time, Record::CallChain(chain))?;
             }
         }
-        Ok(text)
+        write(DURATION, Record::CloseLog)?;
+        Ok(writer.into_inner())
     }
 
     fn draw_function(&self, rng: &mut Rng, time: u32, cpu: u32) -> usize {
@@ -145,10 +174,10 @@ impl Load {
         {
             return burst.function;
         }
-        if self.has_migration && time / 1000 % CPUS == cpu {
+        if self.has_migration && time / TICKS_PER_SECOND % CPUS == cpu {
             return FUNCTIONS;
         }
-        // This is near Zipf's law, which real profiles follow.
+        // This is near Zipf's law, which real logs follow.
         let rank = (FUNCTIONS as f64).powf(rng.f64()) as usize - 1;
         let shift = if self.has_different_mixes { 7 * cpu as usize } else { 0 };
         (rank + shift) % FUNCTIONS
@@ -168,6 +197,6 @@ impl Burst {
         is_near("from", self.time.start)
             && is_near("to", self.time.end)
             && row["cpus"] == cpus
-            && row["function"] == format!("f{}", self.function)
+            && row["function"] == format!("{:#x}", address(self.function))
     }
 }

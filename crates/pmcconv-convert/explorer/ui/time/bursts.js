@@ -2,7 +2,7 @@
 // A saturated CPU has the same count of samples whatever it runs, so only these marks show a hiccup there.
 
 import { shownEvents } from "../../view/events.js";
-import { contains, fillSharp } from "../canvas.js";
+import { contains, fillSharp, outline } from "../canvas.js";
 import { Colour } from "../colours.js";
 import { shareText } from "../number-text.js";
 import { rangeText } from "./axis.js";
@@ -22,6 +22,9 @@ export const BURST_KEY = { name: "burst", fill: Colour.BURST };
 /** A narrower mark would be hard to see and to click. */
 const MIN_BURST_WIDTH = 4;
 const BURST_FLAG_HEIGHT = 5;
+
+/** The load shows through a mark in a lane. */
+const BURST_OPACITY = 0.35;
 
 /**
  * Returns the bursts of the event that a view shows, strongest first.
@@ -69,7 +72,12 @@ export function layOutBursts(grid, bursts) {
  */
 export function drawBursts(context, marks) {
   context.fillStyle = Colour.BURST;
-  for (const { rectangle } of marks) fillSharp(context, rectangle);
+  for (const { rectangle } of marks) {
+    context.globalAlpha = rectangle.y < MARK_HEIGHT ? 1 : BURST_OPACITY;
+    fillSharp(context, rectangle);
+    context.globalAlpha = 1;
+    outline(context, rectangle, 1);
+  }
 }
 
 /**

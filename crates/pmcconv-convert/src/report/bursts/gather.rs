@@ -96,7 +96,7 @@ impl Finding {
 
 fn is_mostly_within(span: &Span, other: &Span) -> bool {
     let common = span.start.max(other.start)..span.end.min(other.end);
-    2 * common.len() > span.len()
+    2 * common.len() >= span.len()
 }
 
 struct Machine<'a> {

@@ -15,6 +15,11 @@ const MAX_BINS: u64 = 16_384;
 /// Past this many counts, those that are alike are added up, and bins are widened if that is not enough.
 const COUNT_LIMIT: usize = 4_000_000;
 
+/// An interrupt or a time slice can last for this many nanoseconds, and any steady load has those.
+const SHORTEST_BURST: u64 = 5_000_000;
+/// The recorder's own work shows in this many nanoseconds after the first sample and before the last.
+const SETTLING_TIME: i64 = 25_000_000;
+
 /// What the search for bursts needs of a sample.
 pub(crate) struct LeafSample {
     pub time: i64,
@@ -83,6 +88,13 @@ impl Mix {
         let machine = Lane::new(None, counts_by_cpu.values().flatten().copied().collect());
         let lanes: Vec<_> =
             counts_by_cpu.into_par_iter().map(|(cpu, counts)| Lane::new(cpu, counts)).collect();
-        gather(&lanes, &machine, |bin| origin.saturating_add_unsigned(step.saturating_mul(bin.into())))
+        let start_of_bin = |bin: u32| origin.saturating_add_unsigned(step.saturating_mul(bin.into()));
+        let settled = start_of_bin(machine.extent().start).saturating_add(SETTLING_TIME)
+            ..start_of_bin(machine.extent().end).saturating_sub(SETTLING_TIME);
+
+        let mut bursts = gather(&lanes, &machine, start_of_bin);
+        bursts.retain(|burst| burst.time.end.abs_diff(burst.time.start) >= SHORTEST_BURST);
+        bursts.retain(|burst| burst.time.end > settled.start && burst.time.start < settled.end);
+        bursts
     }
 }

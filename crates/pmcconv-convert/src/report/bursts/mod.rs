@@ -20,6 +20,8 @@ use pmcconv_model::{Account, Cpu, Detail, Error, FrameId, NamedBatch, Profile, V
 use std::ops::Range;
 
 const COLUMNS: [&str; 7] = ["from", "to", "samples", "burst_percent", "usual_percent", "cpus", "function"];
+const HOW_TO_READ: &str =
+    "Times are seconds. The shares are the function's own, of the samples on those CPUs.";
 
 /// A span in which a function took far more of some CPUs than it usually does.
 pub(crate) struct Burst {
@@ -55,6 +57,11 @@ pub fn bursts(profile: &Profile, view: &View) -> Result<(Table, Account), Error>
     let events = describe_events(profile, &view, &account);
     let mut table = Table::new(format!("{events}; {}", summary(&bursts)), &COLUMNS);
     table.default_top = Some(SCREENFUL);
+    table.layout.names = vec!["cpus", "function"];
+    table.layout.spare(&["samples"]);
+    if !bursts.is_empty() {
+        table.notes.push(HOW_TO_READ.into());
+    }
     table.rows = bursts.iter().map(|burst| cells(burst, &frames[burst.function.index()].label)).collect();
     Ok((table, account))
 }

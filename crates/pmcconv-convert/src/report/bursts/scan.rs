@@ -21,8 +21,8 @@ const LONGEST_PART: f64 = 0.6;
 /// The scan looks for a function that takes each of these parts of what the others usually have.
 const TRIAL_GAINS: [f64; 3] = [0.05, 0.25, 0.75];
 
-/// No sample carries more evidence than this, so a function with very few samples need not be scanned.
-const MAX_EVIDENCE_PER_SAMPLE: f64 = 7.0;
+/// Fewer samples than this are no burst, however rare their function is.
+const MIN_SAMPLES: u64 = 10;
 
 /// A span in which a function rose.
 pub(super) struct Rise {
@@ -40,9 +40,7 @@ pub(super) fn is_large_rise(share: Share, usual: Share) -> bool {
 /// Returns a lane's rises. Those of one function do not overlap.
 pub(super) fn scan(noise: &Noise<'_>) -> Vec<Rise> {
     let lane = noise.lane;
-    let could_rise = |&function: &FrameId| {
-        lane.overall(function).own as f64 * MAX_EVIDENCE_PER_SAMPLE >= MIN_EVIDENCE * noise.common
-    };
+    let could_rise = |&function: &FrameId| lane.overall(function).own >= MIN_SAMPLES;
     let functions: Vec<_> = lane.functions().filter(could_rise).collect();
     functions.into_par_iter().flat_map_iter(|function| rises_of(noise, function)).collect()
 }
@@ -71,7 +69,8 @@ fn measure(noise: &Noise<'_>, function: FrameId, span: Span) -> Option<Rise> {
     let usual = lane.outside(function, &span);
     let evidence = share.evidence_against(usual);
     let is_passing = span.len() as f64 <= LONGEST_PART * lane.extent().len() as f64;
-    let is_rise = is_passing && is_large_rise(share, usual) && evidence >= MIN_EVIDENCE * noise.common;
+    let is_large = share.own >= MIN_SAMPLES && is_large_rise(share, usual);
+    let is_rise = is_passing && is_large && evidence >= MIN_EVIDENCE * noise.common;
     is_rise.then_some(Rise { function, span, evidence })
 }
 

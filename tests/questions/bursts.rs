@@ -110,6 +110,16 @@ fn a_thread_that_migrates_is_steady() {
 }
 
 #[test]
+fn a_load_that_starts_long_after_the_recording_is_steady() {
+    let scratch = router(|time, cpu, usual| match time {
+        ..2000 => (cpu == 0 && time % 50 == 0).then_some(usual),
+        2000..2015 => Some(PURGE),
+        _ => Some(usual),
+    });
+    assert_eq!(bursts(&scratch), [""; 0]);
+}
+
+#[test]
 fn a_filter_that_keeps_nothing_finds_no_burst() {
     let ran = hiccup_on_cpu_5().run(&format!("{REPORT} --bursts --time 10s..11s"));
     assert!(!ran.out.contains("purge") && !ran.err.contains("panicked"), "{}{}", ran.out, ran.err);

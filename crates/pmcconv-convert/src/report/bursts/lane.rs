@@ -9,6 +9,11 @@ use std::ops::Range;
 /// A run of bins.
 pub(super) type Span = Range<u32>;
 
+/// A recording often begins before its load and ends after it. This part of its samples is a trickle at
+/// either end, if it takes more than [`TRICKLE_TIME`] of the time.
+const TRICKLE_SAMPLES: f64 = 0.01;
+const TRICKLE_TIME: f64 = 0.25;
+
 /// The samples of one function in one bin.
 #[derive(Clone, Copy)]
 pub(super) struct Count {
@@ -105,6 +110,18 @@ impl Lane {
             (Some(&first), Some(&last)) => first..last + 1,
             _ => 0..0,
         }
+    }
+
+    /// Returns the extent without a trickle of samples before the load or after it.
+    pub fn loaded_extent(&self) -> Span {
+        let extent = self.extent();
+        let trickle = (TRICKLE_SAMPLES * self.samples() as f64) as u64;
+        let bin_reaching =
+            |samples: u64| self.all.bins.get(self.all.totals.partition_point(|&total| total < samples));
+        let is_long = |span: Span| span.len() as f64 > TRICKLE_TIME * extent.len() as f64;
+        let start = bin_reaching(trickle).filter(|&&bin| is_long(extent.start..bin));
+        let last = bin_reaching(self.samples() - trickle).filter(|&&bin| is_long(bin..extent.end));
+        start.map_or(extent.start, |&bin| bin)..last.map_or(extent.end, |&bin| bin + 1)
     }
 
     pub fn samples(&self) -> u64 {

@@ -17,7 +17,7 @@ const COUNT_LIMIT: usize = 4_000_000;
 
 /// An interrupt or a time slice can last for this many nanoseconds, and any steady load has those.
 const SHORTEST_BURST: u64 = 5_000_000;
-/// The recorder's own work shows in this many nanoseconds after the first sample and before the last.
+/// The recorder's own work, and a load's start and end, show in this many nanoseconds at either end.
 const SETTLING_TIME: i64 = 25_000_000;
 
 /// What the search for bursts needs of a sample.
@@ -89,8 +89,9 @@ impl Mix {
         let lanes: Vec<_> =
             counts_by_cpu.into_par_iter().map(|(cpu, counts)| Lane::new(cpu, counts)).collect();
         let start_of_bin = |bin: u32| origin.saturating_add_unsigned(step.saturating_mul(bin.into()));
-        let settled = start_of_bin(machine.extent().start).saturating_add(SETTLING_TIME)
-            ..start_of_bin(machine.extent().end).saturating_sub(SETTLING_TIME);
+        let loaded = machine.loaded_extent();
+        let settled = start_of_bin(loaded.start).saturating_add(SETTLING_TIME)
+            ..start_of_bin(loaded.end).saturating_sub(SETTLING_TIME);
 
         let mut bursts = gather(&lanes, &machine, start_of_bin);
         bursts.retain(|burst| burst.time.end.abs_diff(burst.time.start) >= SHORTEST_BURST);

@@ -174,6 +174,9 @@ pub fn ratios(suite: &Suite) -> Result<String> {
                 ours.insert(function.into(), format!("{ratio:.6}"));
             }
         }
+        // A placeholder of the right answer, such as `[libc.so.7]`, holds code that pmcconv can name.
+        theirs.retain(|function: &String, _| !function.starts_with('['));
+        ours.retain(|function, _| theirs.contains_key(function));
         ensure_same(&ours, &theirs).with_context(|| case.to_string())?;
         functions += theirs.len();
     }

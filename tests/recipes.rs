@@ -23,6 +23,55 @@ fn one_thread_on_one_cpu() {
     assert!(out.lines().all(|line| line.starts_with("worker-one;cpu 0;")), "{out}");
 }
 
+/// Returns the first row of a table, which follows its title and its headings.
+fn first_row(table: &str) -> &str {
+    table.lines().nth(2).unwrap()
+}
+
+#[test]
+fn find_lock_contention() {
+    let out = run_recipe(&Scratch::new(), "Find lock contention").out;
+    has(&out, "4000 of 10000 samples");
+    let waiters: Vec<_> = out.lines().skip(2).take(4).filter_map(|row| row.split(' ').next_back()).collect();
+    assert_eq!(waiters, ["pf_find_state", "arpresolve", "pf_purge_expired_states", "iflib_if_ioctl"]);
+    has(first_row(&out), "75.00%");
+    has(&out, "90.91%");
+}
+
+#[test]
+fn read_a_call_tree_as_text() {
+    let out = run_recipe(&Scratch::new(), "Read a call tree").out;
+    let column_of = |name| out.lines().find_map(|row| row.split_once(name)).unwrap().0.chars().count();
+    assert!(column_of("thread_one") < column_of("leaf_t1"), "{out}");
+}
+
+#[test]
+fn see_only_what_a_function_calls() {
+    let out = run_recipe(&Scratch::new(), "See only what a function calls").out;
+    has(first_row(&out), "tmpfs_write");
+    assert!(!out.contains("amd64_syscall"), "{out}");
+}
+
+#[test]
+fn charge_a_helper_to_its_callers() {
+    let out = run_recipe(&Scratch::new(), "Charge a helper").out;
+    has(first_row(&out), "thread_");
+    assert!(!out.contains("leaf_t1"), "{out}");
+}
+
+#[test]
+fn look_inside_one_module() {
+    let out = run_recipe(&Scratch::new(), "Look inside one module").out;
+    has(first_row(&out), "tmpfs.ko");
+}
+
+#[test]
+fn rank_functions_with_their_callees() {
+    let out = run_recipe(&Scratch::new(), "Rank functions with their callees").out;
+    has(&out, "do_syscalls");
+    assert_eq!(first_row(&out).split_whitespace().next(), Some("0"), "{out}");
+}
+
 #[test]
 fn compare_two_runs() {
     let scratch = Scratch::new();

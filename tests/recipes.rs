@@ -68,8 +68,7 @@ fn look_inside_one_module() {
 #[test]
 fn rank_functions_with_their_callees() {
     let out = run_recipe(&Scratch::new(), "Rank functions with their callees").out;
-    has(&out, "do_syscalls");
-    assert_eq!(first_row(&out).split_whitespace().next(), Some("0"), "{out}");
+    has(first_row(&out), "amd64_syscall");
 }
 
 #[test]

@@ -34,6 +34,11 @@ test("a focus within a focus has a caveat", () => {
   assert.match(caveat ?? "", /--focus a/);
 });
 
+test("a focus on a page that lacks frames has a caveat", () => {
+  assert.match(command("focus=b", ["--hide", "a"]).caveat ?? "", /--hide took out/);
+  assert.equal(command("cpu=0", ["--hide", "a"]).caveat, null);
+});
+
 test("two ranges give two commands", () => {
   assert.deepEqual(command("old-time=0s..1s&time=1s..2s").text.split("\n"), [
     "pmcconv flame log.pmc --time 0s..1s -o old.svg",

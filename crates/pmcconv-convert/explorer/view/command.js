@@ -6,6 +6,7 @@ import { shownEvents } from "./events.js";
 import { filterFlags, flagWords } from "./flags.js";
 
 const PLAIN_WORD = /^[\p{L}\p{N}_\-.,:/+=@%]+$/u;
+const FRAME_FILTER = /^--(show-from|hide)(=|$)/;
 
 /**
  * Returns the command, quoted for a POSIX shell. Two ranges give two lines, the old one first.
@@ -44,6 +45,12 @@ export function commandFor(meta, view) {
           "view's filters. The command leaves that out, so it may count more samples.",
       );
     }
+  }
+  if (view.focus.length + view.ignore.length > 0 && meta.command.filters.some((word) => FRAME_FILTER.test(word))) {
+    caveats.add(
+      "This page lacks the frames that --show-from or --hide took out, but the command's --focus and --ignore " +
+        "see them, so it may count other samples.",
+    );
   }
   if (isDiff && view.oldTime) caveats.add("The command takes one range for both inputs, so it uses the new side's.");
   return { text: lines.join("\n"), caveat: caveats.size > 0 ? [...caveats].join(" ") : null };

@@ -26,7 +26,7 @@ export function shareChange(profile, selection, newWeight, oldWeight) {
  * @param {Meta} meta
  */
 export function divisors({ runs }) {
-  return runs?.work?.map((work, side) => work * runs.counts[side]) ?? [1, 1];
+  return runs?.work?.map((work, side) => work * Math.max(runs.counts[side], 1)) ?? [1, 1];
 }
 
 /**

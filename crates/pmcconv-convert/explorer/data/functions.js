@@ -10,6 +10,9 @@ import { FrameFlag, NONE } from "./types.js";
 
 /** @typedef {{self: Float64Array, total: Float64Array}} FunctionWeights */
 
+/** No share changes by more than the whole. */
+const GREATEST_CHANGE = 1;
+
 /** @type {WeakMap<Float64Array, FunctionWeights>} The key is a side's `self`, which lasts while its filters do. */
 const weightsOfSides = new WeakMap();
 
@@ -18,7 +21,7 @@ const weightsOfSides = new WeakMap();
  * @param {Profile} profile
  * @param {Selection} selection
  * @param {{sort?: View["sort"], limit?: number, search?: string}} [options] "change" sorts by the size of the
- *   change in self.
+ *   change in self, with those first that can be told from noise.
  * @returns {FunctionRow[]}
  */
 export function functionRows(profile, selection, { sort = "self", limit = Infinity, search = "" } = {}) {
@@ -27,7 +30,12 @@ export function functionRows(profile, selection, { sort = "self", limit = Infini
   const old = selection.old && functionWeights(profile, selection.old);
   /** @type {(frame: number) => number} */
   let key = (frame) => (sort === "total" ? total[frame] : self[frame]);
-  if (sort === "change" && old) key = (frame) => Math.abs(shareChange(profile, selection, self[frame], old.self[frame]));
+  if (sort === "change" && old) {
+    key = (frame) => {
+      const size = Math.abs(shareChange(profile, selection, self[frame], old.self[frame]));
+      return selection.findings.changes.get(frames.labels[frame])?.self ? GREATEST_CHANGE + size : size;
+    };
+  }
   /** @type {(a: number, b: number) => number} */
   const compare = (a, b) => key(b) - key(a) || total[b] - total[a] || compareLabels(frames.labels[a], frames.labels[b]);
 

@@ -39,7 +39,7 @@ export const NONE = -1;
 
 /**
  * @typedef {object} Runs The runs of a side are one event to the page. Each pair has the old side's entry first.
- * @property {[number, number]} counts
+ * @property {[number, number]} counts The runs that have samples.
  * @property {[number, number] | null} work The work of one run. It is 1 for plain counts, and null for shares.
  * @property {boolean} hasVerdicts Without enough runs for verdicts, the changes are only beyond sampling error.
  * @property {(FoundChange & {label: string})[]} changes Those of shares are in points.

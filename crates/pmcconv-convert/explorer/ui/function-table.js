@@ -123,12 +123,14 @@ export function createFunctionTable(profile, store) {
 
     const count = functionCount(profile, selection, search);
     const matching = search === "" ? "" : " matching the search";
-    setText(byId("function-count"), `${countText(shown.length)} of ${countText(count)}${matching}`);
+    const side = selection.old === null ? "" : "; self and total are those of the new side";
+    setText(byId("function-count"), `${countText(shown.length)} of ${countText(count)}${matching}${side}`);
     more.hidden = count <= limit;
     byId("no-functions").hidden = shown.length > 0 || search === "";
     byId("results").style.setProperty("--count-width", `${countText(selection.weight).length}ch`);
     byId("functions").classList.toggle("comparing", selection.old !== null);
-    byId("verdict-note").hidden = selection.old === null || selection.findings.basis === "verdicts";
+    const { basis, changes } = selection.findings;
+    byId("verdict-note").hidden = basis === "verdicts" || !shown.some(({ label }) => changes.get(label)?.self);
     for (const key of SORTS) {
       byId(`sort-${key}`).parentElement?.setAttribute("aria-sort", key === sort ? "descending" : "none");
     }

@@ -120,6 +120,7 @@ fn compared_runs(view: &View, changes: &Changes) -> Result<ComparedRuns, Error> 
     };
     Ok(ComparedRuns {
         old_run_count,
+        runs_with_samples: changes.runs_with_samples(),
         work,
         has_verdicts,
         changes: changes.rows().iter().filter_map(found).collect(),

@@ -1,12 +1,14 @@
 //! What the table of a comparison found, in the form that graphs and pages are coloured by.
 
-use pmcconv_model::{Account, EventId, View};
+use pmcconv_model::{EventId, View};
 use std::collections::BTreeMap;
 
 /// Old runs against new ones. Each run is one event of a view, and the old runs come first.
 /// Each array has the old side's entry and then the new side's.
 pub(crate) struct ComparedRuns {
     pub old_run_count: usize,
+    /// As in the table, a run without samples is left out of the means.
+    pub runs_with_samples: [usize; 2],
     /// The work that one run did. It is 1 where counts are compared, and `None` where shares are.
     pub work: Option<[f64; 2]>,
     /// Without enough runs for verdicts, `changes` are only beyond sampling error.
@@ -32,12 +34,5 @@ impl ComparedRuns {
     pub fn side_of(&self, view: &View, event: EventId) -> usize {
         let [old, _] = self.sides(view);
         usize::from(!old.contains(&event))
-    }
-
-    /// Returns how many runs each side's figures are the mean of. As in the table, a run without samples
-    /// is left out.
-    pub fn sampled_runs(&self, view: &View, account: &Account) -> [usize; 2] {
-        let has_samples = |event: &&EventId| account.kept[event.index()].samples > 0;
-        self.sides(view).map(|events| events.iter().filter(has_samples).count().max(1))
     }
 }

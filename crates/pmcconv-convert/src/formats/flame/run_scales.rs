@@ -31,7 +31,7 @@ pub(super) struct RunScales {
 impl RunScales {
     /// The lighter side is scaled up, and not the heavier down, which keeps every stack at least one wide.
     pub fn new(runs: &ComparedRuns, view: &View, account: &Account) -> Self {
-        let run_counts = runs.sampled_runs(view, account).map(|count| count as f64);
+        let run_counts = runs.runs_with_samples.map(|count| count.max(1) as f64);
         let divisors = runs.work.map(|work| [0, 1].map(|side| work[side] * run_counts[side]));
         let weight_of = |event: &EventId| account.kept[event.index()].weight.max(1) as f64;
         let heaviest_run = view.events.iter().map(weight_of).fold(0.0, f64::max);

@@ -7,7 +7,7 @@ use crate::formats::flame::ComparedRuns;
 use crate::formats::job::ExportOptions;
 use crate::units::{cut, date, kept_time, sample_unit};
 use indexmap::IndexSet;
-use pmcconv_model::{Account, Cpu, Diagnostic, EventId, Gap, Level, Mark, Profile, View, printable};
+use pmcconv_model::{Cpu, Diagnostic, EventId, Gap, Level, Mark, Profile, View, printable};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
@@ -77,7 +77,7 @@ impl Request<'_> {
             "defaultEvent": self.default_event(collected),
             "comparedEvent": comparison.map(|_| NEW_SIDE),
             "comparesCounts": comparison.is_some_and(|runs| runs.work.is_some()),
-            "runs": comparison.map(|runs| compared_runs(runs, view, &collected.account)),
+            "runs": comparison.map(compared_runs),
             "holds": {
                 "times": profile.holds.times,
                 "cpus": profile.holds.cpus,
@@ -209,13 +209,13 @@ impl Request<'_> {
     }
 }
 
-fn compared_runs(runs: &ComparedRuns, view: &View, account: &Account) -> Value {
+fn compared_runs(runs: &ComparedRuns) -> Value {
     let changes = runs
         .changes
         .iter()
         .map(|(label, found)| json!({ "label": label, "self": found.own, "total": found.total }));
     json!({
-        "counts": runs.sampled_runs(view, account),
+        "counts": runs.runs_with_samples,
         "work": runs.work,
         "hasVerdicts": runs.has_verdicts,
         "changes": Value::from_iter(changes),

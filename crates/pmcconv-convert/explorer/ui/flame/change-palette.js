@@ -11,9 +11,9 @@ import { findingWords } from "../finding-text.js";
 /** @import { FlameBox, Profile, Selection } from "../../data/types.js" */
 /** @import { Palette } from "./palette.js" */
 
-const WITH_VERDICTS = { leastCause: 0.3, greatestCause: 1, caller: 0.05 };
+const WITH_VERDICTS = { leastCause: 0.12, greatestCause: 1, caller: 0.04 };
 /** Identical runs often differ by more than sampling error, so that gets only pale colours. */
-const WITHOUT_VERDICTS = { leastCause: 0.08, greatestCause: 0.15, caller: 0.02 };
+const WITHOUT_VERDICTS = { leastCause: 0.03, greatestCause: 0.18, caller: 0.015 };
 
 /**
  * @param {FlameBox[]} boxes In preorder.

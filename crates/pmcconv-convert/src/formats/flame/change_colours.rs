@@ -15,9 +15,9 @@ struct Strengths {
     caller: f64,
 }
 
-const WITH_VERDICTS: Strengths = Strengths { least_cause: 0.3, greatest_cause: 1.0, caller: 0.05 };
+const WITH_VERDICTS: Strengths = Strengths { least_cause: 0.12, greatest_cause: 1.0, caller: 0.04 };
 /// Identical runs often differ by more than sampling error, so that gets only pale colours.
-const WITHOUT_VERDICTS: Strengths = Strengths { least_cause: 0.08, greatest_cause: 0.15, caller: 0.02 };
+const WITHOUT_VERDICTS: Strengths = Strengths { least_cause: 0.03, greatest_cause: 0.18, caller: 0.015 };
 
 /// A frame's change and the sum of its callees' changes can differ by this share through rounding alone.
 const ROUNDING_ERROR: f64 = 1e-9;

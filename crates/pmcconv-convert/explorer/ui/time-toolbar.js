@@ -33,7 +33,7 @@ function hint({ time, oldTime }) {
  * Makes the button that selects each burst in turn, strongest first.
  * @param {Meta} meta
  * @param {Store} store
- * @returns {Part}
+ * @returns {{render: (view: View) => void}}
  */
 function createBurstButton(meta, store) {
   const button = byId("next-burst");

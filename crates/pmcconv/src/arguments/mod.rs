@@ -3,7 +3,7 @@
 //! They are spelt from the options and not taken from the command line, so the front door has them too.
 
 mod reading;
-mod spelling;
+pub(crate) mod spelling;
 pub(crate) mod view;
 
 pub(crate) use reading::reading;

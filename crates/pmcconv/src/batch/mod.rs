@@ -7,7 +7,7 @@ pub mod action;
 mod discover;
 mod earlier_output;
 pub mod event_choice;
-mod folder_search;
+pub mod folder_search;
 pub mod input_arg;
 mod merged_part;
 pub mod outcome;

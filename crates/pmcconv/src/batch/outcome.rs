@@ -74,7 +74,7 @@ impl SampleCounts {
         counts
     }
 
-    fn of_event(profile: &Profile, event: EventId, account: &Account) -> Self {
+    pub fn of_event(profile: &Profile, event: EventId, account: &Account) -> Self {
         let kept = account.kept.get(event.index()).map_or(0, |kept| kept.samples);
         Self { kept, total: profile.events[event.index()].samples }
     }

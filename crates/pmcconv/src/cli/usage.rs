@@ -16,6 +16,8 @@ pub enum Status {
     Done = 0,
     Failed = 1,
     WrongUsage = 2,
+    /// `diff --fail-above` found a function that grew.
+    Regression = 3,
 }
 
 impl Status {

@@ -1,17 +1,44 @@
 //! What `diff` writes beside its table: a flame graph, or a page.
 
-use crate::arguments::{self, command_words};
+use super::side::{Side, Sides};
+use crate::arguments::{self, command_words, spelling};
 use crate::batch::input_arg::InputArg;
 use crate::cli::diff::DiffArgs;
 use crate::commands::destination::misleading_name;
 use crate::commands::unused_flags::no_effect;
+use crate::output::guard::OverwriteGuard;
+use crate::output::names::{beside, with_added_extension};
+use crate::output::target::Target;
 use pmcconv_convert::{HtmlOptions, OutputFormat};
 use pmcconv_model::{Diagnostic, Profile, View};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// Whether the picture is a page. A page compares two inputs, and cannot show a ratio of events.
+const EXTENSION: &str = "diff.svg";
+
+/// Returns where the picture goes, unless none is wanted.
+pub fn target(args: &DiffArgs, sides: &Sides<'_>) -> anyhow::Result<Option<Target>> {
+    let guard = OverwriteGuard::new(sides.inputs().filter_map(InputArg::metadata));
+    let beside_input = sides.named().into_iter().rev().find_map(|side| path_beside(side, &guard));
+    let target = args.output.clone().or(beside_input).map_or(Target::Stdout, Target::new);
+    guard.check(&target)?;
+    Ok(if args.no_graph { None } else { Some(target) })
+}
+
+fn path_beside(side: &Side<'_>, guard: &OverwriteGuard) -> Option<PathBuf> {
+    let path = side.arg.path_in_a_folder()?;
+    if !side.is_folder() {
+        return Some(beside(path, EXTENSION, guard));
+    }
+    // A folder such as `14.1` has no extension to replace, and `.` has no name at all.
+    Some(match path.file_name() {
+        Some(name) => with_added_extension(&path.with_file_name(name), EXTENSION),
+        None => path.join(EXTENSION),
+    })
+}
+
+/// Whether the picture is a page. A page compares two sides, and cannot show a ratio of events.
 pub fn is_page(args: &DiffArgs) -> bool {
-    args.new.is_some() && args.output.as_deref().is_some_and(is_named_like_a_page)
+    !args.is_ratio() && args.output.as_deref().is_some_and(is_named_like_a_page)
 }
 
 fn is_named_like_a_page(path: &Path) -> bool {
@@ -50,6 +77,10 @@ pub fn page_options(args: &DiffArgs, profile: &Profile, view: &View) -> anyhow::
     flags.each("--event", &args.view.event);
     flags.each("--versus", &args.versus);
     flags.switch("--no-normalize", args.no_normalize);
+    flags.each("--old-per", args.old_per);
+    flags.each("--new-per", args.new_per);
+    flags.each("--old-time", args.old_time.as_ref().map(spelling::time_range));
+    flags.each("--new-time", args.new_time.as_ref().map(spelling::time_range));
 
     let mut options = args.page.options(args.flame.options().title);
     options.command = command_words(inputs, flags, profile, view);

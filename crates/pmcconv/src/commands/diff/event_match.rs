@@ -1,0 +1,55 @@
+//! Choosing the event of each run, so that like is compared with like.
+
+use crate::advice::advice;
+use crate::events;
+use pmcconv_convert::InputFormat;
+use pmcconv_model::{Error, EventId, Profile};
+
+pub fn is_folded(profile: &Profile) -> bool {
+    profile.format == InputFormat::FOLDED.name()
+}
+
+/// Folded stacks do not say what was sampled, so their event can stand for any.
+pub fn has_nameless_event(profile: &Profile) -> bool {
+    is_folded(profile) && profile.events.len() == 1
+}
+
+/// Returns the event of this name, or else the default one. It must have samples.
+pub fn sampled_event(profile: &Profile, name: Option<&str>) -> Result<EventId, Error> {
+    let event = match name {
+        Some(name) => Some(events::find(profile, name)?),
+        None => events::first_sampled(profile),
+    };
+    if let Some(event) = event
+        && profile.events[event.index()].samples > 0
+    {
+        return Ok(event);
+    }
+    let mut message = String::from("there are no samples to compare");
+    if let Some(reason) = advice().why_empty(profile)
+        && name.is_none()
+    {
+        message += &format!(": {reason}");
+    }
+    Err(Error::Unavailable(message))
+}
+
+/// What says which event of a run to use, the strongest first.
+#[derive(Clone, Copy)]
+pub struct WantedEvent<'a> {
+    /// The name that `--versus` gives.
+    pub versus: Option<&'a str>,
+    /// The name that `--event` gives.
+    pub named: Option<&'a str>,
+    /// The name of the event that an earlier run uses.
+    pub earlier: Option<&'a str>,
+}
+
+impl<'a> WantedEvent<'a> {
+    /// Returns the name to look for in `profile`, or nothing if its default event is to be used.
+    pub fn name_in(self, profile: &Profile) -> Option<&'a str> {
+        let named = if has_nameless_event(profile) { None } else { self.named };
+        let earlier = self.earlier.filter(|name| events::find(profile, name).is_ok());
+        self.versus.or(named).or(earlier)
+    }
+}

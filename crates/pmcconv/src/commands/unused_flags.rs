@@ -169,14 +169,14 @@ impl<'a> UnusedFlags<'a> {
     }
 
     /// This is for the graph of `diff`, together with its table by `by`.
-    pub fn on_comparison_graph(mut self, by: By) -> Vec<Diagnostic> {
+    pub fn on_comparison_graph(mut self, by: &[By]) -> Vec<Diagnostic> {
         self.note_annotate();
         self.on_comparison_page(by)
     }
 
     /// This is for the page of `diff`, together with its table by `by`.
-    pub fn on_comparison_page(mut self, by: By) -> Vec<Diagnostic> {
-        if by != By::Node {
+    pub fn on_comparison_page(mut self, by: &[By]) -> Vec<Diagnostic> {
+        if !by.contains(&By::Node) {
             self.note_nodes();
         }
         self.notes

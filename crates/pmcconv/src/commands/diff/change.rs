@@ -40,7 +40,7 @@ impl Comparison<'_> {
 
     fn report(&self, gate: Option<Gate>) -> anyhow::Result<Status> {
         let diff = self.diff;
-        let (rows, account) = self.changes(diff.by)?;
+        let (rows, account) = self.changes(&diff.by)?;
         diff.tell(&diff.sides.name(), &account.diagnostics);
         let old_inputs = self.inputs_with_samples(&diff.sides.old, &self.runs.old, &account)?;
         let new_inputs = self.inputs_with_samples(&diff.sides.new, &self.runs.new, &account)?;
@@ -50,8 +50,8 @@ impl Comparison<'_> {
         }
 
         // The picture and the gate are about functions, whatever the table has rows for.
-        let lacks_functions = diff.by != By::Function && (diff.graph.is_some() || gate.is_some());
-        let own_functions = if lacks_functions { Some(self.changes(By::Function)?.0) } else { None };
+        let lacks_functions = diff.by != [By::Function] && (diff.graph.is_some() || gate.is_some());
+        let own_functions = if lacks_functions { Some(self.changes(&[By::Function])?.0) } else { None };
         let functions = own_functions.as_ref().unwrap_or(&rows);
 
         let written = self.draw(functions, &account).and_then(|()| {
@@ -74,7 +74,7 @@ impl Comparison<'_> {
         }
     }
 
-    fn changes(&self, by: By) -> anyhow::Result<(Changes, Account)> {
+    fn changes(&self, by: &[By]) -> anyhow::Result<(Changes, Account)> {
         Changes::of_runs(self.profile(), &self.view, self.runs.old.len(), by, self.measure())
             .map_err(|error| with_missing_flag(error, self.profile(), &self.view))
             .with_context(|| self.diff.sides.name())

@@ -28,7 +28,7 @@ struct Line {
 
 /// Takes the levels off the stacks of `folded`. If they begin with the processes of `other`, and that is
 /// all that `view` and `by` ask for, `folded` gets those processes.
-pub fn separate(folded: &mut Profile, other: &Profile, view: &View, by: By) -> Result<(), Error> {
+pub fn separate(folded: &mut Profile, other: &Profile, view: &View, by: &[By]) -> Result<(), Error> {
     let lines = read_lines(folded, view.naming)?;
     let level_count = KnownStacks::of(other, view.naming)?.level_count(&lines);
     if level_count == 0 {
@@ -54,15 +54,15 @@ pub fn separate(folded: &mut Profile, other: &Profile, view: &View, by: By) -> R
     Ok(())
 }
 
-fn asks_for_ids(view: &View, by: By) -> bool {
+fn asks_for_ids(view: &View, by: &[By]) -> bool {
     !view.filter.pids.is_empty()
         || !view.filter.tids.is_empty()
         || view.group_by.iter().any(|level| matches!(level, GroupBy::Pid | GroupBy::Tid))
-        || matches!(by, By::Pid | By::Tid)
+        || by.iter().any(|by| matches!(by, By::Pid | By::Tid))
 }
 
-fn asks_for_threads(view: &View, by: By) -> bool {
-    !view.filter.threads.is_empty() || view.group_by.contains(&GroupBy::Thread) || by == By::Thread
+fn asks_for_threads(view: &View, by: &[By]) -> bool {
+    !view.filter.threads.is_empty() || view.group_by.contains(&GroupBy::Thread) || by.contains(&By::Thread)
 }
 
 fn read_lines(folded: &Profile, naming: Naming) -> Result<Vec<Line>, Error> {

@@ -3,7 +3,7 @@
 use crate::cli::usage::{Status, usage};
 use crate::output::console::Console;
 use anyhow::anyhow;
-use pmcconv_convert::report::{Changes, RowChange, Runs, Verdict};
+use pmcconv_convert::report::{Changes, RowChange, Verdict};
 
 #[derive(Clone, Copy)]
 pub struct Gate {
@@ -14,13 +14,13 @@ pub struct Gate {
 impl Gate {
     /// Too few runs give no verdict, and a gate that could never fail must not pass.
     pub fn check_runs(old: usize, new: usize) -> anyhow::Result<()> {
-        if old.min(new) >= Runs::ENOUGH {
+        if old.min(new) >= Changes::ENOUGH_RUNS {
             return Ok(());
         }
         Err(usage(format!(
             "--fail-above needs at least {} runs a side to tell a change from noise, but has {old} old and \
              {new} new; repeat the runs, and give a folder for each side",
-            Runs::ENOUGH
+            Changes::ENOUGH_RUNS
         )))
     }
 

@@ -33,7 +33,7 @@ const PASSES: u64 = 3;
 
 struct Diff<'a> {
     args: &'a DiffArgs,
-    by: By,
+    by: Vec<By>,
     sides: Sides<'a>,
     /// Where the graph or the page goes, unless none is wanted.
     graph: Option<Target>,
@@ -43,7 +43,7 @@ struct Diff<'a> {
 
 pub fn run(args: &DiffArgs, console: &Console) -> anyhow::Result<Status> {
     args.check()?;
-    let by = args.table.single_by()?;
+    let by = args.table.by_list()?;
     let sides = Sides::find(args, console)?;
     let graph = picture::target(args, &sides)?;
     let diff = Diff { args, by, sides, graph, bytes_read: Arc::default(), console };
@@ -65,15 +65,15 @@ impl Diff<'_> {
         let mut notes = Vec::new();
         match &self.graph {
             None => {
-                notes.extend(unused.on_table(&[self.by]));
+                notes.extend(unused.on_table(&self.by));
                 notes.extend(no_effect(&[args.flame.given(), args.page.given()].concat(), "with --no-graph"));
             }
             Some(_) if picture::is_page(args) => {
-                notes.extend(unused.on_comparison_page(self.by));
+                notes.extend(unused.on_comparison_page(&self.by));
                 notes.extend(picture::page_note(args));
             }
             Some(target) => {
-                notes.extend(unused.on_comparison_graph(self.by));
+                notes.extend(unused.on_comparison_graph(&self.by));
                 notes.extend(picture::graph_notes(args, target.path()));
             }
         }

@@ -24,7 +24,7 @@ impl Diff<'_> {
         self.note_unused_flags(&imported);
 
         let view = self.view(profile, events);
-        let table = report::ratios(profile, &view, self.by);
+        let table = report::ratios_by(profile, &view, &self.by);
         let table = table.map_err(|error| with_missing_flag(error, profile, &view));
         let (table, account) = table.with_context(|| name.clone())?;
         self.tell(&name, &account.diagnostics);

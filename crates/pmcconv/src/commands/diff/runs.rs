@@ -185,7 +185,7 @@ impl Diff<'_> {
         };
         let view = self.args.view.view(other, Vec::new());
         for run in folded {
-            folded_levels::separate(&mut run.imported.profile, other, &view, self.by)
+            folded_levels::separate(&mut run.imported.profile, other, &view, &self.by)
                 .with_context(|| self.sides.name())?;
         }
         Ok(())

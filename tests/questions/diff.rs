@@ -69,8 +69,10 @@ fn a_bad_run_fails_the_comparison_and_no_run_is_overwritten() {
     scratch.fails("pmcconv diff old --versus other", 2, "old is a folder");
     scratch.write("new/3.pmc", "not a log");
     scratch.fails("pmcconv diff old new", 1, "new/3.pmc");
-    scratch.fails("rm new/3.pmc; : > new/3.folded; pmcconv diff old new", 1, "new/3.folded");
     assert!(!scratch.path("new.diff.svg").exists());
+
+    let ran = scratch.ok("rm new/3.pmc; : > new/3.folded; pmcconv diff old new --no-graph");
+    has(&ran.err, "warning: new: new/3.folded is named like the runs, but is not one");
 }
 
 #[test]

@@ -41,10 +41,13 @@ pub fn merge(mut profiles: Vec<Profile>, matching: EventMatching) -> Result<Prof
             EventMatching::ByName => whole.span.end.saturating_sub(profile.span.start),
             EventMatching::Apart => 0,
         };
-        if matching == EventMatching::Apart {
-            event_ids.clear();
-        }
-        let events = profile.events.drain(..).map(|event| add_event(&mut whole, &mut event_ids, event));
+        let events = profile.events.drain(..).map(|event| {
+            // Even the events of one profile can share a name, if some are its windows.
+            if matching == EventMatching::Apart {
+                event_ids.clear();
+            }
+            add_event(&mut whole, &mut event_ids, event)
+        });
         source.push(Part {
             events: events.collect(),
             source: std::mem::replace(&mut profile.source, Box::new(Stored::default())),

@@ -5,9 +5,14 @@ use crate::batch::folder_search::FolderSearch;
 use crate::batch::input_arg::InputArg;
 use crate::cli::diff::DiffArgs;
 use crate::output::console::Console;
+use crate::reader::without_compression;
 use anyhow::{Context, ensure};
+use pmcconv_model::Diagnostic;
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
 
 #[derive(Clone)]
 pub struct Side<'a> {
@@ -99,5 +104,22 @@ fn inputs_at(path: &Path, search: &FolderSearch<'_>) -> anyhow::Result<Vec<Input
         return Err(failure).with_context(|| arg.name());
     }
     ensure!(!profiles.is_empty(), "{}: there are no profiles in this folder", arg.name());
+    for file in named_like_runs(path, &profiles) {
+        let message = format!("{} is named like the runs, but is not one, so it is left out", file.display());
+        search.console.diagnostic(&arg.name(), &Diagnostic::warning(message));
+    }
     Ok(profiles.into_iter().map(InputArg::Path).collect())
+}
+
+/// Returns the files that the search passed over, although they end as a run does. A recording that
+/// failed can leave such a file, empty or with an error message in it.
+fn named_like_runs(folder: &Path, runs: &[PathBuf]) -> Vec<PathBuf> {
+    let extension = |path: &Path| without_compression(path).extension().map(OsString::from);
+    let run_extensions: HashSet<_> = runs.iter().filter_map(|run| extension(run)).collect();
+    let ends_like_a_run = |path: &Path| extension(path).is_some_and(|end| run_extensions.contains(&end));
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    entries
+        .map(DirEntry::into_path)
+        .filter(|path| !path.is_dir() && ends_like_a_run(path) && !runs.contains(path))
+        .collect()
 }

@@ -109,7 +109,7 @@ impl Diff<'_> {
 
     fn importer(&self, side: &Side<'_>) -> anyhow::Result<Importer> {
         let reading = &self.args.reading;
-        Ok(Importer { options: reading.options(side.roots)?, is_strict: reading.strict })
+        Ok(Importer { options: reading.options_for(&self.args.view, side.roots)?, is_strict: reading.strict })
     }
 
     fn import(&self, importer: &Importer, side: &Side<'_>, input: &InputArg) -> anyhow::Result<Imported> {

@@ -180,5 +180,5 @@ fn a_deep_tree_fits_80_columns_and_reaches_its_leaf() {
     scratch.write("deep.folded", format!("{} 1000000\n", names.join(";")));
     let text = scratch.out("pmcconv report deep.folded --tree");
     assert!(text.lines().all(|line| line.len() <= 80), "{text}");
-    has(&text, &format!("+192 {}function_at_depth_199\n", " ".repeat(199 - 192)));
+    has(&text, &format!("+192    {}function_at_depth_199\n", " ".repeat(199 - 192)));
 }

@@ -44,6 +44,7 @@ pub fn tree(profile: &Profile, view: &View, options: &TableOptions) -> Result<(T
     limits::TREE_ROWS.check(row_count)?;
     let rows = heaviest_rows(tree.nodes(), row_count);
 
+    let mut outline = (options.style == Style::Aligned).then(|| Outline::new(&rows));
     let title = describe_events(profile, &view, &stacks.account);
     let figures = ["total", "total_percent", "self", "self_percent", "depth", "omitted"];
     let mut table = Table::with_names(title, &["function"], &figures);
@@ -51,7 +52,6 @@ pub fn tree(profile: &Profile, view: &View, options: &TableOptions) -> Result<(T
     table.layout.spare(&["self", "total"]);
 
     let whole = tree.total().width;
-    let mut outline = Outline::new(&rows);
     for row in &rows {
         let name = match tree.label(row.node) {
             CallLabel::Frame(frame) => &stacks.frames[frame.index()].label,
@@ -59,10 +59,9 @@ pub fn tree(profile: &Profile, view: &View, options: &TableOptions) -> Result<(T
         };
         let total = row.node.value.width;
         table.rows.push(vec![
-            if options.style == Style::Aligned {
-                Cell::text(outline.line(row, name))
-            } else {
-                Cell::text(name)
+            match &mut outline {
+                Some(outline) => Cell::text(outline.line(row, name)),
+                None => Cell::text(name),
             },
             Cell::Count(total),
             Cell::Percent(percent(total, whole)),
@@ -73,8 +72,8 @@ pub fn tree(profile: &Profile, view: &View, options: &TableOptions) -> Result<(T
         ]);
     }
     table.notes.extend(omission_note(&tree, &rows, options));
-    if options.style == Style::Aligned && outline.wraps {
-        table.notes.push("A row that begins with +N is N levels deeper than it is indented.".into());
+    if outline.is_some() {
+        add_skipped_levels(&mut table, &rows);
     }
     Ok((table, stacks.into_account()))
 }
@@ -89,6 +88,19 @@ fn row_count(tree: &CallTree, options: &TableOptions) -> usize {
         Some(top) => top,
     };
     limit.min(nodes.len())
+}
+
+/// Adds a column that says how many levels each row's indent skips, if any does.
+fn add_skipped_levels(table: &mut Table, rows: &[TreeRow<'_>]) {
+    if rows.iter().all(|row| row.skipped_levels() == 0) {
+        return;
+    }
+    table.columns.push("levels".into());
+    for (cells, row) in table.rows.iter_mut().zip(rows) {
+        let skipped = row.skipped_levels();
+        cells.push(Cell::text(if skipped == 0 { String::new() } else { format!("+{skipped}") }));
+    }
+    table.notes.push("A row with +N is N levels deeper than it is indented.".into());
 }
 
 /// Says how many nodes have no row, if any.
@@ -116,6 +128,13 @@ struct TreeRow<'a> {
     omitted: u64,
     /// Whether a later row has the same caller.
     has_next_sibling: bool,
+}
+
+impl TreeRow<'_> {
+    /// At [`MAX_INDENT`] the indent starts again from the left. This is how many levels it then lacks.
+    fn skipped_levels(&self) -> usize {
+        self.node.depth as usize / MAX_INDENT * MAX_INDENT
+    }
 }
 
 /// Returns rows for the `count` heaviest nodes, in the order of the table.
@@ -169,13 +188,10 @@ fn callers(nodes: &[CallNode]) -> Vec<Option<usize>> {
     callers
 }
 
-/// Indents one row after another. At [`MAX_INDENT`] it starts again from the left, and says how many
-/// levels it has skipped.
+/// Indents one row after another.
 struct Outline {
     /// How many columns one level takes.
     step: usize,
-    /// Whether any row is too deep to be indented in full.
-    wraps: bool,
     /// Whether a bar runs down at each level above the current row.
     bars: Vec<bool>,
 }
@@ -184,15 +200,13 @@ impl Outline {
     fn new(rows: &[TreeRow<'_>]) -> Self {
         let deepest = rows.iter().map(|row| row.node.depth as usize).max().unwrap_or(0);
         let step = if 2 * deepest < MAX_INDENT { 2 } else { 1 };
-        Self { step, wraps: deepest >= MAX_INDENT, bars: Vec::new() }
+        Self { step, bars: Vec::new() }
     }
 
     fn line(&mut self, row: &TreeRow<'_>, name: &str) -> String {
-        let depth = row.node.depth as usize;
-        let skipped_levels = depth - depth % MAX_INDENT;
-        let mut line = if skipped_levels > 0 { format!("+{skipped_levels} ") } else { String::new() };
-        self.bars.truncate(depth);
-        for &has_bar in &self.bars[skipped_levels..] {
+        self.bars.truncate(row.node.depth as usize);
+        let mut line = String::new();
+        for &has_bar in &self.bars[row.skipped_levels()..] {
             line += &format!("{:step$}", if has_bar { '|' } else { ' ' }, step = self.step);
         }
         self.bars.push(row.has_next_sibling);

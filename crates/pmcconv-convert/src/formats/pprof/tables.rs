@@ -54,7 +54,11 @@ impl<'a> LocationTable<'a> {
 
     /// Returns the ids of a stack's locations, innermost first. Those that are new are added.
     pub fn ids(&mut self, stack: &'a [FrameId]) -> Vec<u64> {
-        let locations = stack.chunk_by(|_, callee| self.frames[callee.index()].is_inlined);
+        // A view may hide the function that another was inlined into, and leave a caller in another file.
+        let locations = stack.chunk_by(|caller, callee| {
+            let callee = &self.frames[callee.index()];
+            callee.is_inlined && callee.image == self.frames[caller.index()].image
+        });
         locations.rev().map(|location| id_at(self.locations.insert_full(location).0)).collect()
     }
 

@@ -176,9 +176,9 @@ fn a_limit_keeps_the_heaviest_rows_of_the_tree_and_says_what_it_left_out() {
 #[test]
 fn a_deep_tree_fits_80_columns_and_reaches_its_leaf() {
     let scratch = Scratch::new();
-    let names: Vec<_> = (0..200).map(|depth| format!("function_at_depth_{depth}")).collect();
+    let names: Vec<_> = (0..200).map(|depth| format!("function_number_{depth}")).collect();
     scratch.write("deep.folded", format!("{} 1000000\n", names.join(";")));
     let text = scratch.out("pmcconv report deep.folded --tree");
     assert!(text.lines().all(|line| line.len() <= 80), "{text}");
-    has(&text, &format!("+192    {}function_at_depth_199\n", " ".repeat(199 - 192)));
+    has(&text, &format!("+192    {}function_number_199\n", " ".repeat(199 - 192)));
 }

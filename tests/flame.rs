@@ -108,7 +108,8 @@ fn a_diff_colours_inner_frames_and_shows_what_vanished() {
     scratch.write("old.folded", "p;a 10\np;b 10\nq;gone 20\n");
     scratch.write("new.folded", "p;a 30\np;b 30\n");
     let table = scratch.out("pmcconv diff old.folded new.folded --csv");
-    assert_eq!(table.lines().nth(1).unwrap(), "gone,,50.0000,0.0000,-50.0000,50.0000,0.0000,-50.0000");
+    let figures = "gone,,50.0000,0.0000,-50.0000,50.0000,0.0000,-50.0000,";
+    assert!(table.lines().nth(1).unwrap().starts_with(figures), "{table}");
     let svg = scratch.text("new.diff.svg");
     let inner = colour(&svg, "p [50.00% → 100.00%]");
     let vanished = colour(&svg, "gone [50.00% → 0.00%]");

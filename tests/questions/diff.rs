@@ -202,7 +202,7 @@ fn windows_of_one_log_or_of_two_are_compared() {
 
     let svg = scratch.out(&format!("pmcconv diff log.pmc {windows} --no-normalize -o -"));
     has(&svg, "log.pmc, 0.9s..1.5s");
-    has(&svg, "1,200 → 600");
+    has(&svg, "all (1,800 samples of both runs");
     let page = scratch.ok(&format!("pmcconv diff log.pmc {windows} -o x.html"));
     has(&page.err, "kept 1200 of 2000 samples of TICK, kept 600 of 2000");
     has(&scratch.text("x.html"), "<html");

@@ -25,7 +25,8 @@ use std::path::PathBuf;
   pmcconv flame log.pmc -r ROOT                           draw log.svg
   pmcconv html log.pmc -r ROOT                            explore log.html
 
-Exit status: 0 done, perhaps with warnings; 1 an input or output failed; 2 wrong usage."
+Exit status: 0 done, perhaps with warnings; 1 an input or output failed; 2 wrong usage;
+3 diff --fail-above found a function that grew."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -112,6 +113,8 @@ The page holds every event that has samples, unless --event names some.")]
     #[command(after_help = "Examples:
   pmcconv diff old.pmc new.pmc --old-root OLD --new-root NEW
   pmcconv diff old.syscap new.syscap -o change.html
+  pmcconv diff old-runs/ new-runs/ --fail-above 1
+  pmcconv diff log.pmc --old-time ..5s --new-time 5s..
   pmcconv diff log.pmc --event cpu_clk_unhalted.thread --versus inst_retired.any -o cpi.svg")]
     Diff(DiffArgs),
     /// Print what an input holds and what is missing from it

@@ -154,6 +154,11 @@ fn the_timer_of_arm64_is_not_taken_for_its_cpus_frequency() {
 }
 
 #[test]
+fn times_that_are_coarser_than_the_clock_give_no_figure() {
+    assert_unknown(&by_cpu(&Scratch::new(), "corpora/10.4-amd64/sys-threads/log.pmc"), "coarse");
+}
+
+#[test]
 fn an_event_that_is_not_time_has_no_such_column() {
     for event in ["inst_retired.any", "cpu_clk_unhalted.ref_xclk", "cycle_activity.stalls_total"] {
         let csv = one_and_a_quarter(Machine::new(event, 2)).out("pmcconv report log.pmc --by cpu --csv");

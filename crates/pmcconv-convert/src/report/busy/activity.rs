@@ -69,10 +69,14 @@ impl Activity {
 
             let recording = seams.partition_point(|&seam| seam < sample.time);
             let instant = sample.time..sample.time;
-            let lane = activity.lanes.entry(Lane { recording, cpu }).or_insert(LaneActivity::at(&instant));
-            if kind == EventKind::Ticks && sample.time > lane.sampled.end {
-                activity.intervals.add(sample.time.abs_diff(lane.sampled.end));
+            let key = Lane { recording, cpu };
+            if kind == EventKind::Ticks
+                && let Some(earlier) = activity.lanes.get(&key)
+                && sample.time >= earlier.sampled.end
+            {
+                activity.intervals.add(sample.time.abs_diff(earlier.sampled.end));
             }
+            let lane = activity.lanes.entry(key).or_insert(LaneActivity::at(&instant));
             lane.cover(&instant);
             if !named.is_idle && wanted.contains(&sample.time) {
                 lane.busy_samples += sample.count;

@@ -28,9 +28,7 @@ pub(super) struct Intervals {
 impl Intervals {
     pub fn add(&mut self, nanoseconds: u64) {
         let rounded = nanoseconds.saturating_add(RESOLUTION / 2) / RESOLUTION * RESOLUTION;
-        if rounded > 0 {
-            *self.counts_by_nanoseconds.entry(rounded).or_default() += 1;
-        }
+        *self.counts_by_nanoseconds.entry(rounded).or_default() += 1;
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -51,7 +49,8 @@ impl Intervals {
             step = time / steps as f64;
         }
         let is_steady = steps >= LEAST_STEPS && steps as f64 >= all * LEAST_SHARE_OF_STEPS;
-        is_steady.then_some(step)
+        // The step is 0 where times are coarser than the clock, so that samples often share one.
+        (is_steady && step > 0.0).then_some(step)
     }
 
     /// Returns the length of the interval that has this rank, from the shortest.

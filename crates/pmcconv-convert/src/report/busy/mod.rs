@@ -12,12 +12,17 @@ use std::ops::Range;
 
 const NANOSECONDS_PER_SECOND: f64 = 1e9;
 const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
-const HZ_PER_GHZ: f64 = 1e9;
+const HZ_PER_MHZ: f64 = 1e6;
 
 /// A CPU has no figure if its time has room for fewer samples than this, since one more would change it much.
 const LEAST_SAMPLES_OF_ROOM: f64 = 10.0;
 /// An idle loop could hide among the unnamed kernel samples if they are more than one in this many.
 const UNNAMED_PARTS: u64 = 20;
+
+/// A clock has no turbo, so a percentage above this shows that its rate was measured wrongly.
+const MOST_PERCENT_OF_TICKS: f64 = 115.0;
+
+const UNKNOWN_RATE: &str = "the samples' times are too few, uneven or coarse to show the clock's rate";
 
 /// How busy the CPUs were.
 pub(super) struct Busy {
@@ -58,7 +63,7 @@ pub(super) fn busy_shares(profile: &Profile, view: &View, id: EventId) -> Result
         return Ok(Some(Busy::unknown("the idle loop cannot be recognised without the kernel's names")));
     }
     let Some(scale) = Scale::of(profile, kind, &activity) else {
-        return Ok(Some(Busy::unknown("the samples are too few or too uneven to show the clock's rate")));
+        return Ok(Some(Busy::unknown(UNKNOWN_RATE)));
     };
 
     let least_time = scale.nanoseconds_of_a_sample(event) * LEAST_SAMPLES_OF_ROOM;
@@ -67,6 +72,9 @@ pub(super) fn busy_shares(profile: &Profile, view: &View, id: EventId) -> Result
         if time.with_data > 0.0 && time.with_data >= least_time {
             by_cpu.insert(cpu, 100.0 * time.busy / time.with_data);
         }
+    }
+    if kind == EventKind::Ticks && by_cpu.values().any(|&share| share > MOST_PERCENT_OF_TICKS) {
+        return Ok(Some(Busy::unknown(UNKNOWN_RATE)));
     }
     if by_cpu.is_empty() {
         return Ok(Some(Busy::unknown("the time with data is too short for the sampling period")));
@@ -139,9 +147,9 @@ impl Scale {
                        over the time for which it has data.";
         match self {
             Self::Cycles { hz } => format!(
-                "{meaning} It assumes a steady {:.2} GHz and no lost samples: \
+                "{meaning} It assumes a steady {:.0} MHz and no lost samples: \
                  turbo can pass 100%, and a slowed CPU is full below it.",
-                hz / HZ_PER_GHZ
+                hz / HZ_PER_MHZ
             ),
             Self::Nanoseconds => format!("{meaning} It assumes that no samples were lost."),
             Self::Ticks { nanoseconds_per_sample } => format!(

@@ -91,9 +91,9 @@ fn filters_tables_and_comparisons_see_the_completed_stacks() {
 fn graphs_and_captures_carry_the_inference() {
     let scratch = scratch_with(ONE_WAY);
     has(&scratch.out("pmcconv flame in.folded --graft -o -"), "grafting completed 3 samples");
-    let ran = scratch.ok("pmcconv convert in.folded --graft -q -o out.syscap; pmcconv fold out.syscap");
-    has(&ran.out, "main;a;b;c;d;e 3\n");
-    has(&ran.err, INFERENCE);
+    let scratch = log_with_cut_stack_in(11);
+    scratch.ok("pmcconv convert log.pmc --graft --addresses -o out.syscap");
+    has(&scratch.ok("pmcconv fold out.syscap").err, "grafting completed 1 sample");
 }
 
 #[test]

@@ -84,7 +84,7 @@ impl TableArgs {
 pub fn options_for_width(width: Option<usize>) -> TableOptions {
     let mut options = TableOptions::default();
     options.advice = advice();
-    options.advice.for_whole_table = "; a pipe or a file gets all";
+    options.advice.for_whole_table = "; a pipe gets all";
     options.width = width;
     options
 }

@@ -35,7 +35,7 @@ enum ReportKind {
     /// `events` is `A/B`.
     Ratio {
         events: String,
-        by: By,
+        by: Vec<By>,
     },
     Timeline {
         step: Option<NonZeroU64>,
@@ -59,7 +59,7 @@ impl Report {
             if !events.contains('/') {
                 return Err(usage("--ratio takes two events, as A/B"));
             }
-            ReportKind::Ratio { events, by: args.table.single_by()? }
+            ReportKind::Ratio { events, by: args.table.by_list()? }
         } else if args.timeline {
             ReportKind::Timeline { step: args.step }
         } else if args.bursts {
@@ -123,7 +123,7 @@ impl Report {
                 report::neighbours(profile, view, function, *direction)?
             }
             ReportKind::Tree => report::tree(profile, view, &options)?,
-            ReportKind::Ratio { by, .. } => report::ratios(profile, view, *by)?,
+            ReportKind::Ratio { by, .. } => report::ratios_by(profile, view, by)?,
             ReportKind::Timeline { step } => report::timeline(profile, view, *step)?,
             ReportKind::Bursts => report::bursts(profile, view)?,
             ReportKind::Memory => report::memory(profile, view, &self.table.by)?,
@@ -142,8 +142,7 @@ impl BatchCommand for Report {
     fn unused_flags(&self, args: &CommonArgs) -> Vec<Diagnostic> {
         let unused = UnusedFlags::of(args);
         let mut notes = match &self.kind {
-            ReportKind::Shares { by } => unused.on_table(by),
-            ReportKind::Ratio { by, .. } => unused.on_table(&[*by]),
+            ReportKind::Shares { by } | ReportKind::Ratio { by, .. } => unused.on_table(by),
             ReportKind::Neighbours { .. } => unused.on_neighbours(),
             ReportKind::Tree => unused.on_tree(),
             ReportKind::Timeline { .. } => unused.on_timeline(),

@@ -93,12 +93,12 @@ fn describe_losses(losses: &Losses) -> Option<String> {
     match &losses.columns[..] {
         [] => {}
         [only] => parts.push(format!("the column {only} is left out")),
-        few if few.len() <= MAX_COLUMNS_NAMED => {
-            parts.push(format!("the columns {} are left out", few.join(", ")))
+        [others @ .., last] if others.len() < MAX_COLUMNS_NAMED => {
+            parts.push(format!("the columns {} and {last} are left out", others.join(", ")));
         }
         many => parts.push(format!("{} columns are left out", many.len())),
     }
-    (!parts.is_empty()).then(|| parts.join(" and "))
+    (!parts.is_empty()).then(|| parts.join(", and "))
 }
 
 /// Writes a title or a note, on several lines if it is too wide for one.

@@ -1,13 +1,16 @@
 //! Shortening a name so that what identifies it survives.
 //!
 //! A C++ or Rust name loses its template arguments first, then its parameters, and then its outer scopes.
-//! `std::vector<int, std::allocator<int>>::push_back` becomes `std::vector<..>::push_back`, and then
-//! `..::push_back`. A path loses its outer folders, and any other name its middle.
+//! `std::vector<int, std::allocator<int>>::push_back` becomes `std::vector<...>::push_back`, and then
+//! `...::push_back`. A path loses its outer folders, and any other name its middle.
 
 use textwrap::core::display_width;
 
 /// This stands where something was taken out.
-const ELLIPSIS: &str = "..";
+const ELLIPSIS: &str = "...";
+
+/// The old mangling of Rust ends a name with `::h` and this many hexadecimal digits.
+const RUST_HASH_DIGITS: usize = 16;
 
 /// However deep the indent is, it leaves the name this much room.
 const ROOM_AFTER_INDENT: usize = 16;
@@ -23,7 +26,10 @@ pub(super) fn shorten(text: &str, width: usize) -> String {
     let name = without_indent(text);
     let indent = &text[..text.len() - name.len()];
     let indent = head(indent, width.saturating_sub(ROOM_AFTER_INDENT.min(display_width(name))));
-    format!("{indent}{}", shorten_name(name, width - display_width(indent)))
+    let room = width - display_width(indent);
+    let remark = remark(name, room / 2);
+    let name = &name[..name.len() - remark.len()];
+    format!("{indent}{}{remark}", shorten_name(name, room - display_width(remark)))
 }
 
 /// A name in a call tree follows spaces and bars, and a deep one also a number of levels such as `+16`.
@@ -33,9 +39,23 @@ fn without_indent(text: &str) -> &str {
     after_levels.unwrap_or(text).trim_start_matches([' ', '|'])
 }
 
+/// Returns what follows a name in brackets and tells it from others, as ` (file.c:12)` does, if that fits.
+fn remark(name: &str, width: usize) -> &str {
+    match name.rfind(" (").map(|start| &name[start..]) {
+        Some(remark) if remark.find(')') == Some(remark.len() - 1) && display_width(remark) <= width => {
+            remark
+        }
+        _ => "",
+    }
+}
+
 fn shorten_name(name: &str, width: usize) -> String {
-    let steps: [fn(&str) -> String; 3] =
-        [without_trait, |name| empty_brackets(name, '<', '>'), |name| empty_brackets(name, '(', ')')];
+    let steps: [fn(&str) -> String; 4] = [
+        without_hash,
+        without_trait,
+        |name| empty_brackets(name, '<', '>'),
+        |name| empty_brackets(name, '(', ')'),
+    ];
     let mut name = name.to_string();
     for step in steps {
         if display_width(&name) > width {
@@ -47,6 +67,14 @@ fn shorten_name(name: &str, width: usize) -> String {
     }
     let separator = if name.contains("::") { "::" } else { "/" };
     without_outer_scopes(&name, separator, width)
+}
+
+fn without_hash(name: &str) -> String {
+    let is_hash = |text: &str| text.len() == RUST_HASH_DIGITS && text.chars().all(|c| c.is_ascii_hexdigit());
+    match name.rsplit_once("::h") {
+        Some((function, digits)) if is_hash(digits) => function.into(),
+        _ => name.into(),
+    }
 }
 
 /// Turns Rust's `<Type as Trait>::method` into `Type::method`, since the type says more than the trait.

@@ -184,7 +184,9 @@ fn every_report_fits_a_terminal_and_a_file_gets_whole_names() {
     let scratch = Scratch::new();
     scratch.write("long.folded", LONG_NAMES.map(|(name, _)| format!("main;{name} 1\n")).concat());
     let on_terminal = |width: usize, command: &str| {
-        scratch.out(&format!("script -qec 'stty cols {width}; pmcconv -q {command}' /dev/null </dev/null"))
+        scratch.out(&format!(
+            "script -qec 'stty rows 24 cols {width}; pmcconv -q {command}' /dev/null </dev/null"
+        ))
     };
     let log = threads_log();
     let corpus = workspace().join("corpora/14-amd64");

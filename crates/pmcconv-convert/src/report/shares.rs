@@ -7,7 +7,7 @@ use super::sums::{Scope, SumRow, Sums};
 use super::table::{SCREENFUL, Table};
 use super::title::describe_events;
 use crate::units::percent;
-use pmcconv_model::{Account, Detail, Error, EventId, Profile, View, Weight, stream};
+use pmcconv_model::{Account, Detail, Error, EventId, NamedBatch, Profile, View, Weight, stream};
 
 /// A column's name is that of its [`Series`], followed by one of these.
 const COUNT: &str = "";
@@ -157,7 +157,9 @@ fn whole_weights(profile: &Profile, view: &View) -> Result<Vec<u64>, Error> {
     let mut unfiltered = View::default();
     unfiltered.events = view.events.clone();
     unfiltered.weight = view.weight;
-    let (_, account) = stream(profile, &unfiltered, Detail::Label, |_| (), |(), _| Ok(()))?;
+    // The account has only the samples that were visited.
+    let read_all = |batch: NamedBatch<'_>| batch.for_each(|_| ());
+    let (_, account) = stream(profile, &unfiltered, Detail::Label, read_all, |(), _| Ok(()))?;
     Ok(account.kept.iter().map(|amount| amount.weight).collect())
 }
 

@@ -70,14 +70,6 @@ impl TableArgs {
         }
         Ok(if self.by.is_empty() { vec![By::Function] } else { self.by.clone() })
     }
-
-    /// This is [`Self::by_list`] for a table that has one kind of row.
-    pub fn single_by(&self) -> anyhow::Result<By> {
-        match self.by_list()?[..] {
-            [by] => Ok(by),
-            _ => Err(usage("--by takes one value here; only `report` takes a list")),
-        }
-    }
 }
 
 /// Returns the options for an aligned table, with the command's advice.

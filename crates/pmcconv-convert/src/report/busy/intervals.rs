@@ -17,7 +17,7 @@ const ROUNDS: usize = 20;
 /// A clock is not steady unless this share of the intervals is one step long.
 const LEAST_SHARE_OF_STEPS: f64 = 0.05;
 /// Fewer intervals than this can be alike by chance.
-const LEAST_STEPS: u64 = 5;
+const LEAST_STEPS: u64 = 50;
 
 /// The times between each CPU's successive samples.
 #[derive(Default)]

@@ -4,16 +4,33 @@
 /** @import { Store, View } from "../view/types.js" */
 /** @import { Part } from "./types.js" */
 
-import { shareChange } from "../data/change.js";
+import { divisors, shareChange } from "../data/change.js";
 import { functionCount, functionRows } from "../data/functions.js";
 import { byId, changeDetector, element, setName, setText } from "./dom.js";
 import { verdictText } from "./finding-text.js";
-import { changeText, countText, shareText } from "./number-text.js";
+import { changeText, countChangeText, countText, shareText } from "./number-text.js";
 import { createShareCell } from "./share-cell.js";
 
 const FIRST_ROWS = 20;
 const MORE_ROWS = 100;
 const SORTS = /** @type {const} */ (["self", "total", "change"]);
+
+/**
+ * Returns a function's change in self, in the unit of the command's table.
+ * @param {Profile} profile
+ * @param {Selection} selection
+ * @param {FunctionRow} row
+ */
+function selfChangeText(profile, selection, { label, self, oldSelf }) {
+  if (profile.meta.comparesCounts) {
+    const [oldDivisor, newDivisor] = divisors(profile.meta);
+    return countChangeText(self / newDivisor - oldSelf / oldDivisor);
+  }
+  // A verdict is on the means of the runs' shares, which can differ from the shares of their sums.
+  const { basis, changes } = selection.findings;
+  const points = basis === "verdicts" ? changes.get(label)?.self : null;
+  return changeText(points ? points / 100 : shareChange(profile, selection, self, oldSelf));
+}
 
 /**
  * @param {Profile} profile
@@ -48,10 +65,7 @@ function createRow(profile, onChoose) {
       if (selection.old !== null) {
         const { findings } = selection;
         const found = findings.changes.get(label)?.self ?? 0;
-        // The command compares the means of the runs' shares, which can differ from the shares of their sums.
-        const isOfMeans = found !== 0 && findings.basis === "verdicts" && !profile.meta.comparesCounts;
-        const difference = isOfMeans ? found / 100 : shareChange(profile, selection, shown.self, shown.oldSelf);
-        setText(change, changeText(difference));
+        setText(change, selfChangeText(profile, selection, shown));
         setText(verdict, verdictText(findings, label, "self"));
         const sign = findings.basis === "verdicts" ? Math.sign(found) : 0;
         for (const cell of [change, verdict]) cell.dataset.sign = String(sign);

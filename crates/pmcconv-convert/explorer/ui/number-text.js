@@ -3,6 +3,7 @@
 import { share } from "../data/change.js";
 
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const SIGNED = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4, signDisplay: "exceptZero" });
 
 /** The least share that one decimal of a percentage shows. */
 const LEAST_SHOWN_SHARE = 0.0005;
@@ -38,6 +39,14 @@ export function changeText(change) {
   }
   const sign = change > 0 ? "+" : "−";
   return `${sign}${Math.abs(change * 100).toFixed(1)}%`;
+}
+
+/**
+ * Returns a difference of two counts, or of two costs of a unit of work, with its sign.
+ * @param {number} change
+ */
+export function countChangeText(change) {
+  return SIGNED.format(change).replace("-", "−");
 }
 
 /**

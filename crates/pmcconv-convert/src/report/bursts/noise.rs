@@ -26,7 +26,7 @@ const JUMPS_LEFT_OUT: usize = 6;
 const MEDIAN_CHI_SQUARED: f64 = 0.455;
 
 /// Clumps have heavier tails than their variance suggests, so their part of it counts this many times.
-const TAIL_ALLOWANCE: f64 = 1.5;
+const TAIL_ALLOWANCE: f64 = 2.5;
 
 /// The noise of one lane.
 pub(super) struct Noise<'a> {

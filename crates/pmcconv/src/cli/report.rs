@@ -7,7 +7,7 @@ use pmcconv_convert::report::Sort;
 use pmcconv_model::Pattern;
 use std::num::NonZeroU64;
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum SortArg {
     #[value(name = "self")]
     Own,

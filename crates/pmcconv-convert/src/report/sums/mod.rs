@@ -76,10 +76,6 @@ pub(super) struct Sums {
 }
 
 impl Sums {
-    pub fn new(profile: &Profile, view: &View, by: By) -> Result<Self, Error> {
-        Self::by_all(profile, view, &[by])
-    }
-
     /// Makes a row for each combination of `by` that has samples. An empty list means functions.
     pub fn by_all(profile: &Profile, view: &View, by: &[By]) -> Result<Self, Error> {
         let columns = NameColumns::new(by)?;

@@ -65,7 +65,7 @@ impl Changes {
         }
         if self.has_enough_runs() {
             layout.hide(&["beyond_sampling_error"]);
-            //LATE
+            layout.late = vec![old_total, new_total, change_total.clone(), "total_verdict".into()];
             layout.spare(&["total_verdict", &change_total]);
         } else {
             layout.hide(&["change_low", "change_high", "total_verdict"]);

@@ -22,7 +22,7 @@ const MIN_SAMPLES: u64 = 10;
 /// What other rows say of a row's dispersion counts as much as this many more runs.
 const PRIOR_DEGREES_OF_FREEDOM: usize = 4;
 
-/// This many of the largest rows show how much the runs usually vary. Smaller rows show only sampling.
+/// This many of the largest rows show how much the runs usually vary. Small rows show little but sampling.
 const LARGE_ROWS: usize = 21;
 
 /// In the mean of all rows, one counts for at most this many times the dispersion that is usual at its
@@ -140,30 +140,44 @@ pub(super) fn test(rows: &[Estimate], run_counts: [usize; 2]) -> Vec<Change> {
     changes
 }
 
-/// Returns each row's dispersion, drawn towards the mean. None is below 1, however alike the runs are.
+/// Returns each row's dispersion, drawn towards the mean of all.
 fn moderated_dispersions(rows: &[Estimate], own_degrees: usize) -> Vec<f64> {
-    let mean = mean_dispersion(rows);
+    let mut by_size: Vec<_> = rows.iter().filter(|row| row.can_be_tested()).collect();
+    by_size.sort_by_key(|row| Reverse(row.samples));
+    let least = least_dispersion(&by_size);
+    let mean = mean_dispersion(&by_size, least);
     let own_say = own_degrees as f64 / (own_degrees + PRIOR_DEGREES_OF_FREEDOM) as f64;
     let moderate = |row: &Estimate| own_say * row.dispersion + (1.0 - own_say) * mean;
-    rows.iter().map(|row| if row.can_be_tested() { moderate(row).max(1.0) } else { 1.0 }).collect()
+    rows.iter().map(|row| if row.can_be_tested() { moderate(row).max(least) } else { least }).collect()
 }
 
-fn mean_dispersion(rows: &[Estimate]) -> f64 {
-    let mut tested: Vec<_> = rows.iter().filter(|row| row.can_be_tested()).collect();
-    if tested.is_empty() {
+/// Returns what any row is taken to have, however alike its runs happen to be. That is sampling error,
+/// unless the small rows show more. They do if an input's counts are really periods, as is common in
+/// folded stacks.
+fn least_dispersion(by_size: &[&Estimate]) -> f64 {
+    if by_size.len() < LARGE_ROWS {
         return 1.0;
     }
-    tested.sort_by_key(|row| Reverse(row.samples));
-    // A function's cost varies between runs by some percentage of itself, which more samples do not
-    // shrink. So dispersion above 1 grows in step with the samples.
-    let excess_per_sample = |row: &&Estimate| (row.dispersion - 1.0).max(0.0) / row.samples as f64;
-    let mut excesses: Vec<_> = tested.iter().take(LARGE_ROWS).map(excess_per_sample).collect();
-    excesses.sort_by(f64::total_cmp);
-    let median_excess = excesses[excesses.len() / 2];
+    let small_rows = &by_size[by_size.len() / 2..];
+    median(small_rows.iter().map(|row| row.dispersion)).map_or(1.0, |median| median.max(1.0))
+}
 
-    let usual = |row: &Estimate| 1.0 + median_excess * row.samples as f64;
-    let capped = tested.iter().map(|row| row.dispersion.min(MAX_TIMES_USUAL * usual(row)));
-    capped.sum::<f64>() / tested.len() as f64
+fn mean_dispersion(by_size: &[&Estimate], least: f64) -> f64 {
+    // A function's cost varies between runs by some percentage of itself, which more samples do not
+    // shrink. So the excess of dispersion grows in step with the samples.
+    let excess_per_sample = |row: &&Estimate| (row.dispersion - least).max(0.0) / row.samples as f64;
+    let Some(excess) = median(by_size.iter().take(LARGE_ROWS).map(excess_per_sample)) else {
+        return least;
+    };
+    let usual = |row: &Estimate| least + excess * row.samples as f64;
+    let capped = by_size.iter().map(|row| row.dispersion.min(MAX_TIMES_USUAL * usual(row)));
+    capped.sum::<f64>() / by_size.len() as f64
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied()
 }
 
 /// Returns how many standard errors a difference must exceed, by the Benjamini-Hochberg procedure.

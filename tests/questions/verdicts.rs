@@ -1,8 +1,9 @@
 //! `diff` says whether a change is more than repeated runs differ among themselves.
 
-use crate::support::{Scratch, has};
+use crate::support::{Scratch, THREADS, TWO_EVENTS, has};
 use fastrand::Rng;
 use serde_json::Value;
+use std::collections::BTreeSet;
 
 const PACKETS: &str = "corpora/repeats/packets/same corpora/repeats/packets/changed";
 
@@ -142,32 +143,30 @@ fn dividing_by_the_work_done_tells_a_dearer_function_from_a_busier_run() {
 #[test]
 fn sampling_error_follows_the_number_of_samples_and_not_their_periods() {
     let scratch = Scratch::new();
-    let samples = |function: &str, count: usize| {
-        format!("app 7 [000] 1.000000: 1000000 cycles:\n\t1000 {function} (/bin/app)\n\n").repeat(count)
-    };
-    for run in 0..3 {
-        scratch.write(&format!("old/{run}.perf"), samples("a", 50) + &samples("b", 50));
-        scratch.write(&format!("new/{run}.perf"), samples("a", 53) + &samples("b", 47));
-    }
-    for flags in ["", "--no-normalize"] {
-        let rows = rows(&scratch, &format!("old new --weight events {flags}"));
-        assert_eq!(row(&rows, "a")["verdict"], "unclear");
-        assert_eq!(row(&rows, "a")["beyond_sampling_error"], false);
+    for measure in ["", "--no-normalize"] {
+        let beyond_sampling_error = |weight: &str| {
+            let arguments = format!("{THREADS} --old-time ..1s --new-time 1s.. --weight {weight} {measure}");
+            let mut rows = rows(&scratch, &arguments);
+            rows.retain(|row| row["beyond_sampling_error"] == true);
+            rows.iter().map(|row| row["function"].to_string()).collect::<BTreeSet<_>>()
+        };
+        let by_samples = beyond_sampling_error("samples");
+        assert!(!by_samples.is_empty());
+        assert_eq!(beyond_sampling_error("events"), by_samples);
     }
 }
 
 #[test]
 fn rows_that_have_a_ratio_come_first() {
     let scratch = Scratch::new();
-    let sample = |event: &str, function: &str| {
-        format!("app 7 [000] 1.000000: 1000 {event}:\n\t1000 {function} (/bin/app)\n\n")
-    };
-    let text = sample("cycles", "hot").repeat(9) + &sample("cycles", "both") + &sample("misses", "both");
-    scratch.write("run.perf", text);
-    for command in ["report run.perf --ratio cycles/misses", "diff run.perf --versus misses --no-graph"] {
-        let table = scratch.json(&format!("pmcconv {command} --json"));
-        assert_eq!(table["rows"][0]["function"], "both", "{command}");
-        assert_eq!(table["rows"][1]["ratio"], Value::Null, "{command}");
+    for command in [
+        "report --ratio CLOCK.PROF/PAGE_FAULT.ALL",
+        "diff --event CLOCK.PROF --versus PAGE_FAULT.ALL --no-graph",
+    ] {
+        let table = scratch.json(&format!("pmcconv {command} {TWO_EVENTS} --json"));
+        let rows = table["rows"].as_array().unwrap();
+        assert!(rows[0]["ratio"].is_number(), "{command}");
+        assert!(rows.is_sorted_by_key(|row| row["ratio"].is_null()), "{command}");
     }
 }
 

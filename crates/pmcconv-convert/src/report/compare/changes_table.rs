@@ -8,7 +8,7 @@ use crate::report::cell::Cell;
 use crate::report::table::{SCREENFUL, Table};
 
 /// The largest figure for a unit of work is shown with this many digits, and the others in line with it.
-const DIGITS_PER_WORK: f64 = 5.0;
+const DIGITS_PER_WORK: f64 = 4.0;
 
 pub(super) fn title(sides: &[Side; 2], measure: Measure) -> String {
     let [old, new] = sides;
@@ -70,6 +70,10 @@ impl Changes {
         } else {
             layout.hide(&["change_low", "change_high", "total_verdict"]);
             layout.spare(&[&change_total]);
+        }
+        // Counts can be so long that the verdict would otherwise be pushed out.
+        if self.measure() != Measure::Shares {
+            layout.spare(&[&old_self, &new_self]);
         }
     }
 

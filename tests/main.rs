@@ -1,5 +1,6 @@
 //! End-to-end tests, which run the binary on the files in corpora/ and on files that they build.
 
+mod annotate;
 mod batch;
 mod captures;
 mod explorer;

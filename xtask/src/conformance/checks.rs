@@ -42,6 +42,9 @@ pub const CHECKS: &[Check] = &[
     on_corpora("bursts", super::bursts::check),
     on_corpora("graft", super::graft::check),
     on_corpora("verdicts", super::verdicts::check),
+    on_corpora("decoding", super::annotate::decoding::check),
+    on_corpora("annotate-sums", super::annotate::sums::check),
+    on_corpora("annotate-perf", super::annotate::perf::check),
     on_corpora("limits", super::limits::check),
 ];
 

@@ -1,5 +1,6 @@
 //! The binary against right answers and the real consumers of its outputs. `checks.rs` lists the checks.
 
+mod annotate;
 mod batch;
 mod bursts;
 mod callgraph;

@@ -1,0 +1,1 @@
+//! The code of kernel modules, with its relocations.

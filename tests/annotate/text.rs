@@ -1,0 +1,1 @@
+//! The listing as a person reads it.

@@ -22,7 +22,7 @@ impl Write for Bounded {
 }
 
 /// A mangled name without Rust's hash, and unless asked without C++'s parameter list, or a C name
-/// without the numbers of suffixes such as `.llvm.123` and `.part.0`. A trailing `@plt` stays.
+/// without the numbers of suffixes such as `.llvm.123` and `.lto_priv.0`. A trailing `@plt` stays.
 /// Any other name gives `None`, so `name` can be any frame of a profile.
 pub fn demangle(name: &str, parameters: bool) -> Option<String> {
     readable_name(name, parameters, Origin::Text)
@@ -143,9 +143,9 @@ mod tests {
         for name in ["parse.llvm.123", "parse.lto_priv.0", "parse.__uniq.45.llvm.6"] {
             reads(name, "parse");
         }
-        reads("parse.part.3.constprop.0.isra.0.cold.1", "parse.part.constprop.isra.cold");
+        reads("parse.part.3.constprop.0.lto_priv.0.cold", "parse.part.3.constprop.0.cold");
         assert_eq!(demangle_symbol("sha256.123", false).unwrap(), "sha256");
-        for name in ["main.func1.2", "glob..func1", "[libc.so.7]", "libfoo.so.1", "parse.cold", "my.llvm"] {
+        for name in ["main.func1.2", "glob..func1", "[libc.so.7]", "libfoo.so.1", "f.isra.0", "my.llvm"] {
             assert_eq!(demangle_symbol(name, false), None, "{name}");
         }
     }

@@ -25,6 +25,12 @@ pub(crate) fn file_under(root: &Path, path: &[u8]) -> Option<PathBuf> {
     (metadata.is_file() && metadata.len() >= MIN_FILE_LEN).then_some(found)
 }
 
+/// Returns whatever a recorded `path` names if `root` is taken for `/`. Neither `..` nor a symbolic link
+/// leads out of `root`.
+pub fn path_under(root: &Path, path: &str) -> Option<PathBuf> {
+    follow(root, path.as_bytes())
+}
+
 /// Whatever `path` names if `root` is taken for `/`.
 pub(crate) fn follow(root: &Path, path: &[u8]) -> Option<PathBuf> {
     let reversed = |path: &[u8]| path.rsplit(|&byte| byte == b'/').map(<[u8]>::to_vec).collect::<Vec<_>>();

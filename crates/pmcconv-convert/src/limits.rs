@@ -115,3 +115,10 @@ pub(crate) const UNPACKED_RATIO: u64 = 200;
 pub(crate) const EMBEDDED_LEN: u64 = 768 << 20;
 /// One that is gzipped may unpack to this many.
 pub(crate) const EMBEDDED_UNPACKED_LEN: u64 = 256 << 20;
+
+/// A source file may have this many bytes.
+pub(crate) const SOURCE_LEN: u64 = 16 << 20;
+/// The subfolders of a folder of source are searched until this many files have been met.
+pub(crate) const SOURCE_TREE_FILES: usize = 1_000_000;
+/// The end of a source file's path that is looked for has at most this many names.
+pub(crate) const SOURCE_PATH_NAMES: usize = 64;

@@ -1,6 +1,7 @@
 //! One opened file.
 
 use crate::calls::{ReturnSites, count_calls};
+use crate::code::{self, Instruction, Linkage, NoCode, Syntax};
 use crate::debug_file::DebugSearch;
 use crate::dwarf::{Dwarf, PartSearch, SourceFrame};
 use crate::headers::{Headers, ModuleLayout, with_file};
@@ -32,6 +33,7 @@ pub struct Binary {
     /// addr2line's context cannot be shared between threads.
     dwarf: OnceLock<Result<Mutex<Dwarf>, String>>,
     return_sites: OnceLock<Option<ReturnSites>>,
+    linkage: OnceLock<Linkage>,
 }
 
 impl fmt::Debug for Binary {
@@ -52,6 +54,7 @@ impl Binary {
             names: OnceLock::new(),
             dwarf: OnceLock::new(),
             return_sites: OnceLock::new(),
+            linkage: OnceLock::new(),
         })
     }
 
@@ -143,6 +146,18 @@ impl Binary {
     /// The function at `address` and those inlined into it there, outermost first.
     pub fn source_frames(&self, address: u64) -> Vec<SourceFrame> {
         self.dwarf().map(|mut dwarf| dwarf.frames(address)).unwrap_or_default()
+    }
+
+    /// Decodes the instructions that start at `addresses`, with no gaps, as far as the section goes.
+    /// The first address must be the start of an instruction, as that of a function is.
+    pub fn instructions(&self, addresses: Range<u64>, syntax: Syntax) -> Result<Vec<Instruction>, NoCode> {
+        code::instructions(self, addresses, syntax)
+    }
+
+    /// Its relocations and variables, which are read on the first call.
+    pub(crate) fn linkage(&self) -> &Linkage {
+        let read = || with_file(&self.path, |file| Linkage::read(file, &self.headers));
+        self.linkage.get_or_init(|| read().unwrap_or_default())
     }
 
     /// Where its debug file, dwz supplement, `.dwp` and `.dwo` files are on this machine. It reads the DWARF.

@@ -83,6 +83,10 @@ pub(crate) struct Section {
     pub name: Vec<u8>,
     pub addresses: Range<u64>,
     pub is_executable: bool,
+    /// The address in its header. In a relocatable module this is usually 0.
+    pub stated_start: u64,
+    /// Whether the file holds its bytes, which a debug file does not.
+    pub is_in_file: bool,
 }
 
 /// A file's layout and identity.
@@ -144,6 +148,8 @@ impl Headers {
                     name: section_name(&section).into(),
                     addresses: start..start.saturating_add(section.size()),
                     is_executable,
+                    stated_start: section.address(),
+                    is_in_file: section.file_range().is_some(),
                 });
             }
         }
@@ -188,6 +194,19 @@ impl Headers {
     /// The segments that hold code.
     pub fn code(&self) -> impl Iterator<Item = &Segment> + Clone {
         self.segments.iter().filter(|segment| segment.is_executable)
+    }
+
+    /// An address as objdump shows it. It differs only in a relocatable module, where each section counts
+    /// from the address in its own header, which is usually 0.
+    pub fn stated_address(&self, address: u64) -> u64 {
+        match self.section_at(address) {
+            Some(section) => section.stated_start.wrapping_add(address - section.addresses.start),
+            None => address,
+        }
+    }
+
+    pub(crate) fn section_at(&self, address: u64) -> Option<&Section> {
+        self.sections.iter().find(|section| section.addresses.contains(&address))
     }
 
     /// The addresses of the section of code that holds `address`.

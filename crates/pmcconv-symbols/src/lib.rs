@@ -6,6 +6,7 @@
 mod binary;
 mod build_id_cache;
 mod calls;
+mod code;
 mod confine;
 mod debug_file;
 mod demangle;
@@ -24,6 +25,7 @@ mod release;
 mod table;
 
 pub use binary::Binary;
+pub use code::{Flow, Instruction, NoCode, Reference, Syntax};
 pub use demangle::{demangle, demangle_symbol};
 pub use dwarf::SourceFrame;
 pub use finder::{Finder, Lookup, Search, System, Wanted};

@@ -11,4 +11,5 @@ mod stub_code;
 
 pub(crate) use builder::SymbolTableBuilder;
 pub(crate) use lookup::SymbolTable;
-pub(crate) use strings::MAX_NAME_LEN;
+pub(crate) use relocations::{dynamic_relocations, section_relocations};
+pub(crate) use strings::{MAX_NAME_LEN, append, name_at};

@@ -1,0 +1,43 @@
+//! Machine code as instructions, with names for what they refer to.
+
+mod bytes;
+mod decoder;
+mod instruction;
+mod linkage;
+mod naming;
+mod x86;
+
+pub use instruction::{Flow, Instruction, NoCode, Reference, Syntax};
+pub(crate) use linkage::Linkage;
+
+use crate::binary::Binary;
+use bytes::Code;
+use decoder::{Decoded, Decoder};
+use std::ops::Range;
+
+/// The most code that is decoded at once. Its instructions take about 30 times as much memory.
+const MAX_CODE_LEN: u64 = 4 << 20;
+
+pub(crate) fn instructions(
+    binary: &Binary,
+    addresses: Range<u64>,
+    syntax: Syntax,
+) -> Result<Vec<Instruction>, NoCode> {
+    let headers = binary.headers();
+    let mut decoder = Decoder::new(headers.machine, syntax).ok_or(NoCode::Architecture)?;
+    let code = Code::read(binary.path(), headers, addresses)?;
+    let mut address = code.addresses.start;
+    // The decoder is given stated addresses, so that it writes targets as other tools do.
+    let section_shift = address.wrapping_sub(headers.stated_address(address));
+    let mut instructions = Vec::new();
+    while address < code.addresses.end {
+        let bytes = code.at(address);
+        let instruction = match decoder.decode(bytes, address.wrapping_sub(section_shift)) {
+            Some(decoded) => naming::name(binary, decoded.shifted(section_shift), address, bytes),
+            None => decoder.undecodable(bytes, address),
+        };
+        address = address.saturating_add(instruction.length.into());
+        instructions.push(instruction);
+    }
+    Ok(instructions)
+}

@@ -26,6 +26,7 @@ mod table;
 
 pub use binary::Binary;
 pub use code::{Flow, Instruction, NoCode, Reference, Syntax};
+pub use confine::path_under;
 pub use demangle::{demangle, demangle_symbol};
 pub use dwarf::SourceFrame;
 pub use finder::{Finder, Lookup, Search, System, Wanted};

@@ -1,6 +1,6 @@
 //! One interface to the decoders of all architectures.
 
-use super::{Flow, Instruction, Syntax, x86};
+use super::{Flow, Instruction, Syntax, arm64, x86};
 use crate::machine::{Family, Machine};
 
 /// What an instruction's bytes say by themselves.
@@ -43,7 +43,7 @@ impl Decoder {
     pub fn decode(&mut self, bytes: &[u8], address: u64) -> Option<Decoded> {
         match self {
             Self::X86(decoder) => decoder.decode(bytes, address),
-            Self::Arm64 => None,
+            Self::Arm64 => arm64::decode(bytes, address),
         }
     }
 

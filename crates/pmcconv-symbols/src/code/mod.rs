@@ -1,5 +1,6 @@
 //! Machine code as instructions, with names for what they refer to.
 
+mod arm64;
 mod bytes;
 mod decoder;
 mod instruction;

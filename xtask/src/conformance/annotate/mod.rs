@@ -1,5 +1,7 @@
 //! `annotate` against llvm-objdump and perf.
 
 pub mod decoding;
+mod objdump;
 pub mod perf;
+mod rows;
 pub mod sums;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 /// A right answer and our stacks are compared without the frames that only one of them can name.
 fn is_compared(frame: &str) -> bool {
-    !frame.starts_with('[') && !["tmpfs_init", "tmpfs_subr_init"].contains(&frame)
+    !frame.starts_with('[') && !frame.ends_with("@plt") && !["tmpfs_init", "tmpfs_subr_init"].contains(&frame)
 }
 
 /// Counts the stacks, without their processes.

@@ -17,8 +17,14 @@ fn a_flag_either_changes_an_output_or_is_noted() {
     let formats =
         ["flame", "folded", "sysprof", "pprof", "firefox", "perf-script", "callgraph", "callgrind", "pmclog"];
     let conversions = formats.map(|format| format!("convert --to {format}"));
-    let others =
-        ["report", "report --by cpu", "report --timeline", "report --callers .", "info --files", "dump"];
+    let others = [
+        "report",
+        "report --by cpu",
+        "report --timeline --kernel-only",
+        "report --callers .",
+        "info --files",
+        "dump",
+    ];
     for command in conversions.iter().map(String::as_str).chain(others) {
         scratch.ok(&format!("pmcconv {command} {THREADS} -o plain"));
         for flag in ["--group-by cpu", "--threads", "--annotate", "--max-depth 1", "--nodes 0:1"] {

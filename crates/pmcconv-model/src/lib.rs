@@ -28,6 +28,7 @@ pub use diagnostic::{Diagnostic, DiagnosticKind, Level};
 pub use engine::workers::PerWorker;
 pub use error::Error;
 pub use profile::batch::Batch;
+pub use profile::code::{CodeRange, Flow, Instruction, Syntax};
 pub use profile::event::{Event, NameOrigin};
 pub use profile::frame::{Detail, Frame};
 pub use profile::graft::graft;

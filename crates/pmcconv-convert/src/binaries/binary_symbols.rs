@@ -1,7 +1,11 @@
 //! Names from a binary, in the model's terms.
 
+use crate::binaries::code;
 use crate::binaries::wrong_file::{doubt_from_returns, doubt_from_stacks};
-use pmcconv_model::{Diagnostic, DiagnosticKind, Function, KernelEvidence, Naming, SourceLine, Symbols};
+use pmcconv_model::{
+    CodeRange, Diagnostic, DiagnosticKind, Function, Instruction, KernelEvidence, Naming, SourceLine,
+    Symbols, Syntax,
+};
 use pmcconv_symbols::{Binary, demangle_symbol};
 use std::ops::Range;
 use std::path::PathBuf;
@@ -209,6 +213,15 @@ impl Symbols for BinarySymbols {
         }
         let binary = self.binary.as_ref()?;
         doubt_from_stacks(binary, self.base, evidence).map(|reason| self.wrong_file_warning(binary, reason))
+    }
+
+    fn code_ranges(&self, naming: Naming) -> Vec<CodeRange> {
+        self.binary.as_ref().map(|binary| code::ranges(binary, self.base, naming)).unwrap_or_default()
+    }
+
+    fn instructions(&self, offsets: Range<u64>, syntax: Syntax) -> Result<Vec<Instruction>, String> {
+        let binary = self.binary.as_ref().ok_or("the file was not found")?;
+        code::instructions(binary, self.base, offsets, syntax)
     }
 
     fn debug_files(&self) -> Vec<PathBuf> {

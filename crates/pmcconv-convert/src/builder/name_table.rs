@@ -242,6 +242,10 @@ impl Equivalent<ListedFunction> for FunctionKey<'_> {
 struct MangledNames(NameList);
 
 impl Symbols for MangledNames {
+    fn has_addresses(&self) -> bool {
+        false
+    }
+
     fn functions(&self, offsets: &[u64], naming: Naming, found: &mut dyn FnMut(usize, Function)) {
         self.0.functions(offsets, naming, &mut |index, mut function| {
             if naming.demangle

@@ -3,6 +3,7 @@
 //! Most functions here answer one question about a profile with a [`Table`], whose rows can be read
 //! or written in any [`Style`]. A comparison can also be drawn as a flame graph or a page.
 
+pub mod annotation;
 pub(crate) mod bursts;
 mod busy;
 mod by;

@@ -3,6 +3,7 @@
 //! Start with `tables`. Times are nanoseconds from the start of the recording.
 
 pub(crate) mod batch;
+pub(crate) mod code;
 pub(crate) mod event;
 pub(crate) mod frame;
 pub(crate) mod graft;

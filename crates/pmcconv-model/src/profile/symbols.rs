@@ -1,5 +1,6 @@
 //! How an image's offsets get their names.
 
+use super::code::{CodeRange, Instruction, Syntax};
 use crate::diagnostic::Diagnostic;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -118,6 +119,21 @@ pub trait Symbols: Send + Sync {
     fn debug_files(&self) -> Vec<PathBuf> {
         Vec::new()
     }
+
+    /// Whether an offset is a place in the image's code, and not just the number of a name.
+    fn has_addresses(&self) -> bool {
+        true
+    }
+
+    /// Returns all code that has a symbol, in the order of its offsets.
+    fn code_ranges(&self, _naming: Naming) -> Vec<CodeRange> {
+        Vec::new()
+    }
+
+    /// Decodes the code at these offsets. The error is a clause that says why there is none.
+    fn instructions(&self, _offsets: Range<u64>, _syntax: Syntax) -> Result<Vec<Instruction>, String> {
+        Err("its code is not at hand".into())
+    }
 }
 
 /// Names that came with the input. An offset is an index into the list.
@@ -125,6 +141,10 @@ pub trait Symbols: Send + Sync {
 pub struct NameList(pub Vec<Function>);
 
 impl Symbols for NameList {
+    fn has_addresses(&self) -> bool {
+        false
+    }
+
     fn functions(&self, offsets: &[u64], _: Naming, found: &mut dyn FnMut(usize, Function)) {
         for (index, &offset) in offsets.iter().enumerate() {
             if let Some(function) = self.0.get(offset as usize) {

@@ -1,0 +1,159 @@
+//! Telling the sampled functions apart, even where they share a name.
+
+use super::counting::{Place, count};
+use super::data::Counts;
+use pmcconv_model::{EventId, Frame, Image, ImageId, Profile, Stacks, base_name, printable};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// A function that has samples, and so can be annotated.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// Its name, as a table shows it.
+    pub name: Arc<str>,
+    /// The image that holds it.
+    pub image: ImageId,
+    /// That image's recorded path.
+    pub file: String,
+    /// The file's own address of its symbol. A function that was sampled only inlined has none.
+    pub address: Option<u64>,
+    /// The path of its source.
+    pub source_file: Option<Arc<str>>,
+    /// The text that finds it alone: its name, with `@` and a file or an address if others share that.
+    pub selector: String,
+    /// Its samples for each event, without those of a cold piece.
+    pub counts: Vec<Counts>,
+    /// Whether its name only stands in for the functions of a file that names none.
+    pub(super) is_placeholder: bool,
+    /// The indexes of its frames.
+    pub(super) frames: Vec<usize>,
+}
+
+impl Candidate {
+    fn new(profile: &Profile, stacks: &Stacks, image: ImageId, frames: Vec<usize>) -> Self {
+        let first = &stacks.frames[frames[0]];
+        let start = if first.is_inlined { None } else { first.start };
+        let recorded = &profile.images[image.index()];
+        Self {
+            name: first.label.clone(),
+            image,
+            file: recorded.path_text(),
+            address: start.map(|start| recorded.base.wrapping_add(start)),
+            source_file: frames.iter().find_map(|&index| source_file(&stacks.frames[index])).cloned(),
+            selector: first.label.to_string(),
+            counts: Vec::new(),
+            is_placeholder: first.is_placeholder,
+            frames,
+        }
+    }
+
+    /// Returns the words that may follow `@` to choose it among its namesakes, the plainest first.
+    pub(super) fn qualifiers(&self) -> Vec<String> {
+        let file_name = base_name(&self.file);
+        let source_file = self.source_file.as_deref().map(printable);
+        let place = self.address.map_or("inlined".into(), |address| format!("{address:#x}"));
+        let mut qualifiers = vec![file_name.to_string()];
+        qualifiers.extend(source_file.as_deref().map(|path| base_name(path).to_string()));
+        qualifiers.push(place.clone());
+        qualifiers.push(self.file.clone());
+        qualifiers.extend(source_file.map(String::from));
+        qualifiers.push(format!("{}:{place}", self.file));
+        // Merged inputs can hold two builds of one path, which nothing else tells apart.
+        qualifiers.push(format!("{}:{place}", self.image.index()));
+        qualifiers
+    }
+}
+
+/// Whether the offsets of an image's frames are places in its code.
+pub(super) fn has_addresses(image: &Image) -> bool {
+    image.symbols.as_ref().is_none_or(|symbols| symbols.has_addresses())
+}
+
+fn source_file(frame: &Frame) -> Option<&Arc<str>> {
+    frame.line.as_ref().map(|line| &line.file)
+}
+
+/// Returns the functions that have samples and addresses. Those on which most samples landed come first.
+pub(super) fn sampled_functions(profile: &Profile, stacks: &Stacks, events: &[EventId]) -> Vec<Candidate> {
+    let mut frames_by_name = BTreeMap::<_, Vec<usize>>::new();
+    for (index, frame) in stacks.frames.iter().enumerate() {
+        if let Some(image) = frame.image
+            && has_addresses(&profile.images[image.index()])
+        {
+            frames_by_name.entry((&frame.label, image)).or_default().push(index);
+        }
+    }
+    let mut candidates = Vec::new();
+    for ((_, image), frames) in frames_by_name {
+        let functions = split_namesakes(&stacks.frames, frames);
+        candidates.extend(functions.into_iter().map(|frames| Candidate::new(profile, stacks, image, frames)));
+    }
+    add_counts(&mut candidates, stacks, events);
+    // The frames include those of stacks that were filtered out.
+    candidates.retain(|candidate| candidate.counts.iter().any(|counts| counts.total > 0));
+    candidates.chunk_by_mut(|a, b| a.name == b.name).for_each(qualify_selectors);
+    candidates.sort_by_cached_key(|candidate| {
+        Reverse(Vec::from_iter(candidate.counts.iter().flat_map(|counts| [counts.landed, counts.total])))
+    });
+    candidates
+}
+
+/// Splits the frames of one name and image into a list for each symbol. An inlined copy joins the only
+/// symbol, or else the only one from its source file. The remaining copies are one more function.
+fn split_namesakes(frames: &[Frame], indexes: Vec<usize>) -> Vec<Vec<usize>> {
+    let (inlined, out_of_line): (Vec<_>, Vec<_>) =
+        indexes.into_iter().partition(|&index| frames[index].is_inlined);
+    let mut by_start = BTreeMap::<_, Vec<usize>>::new();
+    for index in out_of_line {
+        by_start.entry(frames[index].start).or_default().push(index);
+    }
+    let mut functions: Vec<_> = by_start.into_values().collect();
+    let is_alone = functions.len() == 1;
+    let mut other_copies = Vec::new();
+    for index in inlined {
+        let file = source_file(&frames[index]);
+        let mut homes = functions.iter_mut().filter(|home| is_alone || source_file(&frames[home[0]]) == file);
+        match (homes.next(), homes.next()) {
+            (Some(home), None) => home.push(index),
+            _ => other_copies.push(index),
+        }
+    }
+    if !other_copies.is_empty() {
+        functions.push(other_copies);
+    }
+    functions
+}
+
+fn add_counts(candidates: &mut [Candidate], stacks: &Stacks, events: &[EventId]) {
+    let mut places = vec![None; stacks.frames.len()];
+    for (part, candidate) in candidates.iter().enumerate() {
+        for &frame in &candidate.frames {
+            places[frame] = Some(Place { part, is_own: true });
+        }
+    }
+    let counts = count(stacks, events, &places, candidates.len());
+    for (candidate, counts) in candidates.iter_mut().zip(counts) {
+        candidate.counts = counts;
+    }
+}
+
+/// Adds to the selector of each of several functions with one name the first qualifier that no other has.
+fn qualify_selectors(namesakes: &mut [Candidate]) {
+    if namesakes.len() == 1 {
+        return;
+    }
+    let mut users = BTreeMap::<String, Vec<usize>>::new();
+    for (index, candidate) in namesakes.iter().enumerate() {
+        for qualifier in candidate.qualifiers() {
+            users.entry(qualifier).or_default().push(index);
+        }
+    }
+    for (index, candidate) in namesakes.iter_mut().enumerate() {
+        let is_unique = |qualifier: &String| users[qualifier].iter().all(|&user| user == index);
+        if let Some(qualifier) = candidate.qualifiers().into_iter().find(is_unique) {
+            candidate.selector = format!("{}@{qualifier}", candidate.name);
+        }
+    }
+}

@@ -53,6 +53,8 @@ pub enum DiagnosticKind {
     },
     /// Names or source lines are lacking, and debug files would give them.
     MissingDebugFiles,
+    /// A source file was not found.
+    MissingSource,
     /// Periods vary so much that counting samples ranks functions wrongly.
     VaryingPeriods,
     /// A flame chart left out most of its frames as too narrow.

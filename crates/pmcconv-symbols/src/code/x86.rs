@@ -3,38 +3,17 @@
 mod spelling;
 
 use super::{Decoded, Flow, Syntax};
-use iced_x86::{
-    DecoderOptions, Formatter, GasFormatter, Instruction, IntelFormatter, MemorySizeOptions, Mnemonic,
-    OpKind, Register,
-};
+use iced_x86::{DecoderOptions, Instruction, Mnemonic, OpKind, Register};
+use spelling::Speller;
 
 pub(super) struct Decoder {
     bitness: u32,
-    syntax: Syntax,
-    formatter: Box<dyn Formatter>,
+    speller: Speller,
 }
 
 impl Decoder {
     pub fn new(is_wide: bool, syntax: Syntax) -> Self {
-        let mut formatter: Box<dyn Formatter> = match syntax {
-            Syntax::Att => Box::new(GasFormatter::new()),
-            Syntax::Intel => Box::new(IntelFormatter::new()),
-        };
-        let options = formatter.options_mut();
-        options.set_hex_prefix("0x");
-        options.set_hex_suffix("");
-        options.set_uppercase_hex(false);
-        options.set_small_hex_numbers_in_decimal(false);
-        options.set_signed_immediate_operands(true);
-        options.set_branch_leading_zeros(false);
-        options.set_show_branch_size(false);
-        options.set_rip_relative_addresses(true);
-        options.set_space_after_operand_separator(true);
-        options.set_space_between_memory_add_operators(syntax == Syntax::Intel);
-        options.set_scale_before_index(true);
-        options.set_memory_size_options(MemorySizeOptions::Always);
-        options.set_gas_show_mnemonic_size_suffix(true);
-        Self { bitness: if is_wide { 64 } else { 32 }, syntax, formatter }
+        Self { bitness: if is_wide { 64 } else { 32 }, speller: Speller::new(syntax) }
     }
 
     pub fn decode(&mut self, bytes: &[u8], address: u64) -> Option<Decoded> {
@@ -45,7 +24,7 @@ impl Decoder {
         }
         Some(Decoded {
             length: instruction.len() as u8,
-            text: spelling::text(&instruction, self.formatter.as_mut(), self.syntax),
+            text: self.speller.text(&instruction),
             flow: flow(&instruction),
             operand_address: operand_address(&instruction),
         })

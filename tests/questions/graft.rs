@@ -69,6 +69,29 @@ fn unnamed_frames_stay_cut() {
 }
 
 #[test]
+fn lost_callers_go_below_the_levels_of_folded_stacks() {
+    for levels in ["sshd;", "sshd;worker;", "[unknown];"] {
+        let ran = graft(&format!("{levels}a;b;c;d;e 3\n{levels}main;a;b;c 2\n"));
+        assert_eq!(ran.out, format!("{levels}main;a;b;c 2\n{levels}main;a;b;c;d;e 3\n"));
+        has(&ran.err, INFERENCE);
+    }
+}
+
+#[test]
+fn each_process_of_folded_stacks_has_its_own_ways() {
+    assert_left_cut("one;a;b;c;d;e 3\none;main;a;b 1\ntwo;main;a;b;c 2\n");
+    let ran = graft("one;a;b;c;d;e 3\none;x;a;b;c 1\ntwo;a;b;c;d;e 4\ntwo;y;a;b;c 1\n");
+    has(&ran.out, "one;x;a;b;c;d;e 3\n");
+    has(&ran.out, "two;y;a;b;c;d;e 4\n");
+}
+
+#[test]
+fn a_process_that_is_named_like_a_function_gets_no_callers() {
+    let ran = graft("sleep;a;b;c;d;e 3\nsleep;main;a;b;c 1\nsh;sleep;a;b 1\n");
+    has(&ran.out, "\nsleep;main;a;b;c;d;e 3\n");
+}
+
+#[test]
 fn a_profile_without_cut_stacks_is_unchanged_and_says_so() {
     let scratch = Scratch::new();
     let ran = scratch.ok(&format!("pmcconv fold {THREADS} --graft"));
@@ -90,7 +113,7 @@ fn filters_tables_and_comparisons_see_the_completed_stacks() {
 #[test]
 fn graphs_and_captures_carry_the_inference() {
     let scratch = scratch_with(ONE_WAY);
-    has(&scratch.out("pmcconv flame in.folded --graft -o -"), "grafting completed 3 samples");
+    has(&scratch.out("pmcconv flame in.folded --graft -o -"), "Note: grafting completed 3 samples");
     let scratch = log_with_cut_stack_in(11);
     scratch.ok("pmcconv convert log.pmc --graft --addresses -o out.syscap");
     has(&scratch.ok("pmcconv fold out.syscap").err, "grafting completed 1 sample");

@@ -57,7 +57,10 @@ impl Context {
         }
         let diagnostics = profile.diagnostics.iter().chain(&account.diagnostics);
         let shown: IndexSet<_> = diagnostics.filter(|diagnostic| is_shown(diagnostic)).collect();
-        let warning = |diagnostic| Statement { label: "Warning", text: options.advice.explain(diagnostic) };
+        let warning = |diagnostic: &Diagnostic| Statement {
+            label: if diagnostic.level == Level::Note { "Note" } else { "Warning" },
+            text: options.advice.explain(diagnostic),
+        };
         Self { origin, warnings: shown.into_iter().map(warning).collect(), legend: Vec::new() }
     }
 }

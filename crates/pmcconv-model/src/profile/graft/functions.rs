@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 /// All processes of one name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Program(u32);
+pub(super) struct Program(pub u32);
 
 /// A frame, reduced to what tells it from others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,6 +21,13 @@ pub(super) struct FrameKey {
     pub is_named: bool,
     /// One program's stacks say nothing of another's `main`. The kernel's frames belong to no program.
     pub program: Option<Program>,
+}
+
+impl FrameKey {
+    /// Returns the same function as a frame of `program`, unless it is the kernel's.
+    pub fn in_program(self, program: Program) -> Self {
+        Self { program: self.program.and(Some(program)), ..self }
+    }
 }
 
 /// A stack, reduced to what tells it from others.

@@ -1,10 +1,12 @@
 //! Giving stacks that were cut their lost callers, where the other stacks show what those were.
 //!
 //! `functions` decides which locations count as the same frame, and `survey` collects the distinct stacks.
-//! `ways` finds how each cut stack was reached, `recursion` says where that cannot be trusted, and `source`
-//! adds the callers whenever samples are read.
+//! `levels` sets aside the names that folded stacks have above their frames. `ways` finds how each cut stack
+//! was reached, `recursion` says where that cannot be trusted, and `source` adds the callers whenever samples
+//! are read.
 
 mod functions;
+mod levels;
 mod recursion;
 mod source;
 mod survey;
@@ -17,6 +19,7 @@ use super::tables::Profile;
 use crate::diagnostic::{Diagnostic, DiagnosticKind};
 use crate::error::Error;
 use foldhash::HashMap;
+use levels::{count_levels, without_levels};
 use source::GraftedSource;
 use std::collections::BTreeMap;
 use survey::Survey;
@@ -30,7 +33,9 @@ use ways::{Finding, Ways};
 /// twice.
 pub fn graft(profile: &mut Profile, naming: Naming) -> Result<(), Error> {
     let survey = Survey::of(profile, naming)?;
-    let ways = Ways::new(&survey.stacks);
+    let levels = if profile.holds.processes { 0 } else { count_levels(&survey.stacks) };
+    let bare_stacks = (levels > 0).then(|| without_levels(&survey.stacks, levels));
+    let ways = Ways::new(bare_stacks.as_ref().unwrap_or(&survey.stacks));
     let mut counts = BTreeMap::<EventId, CutSamples>::new();
     let mut lost_callers = HashMap::default();
     for (index, stack) in survey.stacks.iter().enumerate() {
@@ -47,7 +52,8 @@ pub fn graft(profile: &mut Profile, naming: Naming) -> Result<(), Error> {
     report(profile, &counts, depth);
     if !lost_callers.is_empty() {
         let cut = std::mem::replace(&mut profile.source, Box::new(Stored::default()));
-        profile.source = Box::new(GraftedSource { cut, depth, functions: survey.functions, lost_callers });
+        let functions = survey.functions;
+        profile.source = Box::new(GraftedSource { cut, depth, levels, functions, lost_callers });
     }
     Ok(())
 }

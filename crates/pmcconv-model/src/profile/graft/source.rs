@@ -13,6 +13,8 @@ pub(super) struct GraftedSource {
     pub cut: Box<dyn Source>,
     /// The depth at which stacks were cut.
     pub depth: usize,
+    /// How many names stand above each stack's frames, and stay outermost.
+    pub levels: usize,
     pub functions: Functions,
     /// The callers of each stack that can be completed, innermost first.
     pub lost_callers: HashMap<StackKey, Vec<Location>>,
@@ -34,12 +36,14 @@ impl Source for GraftedSource {
         for sample in &mut batch.samples {
             let stack = &recorded[sample.stack_range()];
             let start = batch.locations.len();
-            batch.locations.extend_from_slice(stack);
-            if stack.len() == self.depth
+            let (frames, levels) = stack.split_at(stack.len().saturating_sub(self.levels));
+            batch.locations.extend_from_slice(frames);
+            if frames.len() == self.depth
                 && let Some(callers) = self.lost_callers.get(&self.functions.key(sample, stack))
             {
                 batch.locations.extend_from_slice(callers);
             }
+            batch.locations.extend_from_slice(levels);
             sample.set_whole_stack(start..batch.locations.len());
         }
         Ok(())

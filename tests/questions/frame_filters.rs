@@ -182,3 +182,10 @@ fn a_deep_tree_fits_80_columns_and_reaches_its_leaf() {
     assert!(text.lines().all(|line| line.len() <= 80), "{text}");
     has(&text, &format!("+192    {}function_number_199\n", " ".repeat(199 - 192)));
 }
+
+#[test]
+fn gprof_output_with_every_frame_hidden_does_not_blame_missing_files() {
+    let ran = Scratch::new().run(&format!("pmcconv convert {THREADS} --to gprof --hide . -o out"));
+    has(&ran.err, "frames that are not hidden");
+    assert!(!ran.err.contains("--root"), "{}", ran.err);
+}

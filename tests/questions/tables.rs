@@ -78,6 +78,18 @@ fn a_filter_adds_shares_of_the_whole_after_all_other_columns() {
 }
 
 #[test]
+fn a_filtered_tree_and_neighbours_have_shares_of_the_whole() {
+    let scratch = Scratch::new();
+    scratch.write("a.folded", "main;parse;lex 3\nmain;parse 1\nmain;other 6\n");
+    let tree = &rows(&scratch, "a.folded --tree --show-from parse")[0];
+    assert_eq!(tree["total_percent"], 100.0);
+    assert_eq!(tree["total_whole_percent"], 40.0);
+    assert_eq!(tree["self_whole_percent"], 10.0);
+    assert_eq!(rows(&scratch, "a.folded --callers lex --focus parse")[0]["count_whole_percent"], 30.0);
+    assert!(!scratch.out("pmcconv report a.folded --tree --csv").contains("whole"));
+}
+
+#[test]
 fn shares_of_the_whole_follow_the_weight() {
     let scratch = Scratch::new();
     let by_cpu = format!("{} --by cpu --weight events", threads_log());

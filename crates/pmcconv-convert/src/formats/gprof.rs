@@ -134,11 +134,17 @@ pub(crate) fn write(job: &Job<'_>) -> Result<(Members, Account), Error> {
         }
         members.push((path, encode(&profile.images[key.image.index()], &histogram, &file.by_arc)));
     }
+    let hides_frames = !view.filter.hide.is_empty();
+    if members.is_empty() && hides_frames && profile.images.iter().any(|image| image.symbols.is_some()) {
+        return Err(Error::Invalid("gprof output needs samples in frames that are not hidden".into()));
+    }
     if members.is_empty() {
         return Err(Error::Unavailable("gprof output needs samples in files that were found".into()));
     }
     if counts.left_out > 0 {
-        let message = format!("{} samples are in no file that was found, and are left out", counts.left_out);
+        let or_hidden = if hides_frames { " or have only hidden frames" } else { "" };
+        let message =
+            format!("{} samples are in no file that was found{or_hidden}, and are left out", counts.left_out);
         account.diagnostics.push(Diagnostic::warning(message));
     }
     if counts.outside_text > 0 {

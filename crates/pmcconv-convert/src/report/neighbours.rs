@@ -116,6 +116,7 @@ fn table_without(
     let subject = describe_matches(function, &matched);
     let title = format!("{subject} in {}", describe_events(profile, &view, &stacks.account));
     let mut table = Table::with_names(title, &["function", "relation"], &["count", "count_percent"]);
+    table.weight_columns = &["count"];
     for link in links {
         let name = link.frame.map_or("[no caller]", label);
         let weight = weights[link];

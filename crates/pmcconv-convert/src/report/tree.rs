@@ -49,7 +49,8 @@ pub fn tree(profile: &Profile, view: &View, options: &TableOptions) -> Result<(T
     let figures = ["total", "total_percent", "self", "self_percent", "depth", "omitted"];
     let mut table = Table::with_names(title, &["function"], &figures);
     table.layout.hide(&["depth", "omitted"]);
-    table.layout.spare(&["self", "total"]);
+    table.layout.spare(&["self", "self_whole_percent", "total"]);
+    table.weight_columns = &["total", "self"];
 
     let whole = tree.total().width;
     for row in &rows {

@@ -94,8 +94,7 @@ impl Report {
         let mut options = ShareOptions::default();
         options.by = by.to_vec();
         options.sort = self.sort.unwrap_or_default();
-        // The columns follow from the flags and not from the samples, so that a script can rely on them.
-        options.shows_whole = !selection.caption.filters.is_empty();
+        options.shows_whole = shows_whole(selection);
         options
     }
 
@@ -114,7 +113,7 @@ impl Report {
         let profile = &selection.imported.profile;
         let options = self.table_options(selection);
         let counters = || (report::counters(profile, view), Account::default());
-        let (table, account) = match &self.kind {
+        let (mut table, account) = match &self.kind {
             ReportKind::Shares { .. } if has_only_counters(profile) => counters(),
             ReportKind::Shares { by } => {
                 report::shares_with(profile, view, &self.share_options(by, selection))?
@@ -129,6 +128,9 @@ impl Report {
             ReportKind::Memory => report::memory(profile, view, &self.table.by)?,
             ReportKind::Counters => counters(),
         };
+        if shows_whole(selection) && matches!(self.kind, ReportKind::Tree | ReportKind::Neighbours { .. }) {
+            table.add_whole_shares(profile, view)?;
+        }
         table.write_with(&options, sink)?;
         Ok(account)
     }
@@ -218,6 +220,11 @@ impl Action for Report {
     fn needs_samples(&self, profile: &Profile) -> bool {
         !matches!(self.kind, ReportKind::Counters) && profile.counters.is_empty()
     }
+}
+
+/// The columns follow from the flags and not from the samples, so that a script can rely on them.
+fn shows_whole(selection: &Selection<'_>) -> bool {
+    !selection.caption.filters.is_empty()
 }
 
 fn has_only_counters(profile: &Profile) -> bool {

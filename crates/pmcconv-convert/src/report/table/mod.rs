@@ -5,6 +5,7 @@ mod column;
 mod fit;
 mod layout;
 mod short_name;
+pub(super) mod whole;
 
 use super::cell::{Cell, without_formula};
 use crate::advice::Advice;
@@ -64,6 +65,8 @@ pub struct Table {
     /// Sentences that say how to read the rows, or what they assume.
     pub(super) notes: Vec<String>,
     pub(super) layout: Layout,
+    /// The columns to which [`Table::add_whole_shares`] adds a share.
+    pub(super) weight_columns: &'static [&'static str],
     /// Where CSV has the column `input`, if not last.
     input_place: Option<usize>,
 }

@@ -20,6 +20,10 @@ pub struct Advice {
     pub for_embedded_files: &'static str,
     /// Follows the reason why a profile that holds only counters has no samples.
     pub for_only_counters: &'static str,
+    /// Follows the number of instructions that a listing shows, if it leaves some out.
+    pub for_whole_function: &'static str,
+    /// Follows the note that a listing charges inlined code to the line that calls it.
+    pub for_inlined_code: &'static str,
 }
 
 impl Default for Advice {
@@ -31,6 +35,8 @@ impl Default for Advice {
             for_missing_files: "",
             for_embedded_files: "",
             for_only_counters: "",
+            for_whole_function: "",
+            for_inlined_code: "",
         }
     }
 }

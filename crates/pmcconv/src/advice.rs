@@ -14,6 +14,8 @@ pub(crate) fn advice() -> Advice {
     advice.for_missing_files = " (see --root)";
     advice.for_embedded_files = " (see `pmcconv extract`)";
     advice.for_only_counters = "; its tables are in `report --csv` and `log2sysprof`";
+    advice.for_whole_function = " (--full shows all)";
+    advice.for_inlined_code = " (--unfold shows its lines)";
     advice
 }
 
@@ -55,6 +57,7 @@ fn for_diagnostic(kind: &DiagnosticKind) -> String {
         DiagnosticKind::Coarsened => {
             ". For more detail, raise --max-size, or keep fewer samples with --time or another filter".into()
         }
+        DiagnosticKind::MissingSource => ". Give a folder of source with --source-dir DIR".into(),
         DiagnosticKind::CutStacks => ". --graft infers those from the other stacks".into(),
         DiagnosticKind::NotGrafted { lacks_names: true } => {
             ". In a recording, --root DIR names frames, and --addresses lets them match without names".into()

@@ -1,5 +1,6 @@
 //! The commands, with their examples.
 
+use super::annotate::AnnotateArgs;
 use super::common::CommonArgs;
 use super::diff::DiffArgs;
 use super::drawing::FlameArgs;
@@ -106,6 +107,19 @@ The page holds every event that has samples, unless --event names some.")]
     Report {
         #[command(flatten)]
         report: ReportArgs,
+        #[command(flatten)]
+        common: CommonArgs,
+    },
+    /// Print a function's source lines and instructions with their samples
+    #[command(after_help = "Examples:
+  pmcconv annotate tcp_output log.pmc -r ROOT --source-dir ~/freebsd-src
+  pmcconv annotate tcp_output log.pmc -r ROOT --full --unfold | less
+  pmcconv annotate memcpy@libc.so.7 log.pmc -r ROOT --all-events --intel
+
+If several functions match, they are listed, each with a name that chooses it.")]
+    Annotate {
+        #[command(flatten)]
+        annotate: AnnotateArgs,
         #[command(flatten)]
         common: CommonArgs,
     },

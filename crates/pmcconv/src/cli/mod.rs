@@ -1,5 +1,6 @@
 //! The command line. Help, manual pages and completions all come from these definitions.
 
+pub mod annotate;
 pub mod command;
 pub mod common;
 pub mod diff;
@@ -8,6 +9,7 @@ pub mod flag;
 pub mod page;
 pub mod reading;
 pub mod report;
+pub mod source;
 pub mod table;
 pub mod usage;
 mod values;

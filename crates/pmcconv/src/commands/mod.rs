@@ -1,5 +1,6 @@
 //! The commands. Most are an [`crate::batch::action::Action`] that a batch applies to each input.
 
+mod annotate;
 mod batch_command;
 mod destination;
 mod diff;
@@ -16,6 +17,7 @@ use crate::cli::usage::Status;
 use crate::output::console::Console;
 use crate::output::errors::is_closed_pipe;
 use crate::output::temporary;
+use annotate::Annotate;
 use anyhow::Context;
 use batch_command::BatchCommand;
 use clap::Parser;
@@ -60,6 +62,7 @@ fn run(command: Command, console: &Console) -> anyhow::Result<Status> {
             Export::convert(to, &page, &common.batch)?.run(&common, console)
         }
         Command::Report { report, common } => Report::new(report, &common.batch)?.run(&common, console),
+        Command::Annotate { annotate, common } => Annotate::new(annotate, &common)?.run(&common, console),
         Command::Info { json, files, paths, common } => ShowInfo { json, files, paths }.run(&common, console),
         Command::Dump { json, common } => Dump { json }.run(&common, console),
         Command::Diff(args) => diff::run(&args, console),

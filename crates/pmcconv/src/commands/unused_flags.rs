@@ -124,6 +124,14 @@ impl<'a> UnusedFlags<'a> {
         self.notes
     }
 
+    pub fn on_annotation(mut self) -> Vec<Diagnostic> {
+        let others = [Flag::Nodes, Flag::MaxDepth, Flag::CollapseRecursion];
+        self.note(&[LEVELS, &others].concat(), "on `annotate`, which shows no stacks");
+        self.note(&[Flag::Lines, Flag::Addresses], "on `annotate`, which always shows lines and addresses");
+        self.note_annotate();
+        self.notes
+    }
+
     pub fn on_timeline(self) -> Vec<Diagnostic> {
         self.on_samples_over_time("on --timeline, which counts each CPU's samples")
     }

@@ -10,8 +10,12 @@ mod data;
 mod export;
 mod listing;
 mod search;
+mod source;
+mod text;
 
 pub use annotator::Annotator;
 pub use candidates::Candidate;
 pub use data::{Annotation, Counts, EventTotal, InlinedFrame, Row};
 pub use pmcconv_model::{Flow, Syntax};
+pub use source::{SourceFile, SourceFinder, SourceLookup};
+pub use text::{Emphasis, ListingOptions};

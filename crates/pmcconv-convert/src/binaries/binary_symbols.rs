@@ -7,6 +7,7 @@ use pmcconv_model::{
     Symbols, Syntax,
 };
 use pmcconv_symbols::{Binary, demangle_symbol};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -217,6 +218,14 @@ impl Symbols for BinarySymbols {
 
     fn code_ranges(&self, naming: Naming) -> Vec<CodeRange> {
         self.binary.as_ref().map(|binary| code::ranges(binary, self.base, naming)).unwrap_or_default()
+    }
+
+    fn cold_pieces(&self) -> BTreeMap<u64, u64> {
+        self.binary.as_ref().map(|binary| code::cold_pieces(binary, self.base)).unwrap_or_default()
+    }
+
+    fn stated_address(&self, offset: u64) -> Option<u64> {
+        Some(self.binary.as_ref()?.headers().stated_address(self.address(offset)))
     }
 
     fn instructions(&self, offsets: Range<u64>, syntax: Syntax) -> Result<Vec<Instruction>, String> {

@@ -14,7 +14,7 @@ pub enum Syntax {
     Intel,
 }
 
-/// What runs after an instruction. A target is the file's own address, and is `None` if it is computed or
+/// What runs after an instruction. A target is a [stated address](crate::Image::stated_address), and is `None` if it is computed or
 /// lies in another file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -52,12 +52,14 @@ pub struct Instruction {
     pub text: String,
     /// What runs after it.
     pub flow: Flow,
+    /// Whether the decoder knew it. If not, the text only gives its bytes.
+    pub is_decoded: bool,
 }
 
 impl Instruction {
-    /// An instruction with these fields.
+    /// An instruction that the decoder knew.
     pub fn new(offsets: Range<u64>, text: String, flow: Flow) -> Self {
-        Self { offsets, text, flow }
+        Self { offsets, text, flow, is_decoded: true }
     }
 }
 

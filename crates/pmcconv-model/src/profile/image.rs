@@ -65,6 +65,13 @@ impl Image {
         matches!(self.presence, Presence::Missing | Presence::Unplaced)
     }
 
+    /// The address of an offset as a disassembler shows it. In a relocatable module, each section counts
+    /// from its own start.
+    pub fn stated_address(&self, offset: u64) -> u64 {
+        let stated = self.symbols.as_ref().and_then(|symbols| symbols.stated_address(offset));
+        stated.unwrap_or(self.base.wrapping_add(offset))
+    }
+
     /// Its path as text.
     pub fn path_text(&self) -> String {
         printable(&String::from_utf8_lossy(&self.path)).into_owned()

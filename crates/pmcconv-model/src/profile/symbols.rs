@@ -2,6 +2,7 @@
 
 use super::code::{CodeRange, Instruction, Syntax};
 use crate::diagnostic::Diagnostic;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -128,6 +129,16 @@ pub trait Symbols: Send + Sync {
     /// Returns all code that has a symbol, in the order of its offsets.
     fn code_ranges(&self, _naming: Naming) -> Vec<CodeRange> {
         Vec::new()
+    }
+
+    /// Returns the start of each rarely run piece that a compiler split off, with that of its function.
+    fn cold_pieces(&self) -> BTreeMap<u64, u64> {
+        BTreeMap::new()
+    }
+
+    /// Returns the address that the file states for an offset, if that need not be the image's base plus it.
+    fn stated_address(&self, _offset: u64) -> Option<u64> {
+        None
     }
 
     /// Decodes the code at these offsets. The error is a clause that says why there is none.

@@ -1,16 +1,16 @@
 //! One pass over the samples, from which any function can be annotated.
 
 use super::candidates::{Candidate, has_addresses, sampled_functions};
+use super::code_index::CodeIndex;
 use super::counting::{Place, count};
 use super::data::{Annotation, Counts, EventTotal};
 use super::listing::{Listing, Member};
 use indexmap::IndexSet;
 use pmcconv_model::{
-    Account, CodeRange, Detail, Error, EventId, Frame, ImageId, Profile, SourceLine, Stacks, Syntax, View,
-    printable, tally,
+    Account, Detail, Error, EventId, Frame, ImageId, Profile, SourceLine, Stacks, Syntax, View, printable,
+    tally,
 };
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 
 /// A profile's samples by address, and the functions that have any.
 #[derive(Debug)]
@@ -19,8 +19,7 @@ pub struct Annotator<'a> {
     pub(super) view: View,
     pub(super) stacks: Stacks,
     pub(super) candidates: Vec<Candidate>,
-    /// The symbols of each image, which are listed when they are first needed.
-    code_ranges: Vec<OnceLock<Vec<CodeRange>>>,
+    pub(super) code: CodeIndex<'a>,
 }
 
 impl<'a> Annotator<'a> {
@@ -28,9 +27,9 @@ impl<'a> Annotator<'a> {
     pub fn new(profile: &'a Profile, view: &View) -> Result<Self, Error> {
         let view = with_plain_frames(view);
         let stacks = tally(profile, &view, Detail::Address)?;
-        let candidates = sampled_functions(profile, &stacks, &view.events);
-        let code_ranges = profile.images.iter().map(|_| OnceLock::new()).collect();
-        let annotator = Self { profile, view, stacks, candidates, code_ranges };
+        let code = CodeIndex::new(profile, view.naming);
+        let candidates = sampled_functions(&code, &stacks, &view.events);
+        let annotator = Self { profile, view, stacks, candidates, code };
         let has_only_names = annotator.candidates.iter().all(|candidate| candidate.is_placeholder)
             && annotator.frames_without_addresses().next().is_some();
         if has_only_names {
@@ -97,13 +96,6 @@ impl<'a> Annotator<'a> {
             unit: printable(self.view.weight.unit(event)).into_owned(),
             kept: self.stacks.account.kept[id.index()].weight,
         }
-    }
-
-    pub(super) fn code_ranges(&self, image: ImageId) -> &[CodeRange] {
-        self.code_ranges[image.index()].get_or_init(|| {
-            let symbols = self.profile.images[image.index()].symbols.as_ref();
-            symbols.map(|symbols| symbols.code_ranges(self.view.naming)).unwrap_or_default()
-        })
     }
 
     /// Returns the frames whose names came with the input, in place of their addresses.

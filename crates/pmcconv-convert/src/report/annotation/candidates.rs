@@ -1,5 +1,6 @@
 //! Telling the sampled functions apart, even where they share a name.
 
+use super::code_index::CodeIndex;
 use super::counting::{Place, count};
 use super::data::Counts;
 use pmcconv_model::{EventId, Frame, Image, ImageId, Profile, Stacks, base_name, printable};
@@ -23,28 +24,37 @@ pub struct Candidate {
     pub source_file: Option<Arc<str>>,
     /// The text that finds it alone: its name, with `@` and a file or an address if others share that.
     pub selector: String,
-    /// Its samples for each event, without those of a cold piece.
+    /// Its samples for each event, without those of a cold piece that has a name of its own.
     pub counts: Vec<Counts>,
     /// Whether its name only stands in for the functions of a file that names none.
     pub(super) is_placeholder: bool,
+    /// The offset of its symbol.
+    pub(super) start: Option<u64>,
     /// The indexes of its frames.
     pub(super) frames: Vec<usize>,
 }
 
+/// The frames of one of the functions that have one name in one image.
+struct Namesake {
+    start: Option<u64>,
+    frames: Vec<usize>,
+}
+
 impl Candidate {
-    fn new(profile: &Profile, stacks: &Stacks, image: ImageId, frames: Vec<usize>) -> Self {
+    fn new(profile: &Profile, stacks: &Stacks, image: ImageId, namesake: Namesake) -> Self {
+        let Namesake { start, frames } = namesake;
         let first = &stacks.frames[frames[0]];
-        let start = if first.is_inlined { None } else { first.start };
         let recorded = &profile.images[image.index()];
         Self {
             name: first.label.clone(),
             image,
             file: recorded.path_text(),
-            address: start.map(|start| recorded.base.wrapping_add(start)),
+            address: start.map(|start| recorded.stated_address(start)),
             source_file: frames.iter().find_map(|&index| source_file(&stacks.frames[index])).cloned(),
             selector: first.label.to_string(),
             counts: Vec::new(),
             is_placeholder: first.is_placeholder,
+            start,
             frames,
         }
     }
@@ -76,7 +86,8 @@ fn source_file(frame: &Frame) -> Option<&Arc<str>> {
 }
 
 /// Returns the functions that have samples and addresses. Those on which most samples landed come first.
-pub(super) fn sampled_functions(profile: &Profile, stacks: &Stacks, events: &[EventId]) -> Vec<Candidate> {
+pub(super) fn sampled_functions(code: &CodeIndex<'_>, stacks: &Stacks, events: &[EventId]) -> Vec<Candidate> {
+    let profile = code.profile;
     let mut frames_by_name = BTreeMap::<_, Vec<usize>>::new();
     for (index, frame) in stacks.frames.iter().enumerate() {
         if let Some(image) = frame.image
@@ -86,9 +97,15 @@ pub(super) fn sampled_functions(profile: &Profile, stacks: &Stacks, events: &[Ev
         }
     }
     let mut candidates = Vec::new();
-    for ((_, image), frames) in frames_by_name {
-        let functions = split_namesakes(&stacks.frames, frames);
-        candidates.extend(functions.into_iter().map(|frames| Candidate::new(profile, stacks, image, frames)));
+    for ((name, image), frames) in frames_by_name {
+        // Without its parameters, a C++ function has the same name as its cold piece.
+        let whole_start = |start| {
+            let whole = code.cold_pieces(image).get(&start).copied();
+            whole.filter(|&whole| code.is_named(image, whole, name)).unwrap_or(start)
+        };
+        for namesake in split_namesakes(&stacks.frames, frames, whole_start) {
+            candidates.push(Candidate::new(profile, stacks, image, namesake));
+        }
     }
     add_counts(&mut candidates, stacks, events);
     // The frames include those of stacks that were filtered out.
@@ -102,26 +119,28 @@ pub(super) fn sampled_functions(profile: &Profile, stacks: &Stacks, events: &[Ev
 
 /// Splits the frames of one name and image into a list for each symbol. An inlined copy joins the only
 /// symbol, or else the only one from its source file. The remaining copies are one more function.
-fn split_namesakes(frames: &[Frame], indexes: Vec<usize>) -> Vec<Vec<usize>> {
+fn split_namesakes(frames: &[Frame], indexes: Vec<usize>, whole_start: impl Fn(u64) -> u64) -> Vec<Namesake> {
     let (inlined, out_of_line): (Vec<_>, Vec<_>) =
         indexes.into_iter().partition(|&index| frames[index].is_inlined);
     let mut by_start = BTreeMap::<_, Vec<usize>>::new();
     for index in out_of_line {
-        by_start.entry(frames[index].start).or_default().push(index);
+        by_start.entry(frames[index].start.map(&whole_start)).or_default().push(index);
     }
-    let mut functions: Vec<_> = by_start.into_values().collect();
+    let mut functions: Vec<_> =
+        by_start.into_iter().map(|(start, frames)| Namesake { start, frames }).collect();
     let is_alone = functions.len() == 1;
     let mut other_copies = Vec::new();
     for index in inlined {
         let file = source_file(&frames[index]);
-        let mut homes = functions.iter_mut().filter(|home| is_alone || source_file(&frames[home[0]]) == file);
+        let mut homes =
+            functions.iter_mut().filter(|home| is_alone || source_file(&frames[home.frames[0]]) == file);
         match (homes.next(), homes.next()) {
-            (Some(home), None) => home.push(index),
+            (Some(home), None) => home.frames.push(index),
             _ => other_copies.push(index),
         }
     }
     if !other_copies.is_empty() {
-        functions.push(other_copies);
+        functions.push(Namesake { start: None, frames: other_copies });
     }
     functions
 }

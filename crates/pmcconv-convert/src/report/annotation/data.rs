@@ -43,7 +43,7 @@ pub struct EventTotal {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Row {
-    /// The file's own address.
+    /// The file's own address, as a disassembler shows it.
     pub address: u64,
     /// The instruction's length in bytes, or 0 without one.
     pub len: u64,

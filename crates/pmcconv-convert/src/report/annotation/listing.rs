@@ -2,10 +2,9 @@
 
 use super::annotator::Annotator;
 use super::candidates::Candidate;
+use super::code_index::CodeIndex;
 use super::data::{InlinedFrame, Row};
-use pmcconv_model::{
-    CodeRange, Diagnostic, DiagnosticKind, Flow, Frame, Function, Image, Naming, Syntax, base_name, printable,
-};
+use pmcconv_model::{Diagnostic, DiagnosticKind, Flow, Frame, Function, Image, Syntax, base_name, printable};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -20,49 +19,46 @@ pub(super) struct Listing {
 pub(super) struct Member {
     pub frame: usize,
     pub row: usize,
-    /// Whether it has the function's name, which a frame of a cold piece does not.
+    /// Whether it has the function's name, which a frame of a cold piece may not.
     pub is_own: bool,
 }
 
 impl Listing {
     pub fn new(annotator: &Annotator<'_>, function: &Candidate, syntax: Syntax) -> Self {
         let frames = &annotator.stacks.frames;
-        let ranges = annotator.code_ranges(function.image);
-        let image = &annotator.profile.images[function.image.index()];
-        let mut naming = annotator.view.naming;
-        naming.lines = true;
-        let mut builder =
-            Builder { function, image, ranges, naming, syntax, rows: BTreeMap::new(), why_no_code: None };
+        let code = &annotator.code;
+        let mut builder = Builder {
+            function,
+            image: &annotator.profile.images[function.image.index()],
+            code,
+            syntax,
+            rows: BTreeMap::new(),
+            why_no_code: None,
+            has_undecoded: false,
+        };
 
-        let start = function.address.map(|address| address.wrapping_sub(image.base));
-        let mut cold_starts = BTreeSet::new();
-        if let Some(start) = start {
+        let pieces = code.cold_pieces(function.image).iter();
+        let cold_pieces =
+            pieces.filter(|&(_, &whole)| Some(whole) == function.start).map(|(&piece, _)| piece);
+        let starts: BTreeSet<_> = cold_pieces.chain(function.start).collect();
+        for &start in &starts {
             builder.add_symbol(start, Part::Whole);
-            cold_starts = builder.cold_starts(start);
-        }
-        for &cold_start in &cold_starts {
-            builder.add_symbol(cold_start, Part::Whole);
         }
         let own_frames = function.frames.iter().map(|&index| &frames[index]);
         let hosts: BTreeSet<_> = own_frames.filter_map(|frame| frame.start).collect();
-        for host in hosts.into_iter().filter(|&host| Some(host) != start && !cold_starts.contains(&host)) {
+        for &host in hosts.difference(&starts) {
             builder.add_symbol(host, Part::InlinedCopies);
         }
 
-        let is_in_cold_piece = |frame: &Frame| {
+        let is_in_a_piece = |frame: &Frame| {
             frame.image == Some(function.image)
                 && !frame.is_inlined
-                && frame.start.is_some_and(|start| cold_starts.contains(&start))
+                && frame.start.is_some_and(|start| starts.contains(&start))
         };
-        let cold_frames = (0..frames.len()).filter(|&index| is_in_cold_piece(&frames[index]));
-        builder.finish(frames, function.frames.iter().copied().chain(cold_frames).collect())
+        let mut sampled: BTreeSet<_> = function.frames.iter().copied().collect();
+        sampled.extend((0..frames.len()).filter(|&index| is_in_a_piece(&frames[index])));
+        builder.finish(frames, sampled.into_iter().collect())
     }
-}
-
-/// Returns the function that a compiler split this rarely run piece from, as `f` for `f.cold` or `f.cold.1`.
-pub(super) fn whole_of_cold_piece(name: &str) -> Option<&str> {
-    let (whole, number) = name.rsplit_once(".cold")?;
-    number.chars().all(|letter| letter == '.' || letter.is_ascii_digit()).then_some(whole)
 }
 
 /// How much of a symbol's code belongs to the function.
@@ -75,20 +71,21 @@ enum Part {
 struct Builder<'a> {
     function: &'a Candidate,
     image: &'a Image,
-    ranges: &'a [CodeRange],
-    naming: Naming,
+    code: &'a CodeIndex<'a>,
     syntax: Syntax,
     /// The rows so far, by their offsets.
     rows: BTreeMap<u64, Row>,
     why_no_code: Option<String>,
+    has_undecoded: bool,
 }
 
 impl Builder<'_> {
     /// Adds the instructions of the symbol that starts at this offset.
     fn add_symbol(&mut self, start: u64, part: Part) {
         let Some(symbols) = &self.image.symbols else { return };
-        let first = self.ranges.partition_point(|range| range.offsets.end <= start);
-        for range in self.ranges[first..].iter().filter(|range| range.start == start) {
+        let ranges = self.code.ranges(self.function.image);
+        let first = ranges.partition_point(|range| range.offsets.end <= start);
+        for range in ranges[first..].iter().filter(|range| range.start == start) {
             let instructions = match symbols.instructions(range.offsets.clone(), self.syntax) {
                 Ok(instructions) => instructions,
                 Err(why) => {
@@ -99,6 +96,7 @@ impl Builder<'_> {
             let offsets: Vec<_> = instructions.iter().map(|instruction| instruction.offsets.start).collect();
             for (instruction, functions) in instructions.into_iter().zip(self.functions_at(&offsets)) {
                 let Some(depth) = self.depth_among(&functions, part) else { continue };
+                self.has_undecoded |= !instruction.is_decoded;
                 let offset = instruction.offsets.start;
                 let row = Row {
                     len: instruction.offsets.end - offset,
@@ -111,26 +109,8 @@ impl Builder<'_> {
         }
     }
 
-    /// Returns the starts of the function's cold pieces. If the file has other functions of its name, only
-    /// the pieces that its rows so far jump to are its own.
-    fn cold_starts(&self, start: u64) -> BTreeSet<u64> {
-        let name = &*self.function.name;
-        let has_namesakes = self.ranges.iter().any(|range| *range.name == *name && range.start != start);
-        let is_jumped_to = |piece: &CodeRange| {
-            let mut targets = self.rows.values().filter_map(|row| row.flow.jump_target());
-            targets.any(|target| piece.offsets.contains(&target.wrapping_sub(self.image.base)))
-        };
-        let pieces = self.ranges.iter().filter(|range| whole_of_cold_piece(&range.name) == Some(name));
-        pieces.filter(|piece| !has_namesakes || is_jumped_to(piece)).map(|piece| piece.start).collect()
-    }
-
-    /// Returns the functions at each offset, outermost first.
     fn functions_at(&self, offsets: &[u64]) -> Vec<Vec<Function>> {
-        let mut functions = vec![Vec::new(); offsets.len()];
-        if let Some(symbols) = &self.image.symbols {
-            symbols.functions(offsets, self.naming, &mut |index, function| functions[index].push(function));
-        }
-        functions
+        self.code.functions_at(self.function.image, offsets)
     }
 
     /// Returns where the annotated function is among those at an offset.
@@ -144,7 +124,7 @@ impl Builder<'_> {
         let symbol = functions.first().filter(|outermost| !outermost.is_placeholder);
         let inlined = functions.iter().skip(depth + 1);
         Row {
-            address: self.image.base.wrapping_add(offset),
+            address: self.image.stated_address(offset),
             len: 0,
             instruction: None,
             flow: Flow::Next,
@@ -186,7 +166,12 @@ impl Builder<'_> {
         let members = sampled.iter().copied().map(member).collect();
         let inside = sampled.iter().filter_map(|&index| frames[index].offset);
         let strays: BTreeSet<_> = inside.filter(|&offset| self.is_inside_instruction(offset)).collect();
-        let notes = [self.note_on_code(), self.note_on_lines(), note_on_strays(strays.len())];
+        let notes = [
+            self.note_on_code(),
+            self.note_on_undecoded(),
+            self.note_on_lines(),
+            note_on_strays(strays.len()),
+        ];
         Listing {
             rows: self.rows.into_values().collect(),
             members,
@@ -214,6 +199,11 @@ impl Builder<'_> {
             "{}: {why}, so sampled addresses stand in for instructions; a call is shown by its last byte",
             base_name(&self.function.file)
         )))
+    }
+
+    fn note_on_undecoded(&self) -> Option<Diagnostic> {
+        let message = "some bytes are data or unknown instructions, and are shown as numbers";
+        self.has_undecoded.then(|| Diagnostic::note(message))
     }
 
     fn note_on_lines(&self) -> Option<Diagnostic> {

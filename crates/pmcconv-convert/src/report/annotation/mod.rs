@@ -5,6 +5,7 @@
 
 mod annotator;
 mod candidates;
+mod code_index;
 mod counting;
 mod data;
 mod export;

@@ -2,7 +2,6 @@
 
 use super::annotator::Annotator;
 use super::candidates::Candidate;
-use super::listing::whole_of_cold_piece;
 use crate::report::cell::Cell;
 use crate::report::table::Table;
 use crate::report::title::{counted, describe_events};
@@ -26,7 +25,7 @@ impl Annotator<'_> {
         }
         // A C++ name with a typing error need not be a valid pattern, and still has near names.
         if let Ok(pattern) = text.parse::<Pattern>() {
-            found = without_pieces(self.candidates_where(|candidate| pattern.matches(&candidate.name)));
+            found = self.without_pieces(self.candidates_where(|candidate| pattern.matches(&candidate.name)));
             if !found.is_empty() {
                 return Ok(found);
             }
@@ -58,6 +57,16 @@ impl Annotator<'_> {
         self.candidates.iter().filter(|candidate| is_wanted(candidate)).collect()
     }
 
+    /// Drops the cold pieces of functions that are in the list themselves, since those are shown whole.
+    fn without_pieces<'c>(&self, mut functions: Vec<&'c Candidate>) -> Vec<&'c Candidate> {
+        let listed: BTreeSet<_> = functions.iter().map(|function| (function.image, function.start)).collect();
+        functions.retain(|function| {
+            let whole = function.start.and_then(|start| self.code.cold_pieces(function.image).get(&start));
+            whole.is_none_or(|&whole| !listed.contains(&(function.image, Some(whole))))
+        });
+        functions
+    }
+
     /// Returns the error for a function that exists but is no candidate, if one has a wanted name.
     fn why_not_annotated(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Error> {
         if let Some(frame) = self.frames_without_addresses().find(|frame| is_wanted(&frame.label)) {
@@ -65,7 +74,7 @@ impl Annotator<'_> {
         }
         let frames = &self.stacks.frames;
         let images: BTreeSet<_> = frames.iter().filter_map(|frame| frame.image).collect();
-        let symbols = images.into_iter().flat_map(|image| self.code_ranges(image)).map(|range| &range.name);
+        let symbols = images.into_iter().flat_map(|image| self.code.ranges(image)).map(|range| &range.name);
         let filtered_out = frames.iter().filter(|frame| frame.image.is_some()).map(|frame| &frame.label);
         let name = filtered_out.chain(symbols).find(|name| is_wanted(name))?;
         let events = describe_events(self.profile, &self.view, self.account());
@@ -81,13 +90,4 @@ impl Annotator<'_> {
 fn is_qualified_name(text: &str, function: &Candidate) -> bool {
     let wanted = text.strip_prefix(&*function.name).and_then(|rest| rest.strip_prefix('@'));
     wanted.is_some_and(|wanted| function.qualifiers().iter().any(|qualifier| qualifier == wanted))
-}
-
-/// Drops the cold pieces of functions that are in the list themselves, since those are shown whole.
-fn without_pieces(mut functions: Vec<&Candidate>) -> Vec<&Candidate> {
-    let listed: BTreeSet<_> = functions.iter().map(|&function| (function.image, &*function.name)).collect();
-    functions.retain(|function| {
-        whole_of_cold_piece(&function.name).is_none_or(|whole| !listed.contains(&(function.image, whole)))
-    });
-    functions
 }

@@ -206,7 +206,8 @@ impl Headers {
     }
 
     pub(crate) fn section_at(&self, address: u64) -> Option<&Section> {
-        self.sections.iter().find(|section| section.addresses.contains(&address))
+        // A section that is given no room, such as a module's notes, overlaps those after it.
+        self.sections.iter().rfind(|section| section.addresses.contains(&address))
     }
 
     /// The addresses of the section of code that holds `address`.

@@ -1,7 +1,8 @@
 //! One interface to the decoders of all architectures.
 
 use super::{Flow, Instruction, Syntax, arm64, x86};
-use crate::machine::{Family, Machine};
+use crate::headers::Headers;
+use crate::machine::Family;
 
 /// What an instruction's bytes say by themselves.
 pub(super) struct Decoded {
@@ -31,10 +32,10 @@ pub(super) enum Decoder {
 }
 
 impl Decoder {
-    pub fn new(machine: Machine, syntax: Syntax) -> Option<Self> {
-        match machine.family? {
-            Family::X86 => Some(Self::X86(x86::Decoder::new(machine.is_wide, syntax))),
-            Family::Arm if machine.is_wide => Some(Self::Arm64),
+    pub fn new(headers: &Headers, syntax: Syntax) -> Option<Self> {
+        match headers.machine.family? {
+            Family::X86 => Some(Self::X86(x86::Decoder::new(headers, syntax))),
+            Family::Arm if headers.machine.is_wide => Some(Self::Arm64),
             _ => None,
         }
     }

@@ -3,56 +3,13 @@
 //! An amd64 kernel module is a relocatable object, and an i386 one is a shared object whose code the
 //! loader patches. In both, only a relocation tells which function of the kernel a call goes to.
 
+use super::relocation::{Base, Relocation, slot_contents};
 use crate::headers::{Headers, Linking, Parsed, PlacedSections};
-use crate::machine::Family;
 use crate::table::{append, dynamic_relocations, name_at, section_relocations};
 use object::read::elf::{Crel, ElfFile, FileHeader, SectionHeader, Sym, SymbolTable};
 use object::{File, ReadRef, SymbolIndex, elf};
 use std::collections::HashMap;
 use std::ops::Range;
-
-/// What a relocation's addend is added to.
-#[derive(Clone, Copy)]
-pub(super) enum Base {
-    /// A symbol, whose name is for [`Linkage::name`]. It has no address if another file defines it.
-    Symbol {
-        name: usize,
-        address: Option<u64>,
-    },
-    /// A place with no name, such as the start of a section.
-    Address(u64),
-    Unknown,
-}
-
-impl Base {
-    pub fn address(self) -> Option<u64> {
-        match self {
-            Self::Symbol { address, .. } => address,
-            Self::Address(address) => Some(address),
-            Self::Unknown => None,
-        }
-    }
-}
-
-/// A field of an instruction that the loader fills in.
-pub(super) struct Relocation {
-    pub address: u64,
-    pub base: Base,
-    pub is_via_got: bool,
-    /// On i386 there is none, and the field itself holds the addend.
-    addend: Option<i64>,
-    /// Whether the processor adds the field to the address of the next instruction.
-    is_from_next_instruction: bool,
-}
-
-impl Relocation {
-    /// How far the place meant is from the base, given the bytes from the field to the instruction's end.
-    pub fn offset_from_base(&self, field: &[u8]) -> i64 {
-        let held = field.first_chunk().map_or(0, |&bytes| i32::from_le_bytes(bytes));
-        let addend = self.addend.unwrap_or(held.into());
-        if self.is_from_next_instruction { addend.wrapping_add(field.len() as i64) } else { addend }
-    }
-}
 
 struct Variable {
     addresses: Range<u64>,
@@ -163,20 +120,29 @@ impl Linkage {
         let data = file.data();
         // A damaged file must not have its bytes read over and over.
         let mut unread = data.len().unwrap_or_default();
-        for section in file.elf_section_table().iter() {
+        let sections = file.elf_section_table();
+        for section in sections.iter() {
             if !matches!(section.sh_type(endian), elf::SHT_REL | elf::SHT_RELA) {
                 continue;
             }
-            let patched = placed.get(section.info_link(endian));
-            let Some(code) = patched.filter(|it| headers.code_section_at(it.start).is_some()) else {
+            let patched = section.info_link(endian);
+            let is_code =
+                sections.section(patched).is_ok_and(|it| it.sh_flags(endian).0 & elf::SHF_EXECINSTR.0 != 0);
+            let Some(code) = placed.get(patched) else { continue };
+            if !is_code {
                 continue;
-            };
+            }
             let Some(rest) = unread.checked_sub(section.sh_size(endian).into()) else { continue };
             unread = rest;
             for entry in section_relocations(file, section) {
                 let address = code.start.wrapping_add(entry.r_offset);
                 if code.contains(&address) {
-                    self.relocations.extend(relocation(headers, &entry, address, base_of(&entry, symbols)));
+                    self.relocations.extend(Relocation::new(
+                        headers.machine,
+                        &entry,
+                        address,
+                        base_of(&entry, symbols),
+                    ));
                 }
             }
         }
@@ -194,11 +160,9 @@ impl Linkage {
             let address = entry.r_offset;
             let base = base_of(&entry, symbols);
             if tables.iter().flatten().any(|table| table.addresses.contains(&address)) {
-                let is_relative = entry.symbol().is_none() && is_relative_type(headers, &entry);
-                self.got_slots
-                    .insert(address, if is_relative { Base::Address(entry.r_addend as u64) } else { base });
+                self.got_slots.insert(address, slot_contents(headers.machine, &entry, base));
             } else if headers.code().any(|segment| segment.addresses.contains(&address)) {
-                self.relocations.extend(relocation(headers, &entry, address, base));
+                self.relocations.extend(Relocation::new(headers.machine, &entry, address, base));
             }
         }
     }
@@ -210,32 +174,4 @@ fn base_of(entry: &Crel, symbols: &[Base]) -> Base {
         Some(index) => symbols.get(index.0).copied().unwrap_or(Base::Unknown),
         None => Base::Address(0),
     }
-}
-
-/// Whether the addend is an address in this file, and not that of an ifunc's resolver or of thread data.
-fn is_relative_type(headers: &Headers, entry: &Crel) -> bool {
-    match headers.machine.family {
-        Some(Family::X86) => headers.machine.is_wide && entry.r_type == elf::R_X86_64_RELATIVE,
-        _ => entry.r_type == elf::R_AARCH64_RELATIVE,
-    }
-}
-
-fn relocation(headers: &Headers, entry: &Crel, address: u64, base: Base) -> Option<Relocation> {
-    // Every architecture gives the type 0 to a relocation that does nothing.
-    if entry.r_type == elf::R_X86_64_NONE {
-        return None;
-    }
-    let is_x86 = headers.machine.family == Some(Family::X86);
-    let is_i386 = is_x86 && !headers.machine.is_wide;
-    let (is_via_got, is_from_next_instruction) = match entry.r_type {
-        _ if !is_x86 => (false, false),
-        elf::R_386_PC32 | elf::R_386_PLT32 if is_i386 => (false, true),
-        elf::R_386_GOT32 | elf::R_386_GOT32X if is_i386 => (true, false),
-        _ if is_i386 => (false, false),
-        elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 => (false, true),
-        elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => (true, true),
-        _ => (false, false),
-    };
-    let addend = if is_i386 { None } else { Some(entry.r_addend) };
-    Some(Relocation { address, base, is_via_got, addend, is_from_next_instruction })
 }

@@ -6,6 +6,7 @@ mod decoder;
 mod instruction;
 mod linkage;
 mod naming;
+mod relocation;
 mod x86;
 
 pub use instruction::{Flow, Instruction, NoCode, Reference, Syntax};
@@ -25,7 +26,7 @@ pub(crate) fn instructions(
     syntax: Syntax,
 ) -> Result<Vec<Instruction>, NoCode> {
     let headers = binary.headers();
-    let mut decoder = Decoder::new(headers.machine, syntax).ok_or(NoCode::Architecture)?;
+    let mut decoder = Decoder::new(headers, syntax).ok_or(NoCode::Architecture)?;
     let code = Code::read(binary.path(), headers, addresses)?;
     let mut address = code.addresses.start;
     // The decoder is given stated addresses, so that it writes targets as other tools do.

@@ -1,6 +1,6 @@
 //! Finding the name of what an instruction refers to.
 
-use super::linkage::{Base, Relocation};
+use super::relocation::{Base, Mode, Relocation};
 use super::{Decoded, Instruction, Reference};
 use crate::binary::Binary;
 
@@ -30,7 +30,8 @@ fn relocate(binary: &Binary, instruction: &mut Instruction, relocation: &Relocat
         }
         Base::Unknown => None,
     };
-    instruction.reference = reference.map(|it| Reference { is_got_slot: relocation.is_via_got, ..it });
+    let is_got_slot = relocation.mode == Mode::RelativeGotSlot;
+    instruction.reference = reference.map(|it| Reference { is_got_slot, ..it });
     if instruction.flow.target().is_some() {
         instruction.flow = instruction.flow.with_target(place);
         let placeholder = instruction.text.rfind(' ').unwrap_or(instruction.text.len());

@@ -38,6 +38,10 @@ impl Speller {
         let options = self.formatter.options_mut();
         options.set_signed_immediate_operands(has_sign_extended_immediate(instruction));
         options.set_gas_show_mnemonic_size_suffix(!has_suffix_only_if_needed(instruction.mnemonic()));
+        options.set_use_pseudo_ops(!matches!(
+            instruction.mnemonic(),
+            Mnemonic::Pclmulqdq | Mnemonic::Vpclmulqdq
+        ));
 
         let mut text = prefixes(instruction);
         let respelt = match self.syntax {

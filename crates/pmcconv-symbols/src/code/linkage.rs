@@ -137,12 +137,8 @@ impl Linkage {
             for entry in section_relocations(file, section) {
                 let address = code.start.wrapping_add(entry.r_offset);
                 if code.contains(&address) {
-                    self.relocations.extend(Relocation::new(
-                        headers.machine,
-                        &entry,
-                        address,
-                        base_of(&entry, symbols),
-                    ));
+                    let base = base_of(&entry, symbols);
+                    self.relocations.extend(Relocation::new(headers.machine, &entry, address, base));
                 }
             }
         }

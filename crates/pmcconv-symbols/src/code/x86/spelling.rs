@@ -35,6 +35,10 @@ impl Speller {
     }
 
     pub fn text(&mut self, instruction: &Instruction) -> String {
+        // With a size prefix, iced-x86 would write the exchange of a register with itself.
+        if matches!(instruction.code(), Code::Nopw | Code::Nopq) {
+            return "nop".into();
+        }
         let options = self.formatter.options_mut();
         options.set_signed_immediate_operands(has_sign_extended_immediate(instruction));
         options.set_gas_show_mnemonic_size_suffix(!has_suffix_only_if_needed(instruction.mnemonic()));

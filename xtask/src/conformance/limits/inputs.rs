@@ -82,10 +82,14 @@ pub fn bomb() -> Result<Vec<u8>> {
     Ok([log, zeros].concat())
 }
 
-/// A log whose one sample comes decades after its start.
-pub fn late_sample() -> Result<Vec<u8>> {
+/// A log that goes on for decades. Its samples are evenly spread, since a lone late one is taken for damage.
+pub fn decades() -> Result<Vec<u8>> {
+    const SAMPLES: u64 = 1000;
+    const LAST_TICK: u64 = 1 << 62;
     let mut writer = start_log()?;
-    writer.write(Stamp::Ticks(1 << 62), &sample(0, 1))?;
+    for number in 0..=SAMPLES {
+        writer.write(Stamp::Ticks(LAST_TICK / SAMPLES * number), &sample(0, 1))?;
+    }
     Ok(writer.into_inner())
 }
 

@@ -31,6 +31,8 @@ pub enum By {
     Area,
     /// The cache or memory that served a memory access.
     Source,
+    /// An instruction, by its address in its own file.
+    Address,
 }
 
 impl By {
@@ -47,6 +49,7 @@ impl By {
         Self::Node,
         Self::Area,
         Self::Source,
+        Self::Address,
     ];
 
     /// Returns its name, which is also the heading of its column.
@@ -63,6 +66,7 @@ impl By {
             Self::Node => "node",
             Self::Area => "area",
             Self::Source => "source",
+            Self::Address => "address",
         }
     }
 
@@ -75,18 +79,22 @@ impl By {
             Self::Tid => Some(GroupBy::Tid),
             Self::Cpu => Some(GroupBy::Cpu),
             Self::Node => Some(GroupBy::Node),
-            Self::Function | Self::Line | Self::File | Self::Area | Self::Source => None,
+            Self::Function | Self::Line | Self::File | Self::Area | Self::Source | Self::Address => None,
         }
     }
 
     /// Whether these rows are parts of the code. Those call each other, and so have totals.
     pub fn is_code(self) -> bool {
-        matches!(self, Self::Function | Self::Line | Self::File)
+        matches!(self, Self::Function | Self::Line | Self::File | Self::Address)
     }
 
     /// Returns how much these rows need to know of a frame.
     pub(super) fn detail(self) -> Detail {
-        if self == Self::Line { Detail::Line } else { Detail::Function }
+        match self {
+            Self::Address => Detail::Address,
+            Self::Line => Detail::Line,
+            _ => Detail::Function,
+        }
     }
 }
 

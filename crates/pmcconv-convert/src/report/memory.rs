@@ -81,6 +81,10 @@ pub fn memory(profile: &Profile, view: &View, by: &[By]) -> Result<(Table, Accou
     if !profile.holds.accesses {
         return Err(Error::Unavailable(format!("this {} input holds no memory accesses", profile.format)));
     }
+    if by.contains(&By::Address) {
+        let message = "a memory report cannot be by address; it can be by area for data, or by line for code";
+        return Err(Error::Unavailable(message.into()));
+    }
     let sections = if by.is_empty() { default_sections(profile) } else { by };
     let mut view = view.clone();
     view.group_by = sections.iter().filter_map(|by| by.group_by()).collect();

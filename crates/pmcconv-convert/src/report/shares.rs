@@ -177,6 +177,9 @@ fn plan_narrowing(table: &mut Table, all_series: &[Series], options: &ShareOptio
     spare.extend(columns(WHOLE_SHARE, false));
     spare.extend(columns(COUNT, true));
     spare.extend(is_file_incidental.then(|| By::File.name().into()));
+    if options.by.contains(&By::Address) && !options.by.contains(&By::Line) {
+        spare.push(By::Line.name().into());
+    }
     spare.extend(columns(SHARE, false));
 }
 

@@ -1,12 +1,13 @@
-//! Self and total amounts by function, line, file or group, from which several tables are made.
+//! Self and total amounts by function, line, file, address or group, from which several tables are made.
 
 mod names;
+mod places;
 
 use super::by::By;
 use super::cell::Cell;
 use super::table::Table;
 use crate::limits;
-use names::{CodeParts, NameColumns};
+use names::{CodeParts, NameColumns, Remark};
 use pmcconv_model::{Account, Amount, Cpu, Detail, Error, EventId, Profile, Row, Stacks, View, tally};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -87,7 +88,10 @@ impl Sums {
         limits::REPORT_CELLS.check(max_rows.saturating_mul(view.events.len()))?;
 
         let paths: Vec<_> = profile.images.iter().map(|image| image.path_text()).collect();
-        let code = CodeParts::new(&stacks.frames, &paths, &columns.keys);
+        let is_by_address = columns.keys.contains(&By::Address);
+        let places =
+            if is_by_address { places::of_frames(profile, &view, &stacks.frames)? } else { Vec::new() };
+        let code = CodeParts::new(&stacks, &paths, &places, &columns.keys);
         let mut adder = Adder::new(&view, &stacks, &code);
         let mut rows = Vec::new();
         for stack_rows in stacks.rows.chunk_by(|a, b| a.group == b.group) {
@@ -109,6 +113,12 @@ impl Sums {
         })
     }
 
+    /// Returns the cells of the name column that has this heading, if there is one.
+    fn column(&self, heading: &str) -> Option<impl Iterator<Item = &Cell>> {
+        let index = self.name_columns.iter().position(|&name| name == heading)?;
+        Some(self.rows.iter().map(move |row| &row.names[index]))
+    }
+
     /// Ranks the rows by their totals. Those with equal totals keep their order.
     pub fn sort_by_total(&mut self) {
         let totals = |row: &SumRow| Vec::from_iter(row.by_event.iter().map(|sum| sum.total.weight));
@@ -122,9 +132,27 @@ impl Table {
         let mut table = Self::with_names(title, &sums.name_columns, &[]);
         table.layout.names = sums.name_columns.clone();
         // The longest names come last, where they push nothing aside.
-        let longest = [By::File, By::Function, By::Line].map(By::name);
+        let longest = if sums.column(By::Address.name()).is_some() {
+            table.plan_address_columns(sums);
+            [By::File, By::Line, By::Function].map(By::name)
+        } else {
+            [By::File, By::Function, By::Line].map(By::name)
+        };
         table.layout.names.sort_by_key(|name| longest.iter().position(|long| long == name));
         table
+    }
+
+    /// Leaves to CSV and JSON the columns of addresses that would tell a reader nothing.
+    fn plan_address_columns(&mut self, sums: &Sums) {
+        let cells = |heading| sums.column(heading).into_iter().flatten();
+        let symbol = Remark::Symbol.heading();
+        let mut pairs = cells(symbol).zip(cells(By::Function.name()));
+        if pairs.all(|(symbol, function)| symbol == function || *symbol == Cell::Empty) {
+            self.layout.hide(&[symbol]);
+        }
+        if cells(By::Line.name()).all(|line| *line == Cell::Empty) {
+            self.layout.hide(&[By::Line.name()]);
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! What tells the rows of sums apart, and the cells that name them.
 
+use super::places::Place;
 use crate::report::by::{By, UNKNOWN, line_name};
 use crate::report::cell::Cell;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
-use pmcconv_model::{Error, Frame, Group, GroupBy, Profile, SourceLine, base_name, folded_name};
+use pmcconv_model::{Error, Frame, Group, GroupBy, Profile, SourceLine, Stacks, base_name, folded_name};
 use std::borrow::Cow;
 
 /// A function's row names at most this many of the files that have a function of that name.
@@ -14,8 +15,35 @@ const MAX_FILES_NAMED: usize = 2;
 pub(super) struct NameColumns {
     /// Two rows differ in at least one of these.
     pub keys: Vec<By>,
-    /// Whether a last column lists the files of the row's function.
-    lists_files: bool,
+    /// These follow the keys, and only say more about a row.
+    remarks: Vec<Remark>,
+}
+
+/// A column that says more about a row.
+#[derive(Clone, Copy)]
+pub(super) enum Remark {
+    /// The files that have a function of the row's name.
+    Files,
+    /// The file, function or line of the row's address.
+    Code(By),
+    /// The machine function that holds the row's address.
+    Symbol,
+    /// How far into that function the address lies.
+    Offset,
+}
+
+impl Remark {
+    const OF_AN_ADDRESS: [Self; 5] =
+        [Self::Code(By::File), Self::Code(By::Function), Self::Symbol, Self::Offset, Self::Code(By::Line)];
+
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Files => By::File.name(),
+            Self::Code(by) => by.name(),
+            Self::Symbol => "symbol",
+            Self::Offset => "offset",
+        }
+    }
 }
 
 impl NameColumns {
@@ -26,15 +54,20 @@ impl NameColumns {
         let distinct: IndexSet<_, RandomState> = by.iter().copied().collect();
         let keys = Vec::from_iter(distinct);
         Ok(match keys[..] {
-            [] | [By::Function] => Self { keys: vec![By::Function], lists_files: true },
-            [By::Line] => Self { keys: vec![By::Line, By::Function], lists_files: false },
-            _ => Self { keys, lists_files: false },
+            [] | [By::Function] => Self { keys: vec![By::Function], remarks: vec![Remark::Files] },
+            [By::Line] => Self { keys: vec![By::Line, By::Function], remarks: Vec::new() },
+            _ if keys.contains(&By::Address) => {
+                let mut remarks = Remark::OF_AN_ADDRESS.to_vec();
+                remarks.retain(|remark| !matches!(remark, Remark::Code(by) if keys.contains(by)));
+                Self { keys, remarks }
+            }
+            _ => Self { keys, remarks: Vec::new() },
         })
     }
 
     pub fn headings(&self) -> Vec<&'static str> {
-        let files = self.lists_files.then_some(By::File);
-        self.keys.iter().copied().chain(files).map(By::name).collect()
+        let remarks = self.remarks.iter().map(|remark| remark.heading());
+        self.keys.iter().map(|by| by.name()).chain(remarks).collect()
     }
 
     /// Returns the cells under [`Self::headings`].
@@ -43,8 +76,8 @@ impl NameColumns {
             Some(group_by) => group_cell(profile, group, group_by),
             None => part.cell(*by),
         };
-        let files = self.lists_files.then(|| part.files_cell());
-        self.keys.iter().map(key_cell).chain(files).collect()
+        let remarks = self.remarks.iter().map(|&remark| part.remark_cell(remark));
+        self.keys.iter().map(key_cell).chain(remarks).collect()
     }
 }
 
@@ -56,7 +89,7 @@ fn group_cell(profile: &Profile, group: &Group, group_by: GroupBy) -> Cell {
     }
 }
 
-/// The frames, divided into functions, lines or files. If the rows are none of these, all are one part.
+/// The frames, divided into functions, lines, files or addresses. If the rows are none of these, all are one part.
 pub(super) struct CodeParts<'a> {
     pub parts: Vec<CodePart<'a>>,
     /// This holds an index into `parts` for each frame.
@@ -64,15 +97,19 @@ pub(super) struct CodeParts<'a> {
 }
 
 impl<'a> CodeParts<'a> {
-    /// `paths` has the path of each of the profile's images.
-    pub fn new(frames: &'a [Frame], paths: &'a [String], keys: &[By]) -> Self {
+    /// `paths` has the path of each of the profile's images. `places` has the place of each frame if the
+    /// rows are by address, and is otherwise empty.
+    pub fn new(stacks: &'a Stacks, paths: &'a [String], places: &'a [Option<Place>], keys: &[By]) -> Self {
+        let frames = &stacks.frames;
         let mut parts = IndexMap::<PartKey<'_>, CodePart<'_>, RandomState>::default();
         let mut part_of_frame = Vec::with_capacity(frames.len());
-        for frame in frames {
+        for (index, frame) in frames.iter().enumerate() {
+            let place = places.get(index).and_then(Option::as_ref);
             let path = frame.image.map(|image| paths[image.index()].as_str()).filter(|path| !path.is_empty());
-            let entry = parts.entry(PartKey::new(frame, path, keys));
+            let entry = parts.entry(PartKey::new(frame, path, place, keys));
             part_of_frame.push(entry.index());
-            let files = &mut entry.or_insert_with(|| CodePart { frame, path, files: Vec::new() }).files;
+            let files =
+                &mut entry.or_insert_with(|| CodePart { frame, path, place, files: Vec::new() }).files;
             if let Some(file) = path.map(base_name)
                 && files.len() <= MAX_FILES_NAMED
                 && !files.contains(&file)
@@ -80,7 +117,19 @@ impl<'a> CodeParts<'a> {
                 files.push(file);
             }
         }
-        Self { parts: parts.into_values().collect(), part_of_frame }
+        let mut code = Self { parts: parts.into_values().collect(), part_of_frame };
+        if keys.contains(&By::Address) {
+            code.name_by_innermost_frames(stacks);
+        }
+        code
+    }
+
+    /// An address in inlined code has several frames. Its own samples are the last one's in every other
+    /// table, so that frame names it.
+    fn name_by_innermost_frames(&mut self, stacks: &'a Stacks) {
+        for frame in stacks.walk(&stacks.rows).flat_map(|(_, stack)| stack) {
+            self.parts[self.part_of_frame[frame.index()]].frame = &stacks.frames[frame.index()];
+        }
     }
 }
 
@@ -91,16 +140,25 @@ struct PartKey<'a> {
     label: Option<Cow<'a, str>>,
     line: Option<&'a SourceLine>,
     path: Option<&'a str>,
+    place: Option<&'a Place>,
 }
 
 impl<'a> PartKey<'a> {
-    fn new(frame: &'a Frame, path: Option<&'a str>, keys: &[By]) -> Self {
+    fn new(frame: &'a Frame, path: Option<&'a str>, place: Option<&'a Place>, keys: &[By]) -> Self {
         let mut key = Self::default();
         for by in keys {
             match by {
                 By::Function => key.label = Some(folded_name(&frame.label)),
                 By::Line => key.line = frame.line.as_ref(),
                 By::File => key.path = path,
+                By::Address => {
+                    key.path = path;
+                    key.place = place;
+                    // Frames that have no address get a row for each function, so that none is lost.
+                    if place.is_none() {
+                        key.label = Some(folded_name(&frame.label));
+                    }
+                }
                 _ => {}
             }
         }
@@ -108,12 +166,13 @@ impl<'a> PartKey<'a> {
     }
 }
 
-/// One function, line or file.
+/// One function, line, file or address.
 pub(super) struct CodePart<'a> {
-    /// The first of its frames.
+    /// The frame that names it.
     frame: &'a Frame,
     /// The path of that frame's file.
     path: Option<&'a str>,
+    place: Option<&'a Place>,
     /// Some of the files that its frames are in.
     files: Vec<&'a str>,
 }
@@ -123,7 +182,18 @@ impl CodePart<'_> {
         match by {
             By::File => Cell::text(self.path.unwrap_or(UNKNOWN)),
             By::Line => self.frame.line.as_ref().map(line_name).map_or(Cell::Empty, Cell::text),
+            By::Address => self.place.map_or(Cell::Empty, |place| hexadecimal(place.address)),
             _ => Cell::text(&self.frame.label),
+        }
+    }
+
+    fn remark_cell(&self, remark: Remark) -> Cell {
+        let in_symbol = self.place.and_then(|place| place.in_symbol.as_ref());
+        match remark {
+            Remark::Files => self.files_cell(),
+            Remark::Code(by) => self.cell(by),
+            Remark::Symbol => in_symbol.map_or(Cell::Empty, |symbol| Cell::text(&symbol.name)),
+            Remark::Offset => in_symbol.map_or(Cell::Empty, |symbol| hexadecimal(symbol.offset)),
         }
     }
 
@@ -136,4 +206,8 @@ impl CodePart<'_> {
             Cell::text(format!("{} ...", self.files[..MAX_FILES_NAMED].join(" ")))
         }
     }
+}
+
+fn hexadecimal(number: u64) -> Cell {
+    Cell::Text(format!("{number:#x}"))
 }

@@ -4,10 +4,11 @@ use super::busy::busy_shares;
 use super::by::By;
 use super::cell::Cell;
 use super::sums::{Scope, SumRow, Sums};
+use super::table::whole::whole_weights;
 use super::table::{SCREENFUL, Table};
 use super::title::describe_events;
 use crate::units::percent;
-use pmcconv_model::{Account, Detail, Error, EventId, NamedBatch, Profile, View, Weight, stream};
+use pmcconv_model::{Account, Error, EventId, Profile, View};
 
 /// A column's name is that of its [`Series`], followed by one of these.
 const COUNT: &str = "";
@@ -145,22 +146,6 @@ fn append_busy_shares(
         table.notes.push(busy.assumption);
     }
     Ok(())
-}
-
-/// Returns what each event weighs without any filter, by [`EventId`].
-fn whole_weights(profile: &Profile, view: &View) -> Result<Vec<u64>, Error> {
-    let has_sizes = view.events.iter().any(|event| profile.events[event.index()].is_sized);
-    if view.weight == Weight::Samples && !has_sizes {
-        return Ok(profile.events.iter().map(|event| event.samples).collect());
-    }
-    // A profile knows how many samples it has, but only the samples know what they weigh.
-    let mut unfiltered = View::default();
-    unfiltered.events = view.events.clone();
-    unfiltered.weight = view.weight;
-    // The account has only the samples that were visited.
-    let read_all = |batch: NamedBatch<'_>| batch.for_each(|_| ());
-    let (_, account) = stream(profile, &unfiltered, Detail::Label, read_all, |(), _| Ok(()))?;
-    Ok(account.kept.iter().map(|amount| amount.weight).collect())
 }
 
 /// Says which columns a narrow table does without. The shares that the rows are ranked by stay.

@@ -105,11 +105,14 @@ impl Sums {
         rows.retain(SumRow::has_samples);
         rows.sort_by_cached_key(|row| Reverse(row.rank()));
         let has_code = columns.keys.iter().any(|by| by.is_code());
+        let note = if is_by_address { places::note_on_missing_files(profile, &stacks.frames) } else { None };
+        let mut account = stacks.into_account();
+        account.diagnostics.extend(note);
         Ok(Self {
             name_columns: columns.headings(),
             scopes: if has_code { &[Scope::Own, Scope::Total] } else { &[Scope::Own] },
             rows,
-            account: stacks.into_account(),
+            account,
         })
     }
 
@@ -131,21 +134,28 @@ impl Table {
     pub(super) fn for_sums(title: String, sums: &Sums) -> Self {
         let mut table = Self::with_names(title, &sums.name_columns, &[]);
         table.layout.names = sums.name_columns.clone();
-        // The longest names come last, where they push nothing aside.
-        let longest = if sums.column(By::Address.name()).is_some() {
-            table.plan_address_columns(sums);
-            [By::File, By::Line, By::Function].map(By::name)
+        if table.layout.names.contains(&By::Address.name()) {
+            table.arrange_address_columns(sums);
         } else {
-            [By::File, By::Function, By::Line].map(By::name)
-        };
-        table.layout.names.sort_by_key(|name| longest.iter().position(|long| long == name));
+            // The longest names come last, where they push nothing aside.
+            table.put_names_last(&[By::File, By::Function, By::Line].map(By::name));
+        }
         table
     }
 
-    /// Leaves to CSV and JSON the columns of addresses that would tell a reader nothing.
-    fn plan_address_columns(&mut self, sums: &Sums) {
-        let cells = |heading| sums.column(heading).into_iter().flatten();
+    fn put_names_last(&mut self, last: &[&str]) {
+        self.layout.names.sort_by_key(|name| last.iter().position(|other| other == name));
+    }
+
+    fn arrange_address_columns(&mut self, sums: &Sums) {
+        // Names are shortened to fit, which would make an address useless.
+        self.layout.names.retain(|&name| name != By::Address.name());
         let symbol = Remark::Symbol.heading();
+        let offset = Remark::Offset.heading();
+        self.put_names_last(&[By::File.name(), By::Line.name(), symbol, offset, By::Function.name()]);
+
+        // Columns that would tell a reader nothing are left to CSV and JSON.
+        let cells = |heading| sums.column(heading).into_iter().flatten();
         let mut pairs = cells(symbol).zip(cells(By::Function.name()));
         if pairs.all(|(symbol, function)| symbol == function || *symbol == Cell::Empty) {
             self.layout.hide(&[symbol]);

@@ -1,6 +1,6 @@
 //! The instruction that each frame lies in, for a table of addresses.
 
-use pmcconv_model::{CodeRange, Error, Frame, Image, Naming, Profile, Symbols, Syntax, View};
+use pmcconv_model::{CodeRange, Diagnostic, Error, Frame, Image, Naming, Profile, Symbols, Syntax, View};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -58,9 +58,16 @@ pub(super) fn of_frames(
     Ok(frames.iter().map(place_of).collect())
 }
 
+/// Says so if some addresses cannot be their files' own, which only the files could tell.
+pub(super) fn note_on_missing_files(profile: &Profile, frames: &[Frame]) -> Option<Diagnostic> {
+    let mut images = frames.iter().filter_map(|frame| frame.image);
+    let is_any_missing = images.any(|image| profile.images[image.index()].is_missing());
+    is_any_missing.then(|| Diagnostic::note("in a file that was not found, an address is only an offset"))
+}
+
 /// Returns the place of each of these offsets.
 fn places_in(image: &Image, offsets: &BTreeSet<u64>, naming: Naming) -> BTreeMap<u64, Place> {
-    let place = |offset, in_symbol| Place { address: image.base.wrapping_add(offset), in_symbol };
+    let place = |offset, in_symbol| Place { address: image.stated_address(offset), in_symbol };
     let mut places = BTreeMap::from_iter(offsets.iter().map(|&offset| (offset, place(offset, None))));
     let Some(symbols) = image.symbols.as_deref() else { return places };
 

@@ -10,7 +10,7 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
 use pmcconv_convert::report::Style;
 use pmcconv_convert::report::annotation::{
-    Annotation, Annotator, Candidate, Emphasis, ListingOptions, SourceFinder,
+    Annotation, Annotator, Candidate, Emphasis, ListingOptions, SourceFinder, Syntax,
 };
 use pmcconv_convert::{Imported, Sink};
 use pmcconv_model::{Account, Diagnostic, Error};
@@ -45,6 +45,17 @@ impl Annotate {
             options.paint = in_colour;
         }
         options
+    }
+
+    fn annotate(&self, annotator: &Annotator<'_>, function: &Candidate) -> Annotation {
+        let mut annotation = annotator.annotate(function, self.args.syntax());
+        if self.args.syntax() == Syntax::Intel {
+            let usual = annotator.annotate(function, Syntax::Att);
+            if usual.rows.iter().zip(&annotation.rows).all(|(a, b)| a.instruction == b.instruction) {
+                annotation.notes.extend(no_effect(&["--intel"], "here; it changes only x86 instructions"));
+            }
+        }
+        annotation
     }
 
     fn write_annotation(
@@ -112,7 +123,7 @@ impl Action for Annotate {
     fn write(&self, selection: &Selection<'_>, sink: Sink<'_>) -> Result<Account, Error> {
         let annotator = Annotator::new(&selection.imported.profile, selection.view)?;
         let diagnostics = match &annotator.find(&self.args.function)?[..] {
-            [only] => self.write_annotation(annotator.annotate(only, self.args.syntax()), selection, sink)?,
+            [only] => self.write_annotation(self.annotate(&annotator, only), selection, sink)?,
             several => self.list_matches(&annotator, several, selection, sink)?,
         };
         let mut account = annotator.into_account();

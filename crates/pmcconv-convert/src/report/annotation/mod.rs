@@ -19,4 +19,5 @@ pub use candidates::Candidate;
 pub use data::{Annotation, Counts, EventTotal, InlinedFrame, Row};
 pub use pmcconv_model::{Flow, Syntax};
 pub use source::{SourceFile, SourceFinder, SourceLookup};
+pub(crate) use text::SKID_NOTE;
 pub use text::{Emphasis, ListingOptions};

@@ -5,30 +5,23 @@ use super::loops::Margin;
 use super::outline::{Item, Outline, OutlineEntry, Place};
 use super::printer::{CodeLine, Printer};
 use super::sources::Sources;
-use super::stretches::{heat, hot_stretches, rank};
-use super::{Emphasis, ListingOptions};
+use super::stretches::{heat, hot_stretches, hottest_lines};
+use super::{Emphasis, ListingOptions, SKID_NOTE};
 use crate::report::annotation::{Annotation, Counts, Row, SourceFinder};
 use crate::report::title::counted;
 use pmcconv_model::{Diagnostic, SourceLine};
-use std::cmp::Reverse;
 use std::io;
-
-/// The summary has no more lines than this.
-const HOTTEST_LINES: usize = 5;
 
 /// Counts are emphasized from this share of the function on.
 const EMPHASIZED_PERCENT: f64 = 10.0;
 
 /// On a terminal, an address keeps this many digits, or as many as tell the function's rows apart.
-const SHORT_ADDRESS_DIGITS: usize = 6;
+const SHORT_ADDRESS_DIGITS: usize = 8;
 
 /// The mnemonic and the operands line up, unless the mnemonic is longer than this.
 const MNEMONIC_WIDTH: usize = 7;
 
 const INDENT: &str = "  ";
-
-const SKID: &str = "A sample lands after the instruction that caused it, often on the next one. \
-                    No count is shifted.";
 
 pub(super) struct Parts<'a> {
     annotation: &'a Annotation,
@@ -100,15 +93,22 @@ impl<'a> Parts<'a> {
             let label = if events.len() > 1 { event_label(index) + " " } else { String::new() };
             let mut text = format!("{label}{}: self {}", event.name, counts.landed);
             if counts.landed > counts.own {
-                text += &format!(" ({} under other names)", counts.landed - counts.own);
+                text += &format!(" ({} in {})", counts.landed - counts.own, self.parts_named_otherwise());
             }
             text += &format!(", total {}, of {} {}", counts.total, event.kept, event.unit);
             printer.prose(&text, None)?;
         }
-        for path in self.sources.found_paths() {
-            printer.prose(&format!("source: {path}"), None)?;
+        for file in self.sources.describe_files() {
+            printer.prose(&format!("source: {file}"), None)?;
         }
         Ok(())
+    }
+
+    /// Says what holds the samples that landed in the function, but that a table gives to other names.
+    fn parts_named_otherwise(&self) -> &'static str {
+        let is_named_otherwise = |row: &&Row| row.counts.iter().any(|counts| counts.landed > counts.own);
+        let mut rows = self.annotation.rows.iter().filter(is_named_otherwise);
+        if rows.all(|row| !row.inlined.is_empty()) { "inlined code" } else { "cold parts or inlined code" }
     }
 
     fn write_headings(&self, title: &str, printer: &mut Printer<'_>) -> io::Result<()> {
@@ -120,18 +120,15 @@ impl<'a> Parts<'a> {
     }
 
     fn write_hottest_lines(&self, printer: &mut Printer<'_>) -> io::Result<()> {
-        let whole = &self.annotation.counts;
-        let mut lines: Vec<_> = self.annotation.lines.iter().collect();
-        lines.retain(|(_, counts)| heat(counts, whole) > 0.0);
+        let lines = hottest_lines(self.annotation);
         if lines.is_empty() {
             return Ok(());
         }
-        lines.sort_by_key(|(_, counts)| Reverse(rank(counts, whole)));
         self.write_headings("hottest lines", printer)?;
-        for (line, counts) in lines.into_iter().take(HOTTEST_LINES) {
+        for line in lines {
             let label = self.line_label(Some(line));
             let text = &self.sources.text(line).unwrap_or_default();
-            printer.code(&CodeLine { label, text, ..self.counted_line(Some(counts)) })?;
+            printer.code(&CodeLine { label, text, ..self.counted_line(Some(&self.annotation.lines[line])) })?;
         }
         Ok(())
     }
@@ -195,7 +192,7 @@ impl<'a> Parts<'a> {
     }
 
     fn footnotes(&self) -> Vec<String> {
-        let Annotation { rows, counts, .. } = self.annotation;
+        let rows = &self.annotation.rows;
         let advice = &self.options.advice;
         let mut notes = Vec::new();
         if self.shown_rows < rows.len() {
@@ -204,9 +201,6 @@ impl<'a> Parts<'a> {
         }
         if !self.options.unfolds && rows.iter().any(|row| !row.inlined.is_empty()) {
             notes.push(format!("Inlined code counts for the line that calls it{}.", advice.for_inlined_code));
-        }
-        if counts.iter().any(|counts| counts.landed > counts.own) {
-            notes.push("Tables give inlined code and split-off parts their own names.".into());
         }
         if self.outline.has_split_lines {
             notes.push("A line that appears more than once has all its counts at its hottest part.".into());
@@ -225,7 +219,7 @@ impl<'a> Parts<'a> {
         if !self.figures.has_totals() {
             notes.push(format!("To fit, the totals are left out{}.", advice.for_whole_table));
         }
-        notes.push(SKID.into());
+        notes.push(SKID_NOTE.into());
         notes
     }
 }

@@ -41,9 +41,11 @@ impl<'a> Sources<'a> {
         if line.line == 0 { format!("{file}, no line") } else { format!("{file}:{}", line.line) }
     }
 
-    /// Returns where on this machine the files were found.
-    pub fn found_paths(&self) -> impl Iterator<Item = String> {
-        let found = self.files.values().flatten();
-        found.map(|file| file.path().display().to_string())
+    /// Says for each file where on this machine it was found, or that it was not.
+    pub fn describe_files(&self) -> impl Iterator<Item = String> {
+        self.files.iter().map(|(recorded_path, file)| match file {
+            Some(file) => file.path().display().to_string(),
+            None => format!("{recorded_path} was not found"),
+        })
     }
 }

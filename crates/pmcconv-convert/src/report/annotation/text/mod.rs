@@ -19,7 +19,8 @@ use printer::Printer;
 use std::io::{self, BufWriter, Write};
 
 /// Every view of an annotation says this once.
-pub(crate) const SKID_NOTE: &str = "A sample lands after the instruction that caused it. No count is shifted.";
+pub(crate) const SKID_NOTE: &str =
+    "A sample lands after the instruction that caused it. No count is shifted.";
 
 /// What a piece of a listing is, for a caller that can colour it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -128,7 +128,11 @@ impl<'a> Parts<'a> {
         for line in lines {
             let label = self.line_label(Some(line));
             let text = &self.sources.text(line).unwrap_or_default();
-            printer.code(&CodeLine { label, text, ..self.counted_line(Some(&self.annotation.lines[line])) })?;
+            printer.code(&CodeLine {
+                label,
+                text,
+                ..self.counted_line(Some(&self.annotation.lines[line]))
+            })?;
         }
         Ok(())
     }

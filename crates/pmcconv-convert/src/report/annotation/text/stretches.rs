@@ -25,9 +25,8 @@ const HOTTEST_LINES: usize = 4;
 
 /// Returns the lines for the summary, the greatest total first.
 pub(super) fn hottest_lines(annotation: &Annotation) -> Vec<&SourceLine> {
-    let share = |line: &SourceLine, count: Count| {
-        greatest_share(&annotation.lines[line], &annotation.counts, count)
-    };
+    let share =
+        |line: &SourceLine, count: Count| greatest_share(&annotation.lines[line], &annotation.counts, count);
     let sort_by = |lines: &mut Vec<&SourceLine>, count| {
         lines.sort_by(|a, b| share(b, count).total_cmp(&share(a, count)).then(a.cmp(b)));
     };

@@ -177,3 +177,13 @@ fn the_recipe_joins_towers() {
     assert_eq!(grafted, scratch.out("pmcconv fold cut.folded --graft -j 4"));
     assert_eq!(total(&grafted), total(&scratch.text("cut.folded")));
 }
+
+#[test]
+fn the_library_grafts_as_the_command_does() {
+    let scratch = scratch_with(ONE_WAY);
+    let profile = pmcconv::Reader::new().graft().open(scratch.path("in.folded")).unwrap();
+    let mut folded = Vec::new();
+    profile.write(pmcconv::OutputFormat::FOLDED, &mut folded).unwrap();
+    assert_eq!(String::from_utf8(folded).unwrap(), COMPLETED);
+    has(&profile.diagnostics()[0].message, INFERENCE);
+}

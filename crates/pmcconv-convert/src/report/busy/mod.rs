@@ -147,9 +147,9 @@ impl Scale {
                        over the time for which it has data.";
         match self {
             Self::Cycles { hz } => format!(
-                "{meaning} It assumes a steady {:.0} MHz and no lost samples: \
+                "{meaning} It assumes a steady {} and no lost samples: \
                  turbo can pass 100%, and a slowed CPU is full below it.",
-                hz / HZ_PER_MHZ
+                frequency_text(hz)
             ),
             Self::Nanoseconds => format!("{meaning} It assumes that no samples were lost."),
             Self::Ticks { nanoseconds_per_sample } => format!(
@@ -159,6 +159,11 @@ impl Scale {
             ),
         }
     }
+}
+
+/// A clock that was given wrongly can be far slower than any CPU, and should show as it was given.
+fn frequency_text(hz: f64) -> String {
+    if hz < HZ_PER_MHZ { format!("{hz:.0} Hz") } else { format!("{:.0} MHz", hz / HZ_PER_MHZ) }
 }
 
 /// Two of a CPU's times, in nanoseconds.

@@ -27,6 +27,7 @@ export const NONE = -1;
  * @property {boolean} annotate Whether folded stacks mark kernel and inlined frames.
  * @property {number | null} maxDepth The most frames that a stack shows, group labels aside.
  * @property {TimeAxis | null} time
+ * @property {{start: number, end: number} | null} newTime The window that the new side of a diff was cut to.
  * @property {number[]} cpus The CPUs that have samples or a counter.
  * @property {{cpu: number, start: number, end: number}[]} gaps The spans in which a CPU has no data.
  * @property {Mark[]} marks

@@ -39,9 +39,10 @@ test("a focus on a page that lacks frames has a caveat", () => {
   assert.equal(command("cpu=0", ["--hide", "a"]).caveat, null);
 });
 
-test("two ranges give two commands", () => {
-  assert.deepEqual(command("old-time=0s..1s&time=1s..2s").text.split("\n"), [
-    "pmcconv flame log.pmc --time 0s..1s -o old.svg",
-    "pmcconv flame log.pmc --time 1s..2s -o new.svg",
-  ]);
+test("two ranges give one diff, within the time of the page", () => {
+  assert.equal(command("old-time=0s..1s&time=1s..2s").text, "pmcconv diff log.pmc --old-time 0s..1s --new-time 1s..2s");
+  assert.equal(
+    command("old-time=0s..1s", ["--time", "0.5s..3s"]).text,
+    "pmcconv diff log.pmc --old-time 0.5s..1s --new-time 0.5s..3s",
+  );
 });

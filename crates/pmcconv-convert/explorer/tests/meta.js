@@ -23,6 +23,7 @@ export function exampleMeta(change = {}) {
     annotate: false,
     maxDepth: null,
     time: { step: 20e6, firstBin: 0, binCount: 500, start: 0, end: 10e9 },
+    newTime: null,
     cpus: [0, 1],
     gaps: [],
     marks: [],

@@ -1,59 +1,83 @@
 // The command that shows the same samples as the page.
 
 /** @import { Meta } from "../data/types.js" */
+/** @import { FilterFlags } from "./flags.js" */
 /** @import { View } from "./types.js" */
 import { shownEvents } from "./events.js";
-import { filterFlags, flagWords } from "./flags.js";
+import { filterFlags, flagWords, rangeFlags } from "./flags.js";
+import { exactPattern } from "./state.js";
 
 const PLAIN_WORD = /^[\p{L}\p{N}_\-.,:/+=@%]+$/u;
 const FRAME_FILTER = /^--(show-from|hide)(=|$)/;
 
+/** @typedef {{text: string, caveat: string | null}} Command The caveat says how the command differs from the page. */
+
 /**
- * Returns the command, quoted for a POSIX shell. Two ranges give two lines, the old one first.
+ * Returns the command for the view's picture, quoted for a POSIX shell.
  * @param {Meta} meta
  * @param {View} view
- * @returns {{text: string, caveat: string | null}} The caveat says how the command differs from the page.
+ * @returns {Command}
  */
 export function commandFor(meta, view) {
   const isDiff = meta.comparedEvent !== null;
   const comparesRanges = view.oldTime !== null && !isDiff;
-  const sides = comparesRanges
-    ? [
-        { view: { ...view, time: view.oldTime }, output: ["-o", "old.svg"] },
-        { view, output: ["-o", "new.svg"] },
-      ]
-    : [{ view, output: [] }];
-  const lines = [];
-  /** @type {Set<string>} */
-  const caveats = new Set();
-  for (const side of sides) {
-    const filters = filterFlags(meta, side.view);
-    const words = [
-      "pmcconv",
-      isDiff ? "diff" : "flame",
-      ...meta.command.inputs,
-      ...meta.command.flags,
-      ...eventWords(meta, view),
-      ...filters.words,
-      ...(view.reverse ? ["--reverse"] : []),
-      ...side.output,
-    ];
-    lines.push(shellLine(words));
-    if (filters.leftOut.length > 0) {
-      caveats.add(
-        `This page was written with ${shellLine(filters.leftOut)}, which one command cannot join with this ` +
-          "view's filters. The command leaves that out, so it may count more samples.",
-      );
-    }
+  const filters = comparesRanges ? rangeFlags(meta, view) : filterFlags(meta, view);
+  const words = [
+    "pmcconv",
+    isDiff || comparesRanges ? "diff" : "flame",
+    ...sampleWords(meta, view, filters),
+    ...(view.reverse ? ["--reverse"] : []),
+  ];
+  const caveats = filterCaveats(meta, view, filters);
+  if (isDiff && view.oldTime) caveats.push("The command takes one range for both inputs, so it uses the new side's.");
+  if (comparesRanges && meta.command.inputs.length > 1) {
+    caveats.push("This page joins several inputs, but diff compares ranges of one. Convert them to one file first.");
+  }
+  return { text: shellLine(words), caveat: caveats.join(" ") || null };
+}
+
+/**
+ * Returns the command that annotates a function with the view's samples.
+ * @param {Meta} meta
+ * @param {View} view
+ * @param {string} name The function's name, as filters match it.
+ * @returns {Command}
+ */
+export function annotateCommandFor(meta, view, name) {
+  const filters = filterFlags(meta, view);
+  const words = ["pmcconv", "annotate", exactPattern(name), ...sampleWords(meta, view, filters)];
+  return { text: shellLine(words), caveat: filterCaveats(meta, view, filters).join(" ") || null };
+}
+
+/**
+ * @param {Meta} meta
+ * @param {View} view
+ * @param {FilterFlags} filters
+ */
+function sampleWords(meta, view, filters) {
+  return [...meta.command.inputs, ...meta.command.flags, ...eventWords(meta, view), ...filters.words];
+}
+
+/**
+ * @param {Meta} meta
+ * @param {View} view
+ * @param {FilterFlags} filters
+ */
+function filterCaveats(meta, view, filters) {
+  const caveats = [];
+  if (filters.leftOut.length > 0) {
+    caveats.push(
+      `This page was written with ${shellLine(filters.leftOut)}, which one command cannot join with this ` +
+        "view's filters. The command leaves that out, so it may count more samples.",
+    );
   }
   if (view.focus.length + view.ignore.length > 0 && meta.command.filters.some((word) => FRAME_FILTER.test(word))) {
-    caveats.add(
+    caveats.push(
       "This page lacks the frames that --show-from or --hide took out, but the command's --focus and --ignore " +
         "see them, so it may count other samples.",
     );
   }
-  if (isDiff && view.oldTime) caveats.add("The command takes one range for both inputs, so it uses the new side's.");
-  return { text: lines.join("\n"), caveat: caveats.size > 0 ? [...caveats].join(" ") : null };
+  return caveats;
 }
 
 /**

@@ -24,6 +24,36 @@ const SWITCHES = ["--kernel-only", "--user-only", "--no-idle"];
  * @returns {FilterFlags}
  */
 export function filterFlags(meta, view) {
+  const { flags, leftOut } = joinFilters(meta, view);
+  return { words: spell(flags), leftOut };
+}
+
+/**
+ * Returns the flags of `diff` for a view that compares two ranges. They take the place of `--time`.
+ * @param {Meta} meta
+ * @param {View} view
+ * @returns {FilterFlags}
+ */
+export function rangeFlags(meta, view) {
+  const old = joinFilters(meta, { ...view, time: view.oldTime });
+  const { flags, leftOut } = joinFilters(meta, view);
+  flags.set("--old-time", old.flags.get("--time") ?? []);
+  const newTime = flags.get("--time");
+  if (newTime) flags.set("--new-time", newTime);
+  flags.delete("--time");
+  return { words: spell(flags), leftOut: old.leftOut.length > leftOut.length ? old.leftOut : leftOut };
+}
+
+/** @param {Map<string, string[]>} flags */
+function spell(flags) {
+  return [...flags].flatMap(([flag, values]) => flagWords(flag, values));
+}
+
+/**
+ * @param {Meta} meta
+ * @param {View} view
+ */
+function joinFilters(meta, view) {
   const flags = readFlags(meta.command.filters);
   /** @type {string[]} */
   const leftOut = [];
@@ -58,7 +88,7 @@ export function filterFlags(meta, view) {
   const ignore = view.ignore.map(patternForCommand);
   narrow("--ignore", ignore, (written) => [...new Set([...written, ...ignore])]);
 
-  return { words: [...flags].flatMap(([flag, values]) => flagWords(flag, values)), leftOut };
+  return { flags, leftOut };
 }
 
 /**

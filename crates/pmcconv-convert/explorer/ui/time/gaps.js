@@ -22,11 +22,33 @@ export function gapsByCpu(meta, axis) {
 }
 
 /**
+ * Returns the spans before and after the window of a comparison's new side. No CPU or thread has data in them.
+ * @param {Meta} meta
+ * @param {TimeAxis} axis
+ * @returns {TimeRange[]}
+ */
+export function spansOutsideWindow({ newTime }, axis) {
+  if (newTime === null) return [];
+  const always = rangeOfRun(axis, { first: 0, end: axis.binCount });
+  const before = { start: always.start, end: Math.min(newTime.start, always.end) };
+  const after = { start: Math.max(newTime.end, always.start), end: always.end };
+  return [before, after].filter((span) => span.start < span.end);
+}
+
+/**
+ * @param {TimeRange[]} spans
+ * @param {TimeRange} range
+ */
+export function overlapsAny(spans, range) {
+  return spans.some((span) => span.start < range.end && span.end > range.start);
+}
+
+/**
  * Returns those of `cpus` that lack data at some time in a range.
  * @param {Map<number, TimeRange[]>} gaps
  * @param {number[]} cpus
  * @param {TimeRange} range
  */
 export function cpusWithoutData(gaps, cpus, range) {
-  return cpus.filter((cpu) => gaps.get(cpu)?.some((gap) => gap.start < range.end && gap.end > range.start));
+  return cpus.filter((cpu) => overlapsAny(gaps.get(cpu) ?? [], range));
 }

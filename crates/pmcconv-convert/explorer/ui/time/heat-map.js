@@ -12,13 +12,13 @@ import {
   AXIS_FONT_SIZE, AXIS_HEIGHT, TICK_LENGTH, drawTimeAxis, exactDurationText, rangeText, roundMultiple,
 } from "./axis.js";
 import { rangeOfRun, sumOver } from "./bins.js";
-import { cpusWithoutData, gapsByCpu } from "./gaps.js";
+import { cpusWithoutData, gapsByCpu, overlapsAny, spansOutsideWindow } from "./gaps.js";
 import { MEDIAN_HEAT, createHeatGrid, heatOf, heatScale } from "./heat-grid.js";
 import { listenForRanges } from "./range-input.js";
 import { NO_DATA_KEY, drawNoData, drawRanges, rangeKeys } from "./shading.js";
 
 /** @import { Activity, Profile, TimeAxis } from "../../data/types.js" */
-/** @import { Store, View } from "../../view/types.js" */
+/** @import { Store, TimeRange, View } from "../../view/types.js" */
 /** @import { Theme } from "../canvas.js" */
 /** @import { Details } from "../tooltip.js" */
 /** @import { BinRun } from "./bins.js" */
@@ -52,6 +52,7 @@ export function createHeatMap(figure, profile, axis, store) {
   const canvas = addCanvas(figure, "heat-map", DESCRIPTION);
   const tooltip = createTooltip(figure);
   const gaps = gapsByCpu(profile.meta, axis);
+  const outside = spansOutsideWindow(profile.meta, axis);
   let grid = layOut();
   /** @type {Activity | undefined} */
   let shown;
@@ -65,6 +66,15 @@ export function createHeatMap(figure, profile, axis, store) {
   function chosenCpus() {
     const { cpu } = store.get();
     return profile.meta.cpus.filter((number) => cpu.length === 0 || cpu.includes(number));
+  }
+
+  /**
+   * @param {number[]} cpus
+   * @param {TimeRange} range
+   */
+  function lacksData(cpus, range) {
+    if (overlapsAny(outside, range)) return true;
+    return cpus.length > 0 && cpusWithoutData(gaps, cpus, range).length === cpus.length;
   }
 
   /**
@@ -84,7 +94,7 @@ export function createHeatMap(figure, profile, axis, store) {
       if (counts[index] > 0) {
         context.fillStyle = heatColour(heatOf(scale, counts[index]), theme.isDark);
         fillSharp(context, grid.rectangleOf(cell));
-      } else if (cpus.length > 0 && cpusWithoutData(gaps, cpus, rangeOfRun(axis, cell)).length === cpus.length) {
+      } else if (lacksData(cpus, rangeOfRun(axis, cell))) {
         drawNoData(context, theme, grid.rectangleOf(cell));
         hasGaps = true;
       }
@@ -113,6 +123,7 @@ export function createHeatMap(figure, profile, axis, store) {
     if (busy !== samples) facts.push({ name: "Busy", value: countText(busy) });
     if (activity.matched) facts.push({ name: "Matching", value: countText(sumOver(activity.matched, cell)) });
     if (missing.length > 0) facts.push({ name: "No data", value: `CPU ${formatCpus(missing)}` });
+    if (overlapsAny(outside, range)) facts.push({ name: "No data", value: "outside the new side's window" });
     return { title: rangeText(range), facts };
   }
 

@@ -3,7 +3,7 @@
 import { countText } from "../number-text.js";
 import { exactDurationText, rangeText, secondsText } from "./axis.js";
 import { rangeOfRun, sumOver } from "./bins.js";
-import { cpusWithoutData } from "./gaps.js";
+import { cpusWithoutData, overlapsAny } from "./gaps.js";
 import { NO_DATA } from "./shading.js";
 
 /** @import { Mark } from "../../data/types.js" */
@@ -17,10 +17,10 @@ const MARK_REACH = 4;
 
 /**
  * @param {Point} point
- * @param {{grid: LaneGrid, gaps: Map<number, TimeRange[]>, marks: Mark[]}} picture
+ * @param {{grid: LaneGrid, gaps: Map<number, TimeRange[]>, outside: TimeRange[], marks: Mark[]}} picture
  * @returns {Details | undefined}
  */
-export function laneDetails(point, { grid, gaps, marks }) {
+export function laneDetails(point, { grid, gaps, outside, marks }) {
   if (point.y < grid.plot.y) return markDetails(point, grid, marks);
   const laneIndex = grid.laneIndexAt(point);
   const lane = grid.lanes[laneIndex];
@@ -34,7 +34,9 @@ export function laneDetails(point, { grid, gaps, marks }) {
   const facts = Object.entries({ Kernel: lane.kernel, User: lane.user, Idle: lane.idle })
     .filter(([, samples]) => sumOver(samples, slice) > 0)
     .map(([name, samples]) => ({ name, value: countText(sumOver(samples, slice)) }));
-  if (lane.cpu !== null && cpusWithoutData(gaps, [lane.cpu], range).length > 0) {
+  if (overlapsAny(outside, range)) {
+    facts.push({ name: "No data", value: "outside the new side's window" });
+  } else if (lane.cpu !== null && cpusWithoutData(gaps, [lane.cpu], range).length > 0) {
     facts.push({ name: "Gap", value: NO_DATA });
   } else if (facts.length === 0) {
     facts.push({ name: "Samples", value: "0" });

@@ -8,7 +8,7 @@ import { showLegend } from "../legend.js";
 import { createTooltip } from "../tooltip.js";
 import { AXIS_HEIGHT, drawTimeAxis, exactDurationText } from "./axis.js";
 import { BURST_KEY, burstAt, burstDetails, drawBursts, layOutBursts, selectBurst, shownBursts } from "./bursts.js";
-import { gapsByCpu } from "./gaps.js";
+import { gapsByCpu, spansOutsideWindow } from "./gaps.js";
 import { cacheBackdrop } from "./lane-backdrop.js";
 import { laneDetails } from "./lane-details.js";
 import { drawLabels, drawMarks } from "./lane-drawing.js";
@@ -43,6 +43,7 @@ export function createLanes(figure, profile, axis, store) {
   const tooltip = createTooltip(figure);
   const { marks } = profile.meta;
   const gaps = gapsByCpu(profile.meta, axis);
+  const outside = spansOutsideWindow(profile.meta, axis);
   const backdropFor = cacheBackdrop(axis);
   let grid = createLaneGrid(axis, [], 0);
   /** @type {BurstMark[]} */
@@ -74,7 +75,7 @@ export function createLanes(figure, profile, axis, store) {
     context.drawImage(image, 0, 0, image.width / devicePixelRatio, image.height / devicePixelRatio);
     const gapRectangles = lanes.flatMap((lane, index) => {
       const spans = lane.cpu === null ? [] : (gaps.get(lane.cpu) ?? []);
-      return spans.map((span) => grid.rectangleOf(index, span));
+      return [...spans, ...outside].map((span) => grid.rectangleOf(index, span));
     });
     for (const rectangle of gapRectangles) drawNoData(context, theme, rectangle);
     drawBursts(context, burstMarks);
@@ -152,7 +153,7 @@ export function createLanes(figure, profile, axis, store) {
   canvas.addEventListener("pointermove", (event) => {
     const point = pointOf(canvas, event);
     const burst = burstAt(burstMarks, point);
-    const details = burst ? burstDetails(burst) : laneDetails(point, { grid, gaps, marks });
+    const details = burst ? burstDetails(burst) : laneDetails(point, { grid, gaps, outside, marks });
     canvas.style.cursor = burst || point.x < grid.plot.x ? "pointer" : "";
     if (details) tooltip.show(details, { x: event.clientX, y: event.clientY });
     else tooltip.hide();

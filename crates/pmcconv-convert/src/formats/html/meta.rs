@@ -86,6 +86,7 @@ impl Request<'_> {
             "annotate": view.naming.annotate,
             "maxDepth": view.max_depth,
             "time": self.time_axis(collected, step),
+            "newTime": html.new_time,
             "cpus": self.cpus(&collected.tracks),
             "gaps": Value::from_iter(profile.gaps.iter().filter(|gap| self.keeps_cpu(gap.cpu)).map(gap)),
             "marks": Value::from_iter(shown_marks.map(|mark| self.mark(mark))),

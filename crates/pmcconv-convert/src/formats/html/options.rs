@@ -2,6 +2,7 @@
 
 use crate::formats::format_options::OptionsOfFormat;
 use pmcconv_model::EventId;
+use std::ops::Range;
 
 /// The options of [`OutputFormat::HTML`](crate::OutputFormat::HTML).
 #[derive(Clone, Debug)]
@@ -16,6 +17,8 @@ pub struct HtmlOptions {
     pub command: CommandWords,
     /// The event that the page opens with. Without one, it is the view's event with the most samples.
     pub default_event: Option<EventId>,
+    /// The time that the new side of a comparison was cut to. The page shows the rest as without data.
+    pub new_time: Option<Range<i64>>,
 }
 
 impl HtmlOptions {
@@ -30,6 +33,7 @@ impl Default for HtmlOptions {
             title: None,
             command: CommandWords::default(),
             default_event: None,
+            new_time: None,
         }
     }
 }

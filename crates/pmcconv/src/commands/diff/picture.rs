@@ -83,6 +83,7 @@ pub fn page_options(args: &DiffArgs, profile: &Profile, view: &View) -> anyhow::
     flags.each("--new-time", args.new_time.as_ref().map(spelling::time_range));
 
     let mut options = args.page.options(args.flame.options().title);
+    options.new_time = args.new_time.clone();
     options.command = command_words(inputs, flags, profile, view);
     Ok(options)
 }

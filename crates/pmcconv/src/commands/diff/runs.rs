@@ -200,6 +200,10 @@ impl Diff<'_> {
             old_runs.push(merger.place(&mut run, &self.sides.old)?);
             if self.sides.share_inputs {
                 new_runs.push(merger.place(&mut run, &self.sides.new)?);
+            } else {
+                // A page shows the new side over time, where these would pass for that side's own.
+                run.imported.profile.marks.clear();
+                run.imported.profile.gaps.clear();
             }
             merger.push(run);
         }

@@ -7,6 +7,7 @@ import { activity } from "./data/activity.js";
 import { loadProfile } from "./data/decode.js";
 import { select } from "./data/select.js";
 import { createChips } from "./ui/chips.js";
+import { createCodePanel } from "./ui/code/panel.js";
 import { createCommandPanel } from "./ui/command-panel.js";
 import { byId } from "./ui/dom.js";
 import { createEmptyMessage } from "./ui/empty-message.js";
@@ -58,6 +59,7 @@ function explore(profile) {
     createFlameGraph(byId("flame-graph"), profile, store),
     createFunctionTable(profile, store),
     createFunctionPane(profile, store),
+    createCodePanel(profile),
     createCommandPanel(meta),
   ];
 

@@ -97,7 +97,7 @@ async function checkLog(browser, job) {
   const { binary, recording, names } = job;
   const path = join(job.folder, "log.html");
   const title = names.join(" ");
-  await run(binary, "html", recording, ["--title", title, "-o", path]);
+  await run(binary, "html", recording, ["--title", title, "--source", "-o", path]);
   const tab = await openAndTour(browser, path);
   const { page } = tab;
   assertShows(await page.title(), title, "the window's title");
@@ -144,6 +144,12 @@ async function checkAsFilter(page, { binary, recording }, name) {
   await page.locator("#function-rows tr").first().click();
   await assertElementShows(page, "#chosen-name", name);
   assertShows(await page.getAttribute("#flame", "data-written"), name, "the flame graph");
+
+  // The function calls itself, and its one line of source is its name.
+  await page.click("#code-whole");
+  await assertElementShows(page, "#listings tr.line", name);
+  await assertElementShows(page, "#listings tr.instruction", name);
+  await assertElementShows(page, "#code-unfiltered", "do not follow its filters");
 }
 
 /**

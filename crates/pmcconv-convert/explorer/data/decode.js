@@ -33,7 +33,9 @@ export async function loadProfile(page) {
   };
   sumCells(cells, entries);
   const stackNodes = new Uint32Array(await numbers("stacks"));
-  return { meta, frames, tree: buildTree(codedTree, frames, meta.maxDepth), stackNodes, cells, entries };
+  const tree = buildTree(codedTree, frames, meta.maxDepth);
+  const annotations = page.getElementById("data-annotations") ? JSON.parse(await text("annotations")) : null;
+  return { meta, frames, tree, stackNodes, cells, entries, annotations };
 }
 
 /**

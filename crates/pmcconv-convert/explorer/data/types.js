@@ -1,5 +1,7 @@
 // The shapes of a profile and of the answers that are worked out from it.
 
+/** @import { Annotations } from "./annotation-types.js" */
+
 /** The bits of a frame's flags. */
 export const FrameFlag = Object.freeze({ KERNEL: 1, INLINED: 2, PLACEHOLDER: 4, GROUP: 8, RARE_STACKS: 16 });
 
@@ -137,6 +139,7 @@ export const NONE = -1;
  * @property {Uint32Array} stackNodes The innermost node of each stack.
  * @property {Cells} cells
  * @property {Entries} entries
+ * @property {Annotations | null} annotations A comparison has none, and nor has an input without addresses.
  */
 
 /**

@@ -45,7 +45,9 @@ export function commandFor(meta, view) {
  */
 export function annotateCommandFor(meta, view, name) {
   const filters = filterFlags(meta, view);
-  const words = ["pmcconv", "annotate", exactPattern(name), ...sampleWords(meta, view, filters)];
+  // A name that begins with a dash would be taken for a flag.
+  const selector = name.startsWith("-") ? exactPattern(name) : name;
+  const words = ["pmcconv", "annotate", selector, ...sampleWords(meta, view, filters)];
   return { text: shellLine(words), caveat: filterCaveats(meta, view, filters).join(" ") || null };
 }
 

@@ -2,7 +2,7 @@
 
 use super::drawing::FlameArgs;
 use super::flag::given;
-use super::page::PageArgs;
+use super::page::PageSizeArgs;
 use super::reading::ReadingArgs;
 use super::table::TableArgs;
 use super::usage::usage;
@@ -57,7 +57,7 @@ pub struct DiffArgs {
     #[command(flatten)]
     pub flame: FlameArgs,
     #[command(flatten)]
-    pub page: PageArgs,
+    pub page: PageSizeArgs,
     #[command(flatten)]
     pub reading: ReadingArgs,
     #[command(flatten)]

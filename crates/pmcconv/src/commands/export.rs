@@ -4,7 +4,7 @@ use super::batch_command::BatchCommand;
 use super::unused_flags::{UnusedFlags, no_effect};
 use crate::advice::export_options;
 use crate::batch::action::{Action, EventUse, Folder, FolderFile, OutputKind, Selection};
-use crate::cli::common::{BatchArgs, CommonArgs};
+use crate::cli::common::CommonArgs;
 use crate::cli::drawing::FlameArgs;
 use crate::cli::page::PageArgs;
 use crate::cli::usage::usage;
@@ -16,13 +16,13 @@ pub struct Export {
     format: OutputFormat,
     options: ExportOptions,
     is_printed: bool,
-    /// The flags for a page that were given, though the format is another.
-    unused_page_flags: Vec<&'static str>,
+    /// A note on the flags for a page that were given, but cannot act.
+    unused_page_flags: Option<Diagnostic>,
 }
 
 impl Export {
     pub fn new(format: OutputFormat) -> Self {
-        Self { format, options: export_options(), is_printed: false, unused_page_flags: Vec::new() }
+        Self { format, options: export_options(), is_printed: false, unused_page_flags: None }
     }
 
     pub fn flame(args: &FlameArgs, is_chart: bool) -> Self {
@@ -34,21 +34,25 @@ impl Export {
         export
     }
 
-    pub fn html(args: &PageArgs, title: Option<String>) -> Self {
+    pub fn html(page: &PageArgs, title: Option<String>, args: &CommonArgs) -> anyhow::Result<Self> {
         let mut export = Self::new(OutputFormat::HTML);
-        export.options.formats.set(args.options(title));
-        export
+        export.options.formats.set(page.options(title, &args.reading.root)?);
+        export.unused_page_flags = no_effect(&page.lacking_source(), "without --source");
+        Ok(export)
     }
 
     pub fn fold() -> Self {
         Self { is_printed: true, ..Self::new(OutputFormat::FOLDED) }
     }
 
-    pub fn convert(to: Option<OutputFormat>, page: &PageArgs, args: &BatchArgs) -> anyhow::Result<Self> {
-        let implied = args.output.as_deref().and_then(OutputFormat::of_path);
+    pub fn convert(to: Option<OutputFormat>, page: &PageArgs, args: &CommonArgs) -> anyhow::Result<Self> {
+        let implied = args.batch.output.as_deref().and_then(OutputFormat::of_path);
         match to.or(implied) {
-            Some(format) if format == OutputFormat::HTML => Ok(Self::html(page, None)),
-            Some(format) => Ok(Self { unused_page_flags: page.given(), ..Self::new(format) }),
+            Some(format) if format == OutputFormat::HTML => Self::html(page, None, args),
+            Some(format) => {
+                let unused_page_flags = no_effect(&page.given(), &format!("on {} output", format.name()));
+                Ok(Self { unused_page_flags, ..Self::new(format) })
+            }
             None => Err(usage("give --to FORMAT, or -o FILE with a known extension")),
         }
     }
@@ -64,7 +68,7 @@ impl Export {
 impl BatchCommand for Export {
     fn unused_flags(&self, args: &CommonArgs) -> Vec<Diagnostic> {
         let mut notes = UnusedFlags::of(args).on_format(self.format);
-        notes.extend(no_effect(&self.unused_page_flags, &format!("on {} output", self.format.name())));
+        notes.extend(self.unused_page_flags.clone());
         notes
     }
 }

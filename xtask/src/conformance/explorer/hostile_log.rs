@@ -25,6 +25,10 @@ pub const NAMES: [&str; 12] = [
     "left\u{202e}right",
 ];
 
+/// Each function has one line of this file, and the text of that line is its name.
+const SOURCE_FILE: &str = "<img src=x>.c";
+
+const CALL: &str = if cfg!(target_arch = "aarch64") { "bl" } else { "call" };
 const CODE_START: u64 = 0x40_0000;
 const FUNCTION_SIZE: u64 = 16;
 const TICKS_PER_SECOND: u64 = 1000;
@@ -42,6 +46,7 @@ pub fn write(folder: &Path) -> Result<HostileLog> {
     let root = folder.join("root");
     fs::create_dir_all(&root)?;
     let program = build_program(folder)?;
+    fs::write(root.join(SOURCE_FILE), NAMES.join("\n"))?;
     for name in NAMES {
         write_with_folders(&root.join(name), &program)?;
     }
@@ -60,12 +65,15 @@ fn write_with_folders(path: &Path, bytes: &[u8]) -> Result<()> {
 fn build_program(folder: &Path) -> Result<Vec<u8>> {
     let source = folder.join("program.s");
     let program = folder.join("program");
-    let mut assembly = String::new();
+    let mut assembly = format!(".file 1 \"{SOURCE_FILE}\"\n");
     let mut rename = command!("objcopy", program);
     for (number, name) in NAMES.iter().enumerate() {
         let symbol = format!("f{number}");
+        let line = number + 1;
+        // The call puts the function's name into the text of an instruction.
         assembly += &format!(
-            ".type {symbol}, %function\n.size {symbol}, {FUNCTION_SIZE}\n{symbol}: .skip {FUNCTION_SIZE}\n"
+            ".type {symbol}, %function\n.size {symbol}, {FUNCTION_SIZE}\n{symbol}:\n.loc 1 {line}\n\
+             {CALL} {symbol}\n.balign {FUNCTION_SIZE}\n"
         );
         rename.arg("--redefine-sym").arg(format!("{symbol}={name}"));
     }

@@ -33,13 +33,15 @@ const PRUNING_AIM: f64 = 0.95;
 
 /// A page, and what it gave up.
 pub(super) struct Draft {
-    pub html: Vec<u8>,
+    pub sections: Vec<Section>,
+    /// The bytes of the page that has these sections.
+    size: u64,
     pub coarsened: Vec<Diagnostic>,
 }
 
 impl Draft {
-    fn size(&self) -> u64 {
-        self.html.len() as u64
+    pub fn size(&self) -> u64 {
+        self.size
     }
 }
 
@@ -202,7 +204,7 @@ impl<'a> Drafter<'a> {
 
         let mut html = Vec::new();
         page::write(&self.request.title(), &sections, &mut html)?;
-        Ok(Draft { html, coarsened })
+        Ok(Draft { sections, size: html.len() as u64, coarsened })
     }
 
     fn widening_note(&self, step: i64) -> Option<Diagnostic> {

@@ -1,6 +1,7 @@
 //! What a caller can choose of a page.
 
 use crate::formats::format_options::OptionsOfFormat;
+use crate::report::annotation::SourceFinder;
 use pmcconv_model::EventId;
 use std::ops::Range;
 
@@ -19,6 +20,8 @@ pub struct HtmlOptions {
     pub default_event: Option<EventId>,
     /// The time that the new side of a comparison was cut to. The page shows the rest as without data.
     pub new_time: Option<Range<i64>>,
+    /// Where to find the source of the hottest functions. Without it, the page holds no source text.
+    pub source: Option<SourceFinder>,
 }
 
 impl HtmlOptions {
@@ -34,6 +37,7 @@ impl Default for HtmlOptions {
             command: CommandWords::default(),
             default_event: None,
             new_time: None,
+            source: None,
         }
     }
 }

@@ -78,6 +78,13 @@ pub(super) fn overhead() -> usize {
     page.len()
 }
 
+/// Returns the bytes that a section adds to a page.
+pub(super) fn size_of(section: &Section) -> u64 {
+    let mut element = Vec::new();
+    write_sections(std::slice::from_ref(section), &mut element).expect("writing to memory cannot fail");
+    element.len() as u64
+}
+
 fn write_sections(sections: &[Section], sink: Sink<'_>) -> Result<(), Error> {
     for Section { name, deflated } in sections {
         let content = Base64Display::new(deflated, &BASE64_STANDARD);

@@ -6,6 +6,8 @@ use flate2::read::DeflateDecoder;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+const SYMBOLS: &str = "corpora/14-amd64/sys-symbols/log.pmc.xz -r corpora/14-amd64/root";
+
 fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
     let after_start = text.split_once(start).unwrap_or_else(|| panic!("no {start}")).1;
     after_start.split_once(end).unwrap().0
@@ -18,6 +20,10 @@ fn section(page: &str, name: &str) -> String {
 
 fn meta(page: &str) -> Value {
     serde_json::from_str(&section(page, "meta")).unwrap()
+}
+
+fn annotations(page: &str) -> Value {
+    serde_json::from_str(&section(page, "annotations")).unwrap()
 }
 
 fn strings(list: &Value) -> Vec<&str> {
@@ -130,7 +136,8 @@ fn past_the_budget_the_command_and_the_page_say_what_was_coarsened() {
     assert_eq!(meta(&whole.out)["coarsened"], json!([]));
     assert!(!whole.err.contains("--max-size"), "{}", whole.err);
 
-    let budget = whole.out.len() - 1000;
+    // The code of the hottest functions gives way before any detail does.
+    let budget = whole.out.len() - between(&whole.out, r#"id="data-annotations">"#, "<").len() - 1000;
     let coarse = scratch.ok(&format!("pmcconv html {THREADS} --max-size {budget} -o -"));
     assert!(coarse.out.len() <= budget);
     has(&coarse.err, "raise --max-size");
@@ -170,9 +177,65 @@ fn only_flags_without_effect_get_a_note() {
     assert!(!said.contains("no effect"), "{said}");
     for (command, note) in [
         ("convert old.folded --to pprof --max-size 1MB", "--max-size has no effect on pprof output"),
+        ("html old.folded --source-dir .", "--source-dir has no effect without --source"),
+        ("html old.folded --source", "the page holds no source text"),
         ("diff old.folded new.folded --max-size 1MB", "--max-size has no effect on a flame graph"),
         ("diff old.folded new.folded --reverse -o x.html", "--reverse has no effect on a page"),
     ] {
         has(&scratch.ok(&format!("pmcconv {command}")).err, note);
     }
+}
+
+#[test]
+fn the_hottest_function_has_the_rows_of_annotate() {
+    let scratch = Scratch::new();
+    let held = annotations(&scratch.out(&format!("pmcconv html {SYMBOLS} -o -")));
+    assert_eq!(held["functions"][0]["name"], "leaf_r");
+    let rows = held["functions"][0]["rows"].as_array().unwrap();
+    let printed = scratch.json(&format!("pmcconv annotate leaf_r {SYMBOLS} --json"));
+    let expected = printed["rows"].as_array().unwrap();
+    assert_eq!(rows.len(), expected.len());
+    for (row, expected) in rows.iter().zip(expected) {
+        assert_eq!(row["instruction"], expected["instruction"]);
+        assert_eq!(row["counts"], json!({ "self": [expected["landed"]], "total": [expected["total"]] }));
+    }
+    assert!(rows.iter().any(|row| row["jumpsTo"].is_u64()), "the function has a loop");
+}
+
+#[test]
+fn source_text_goes_into_a_page_only_on_request() {
+    let scratch = Scratch::new();
+    scratch.write("private/workload.c", "a secret line\n".repeat(1000));
+    let without = scratch.out(&format!("pmcconv html {SYMBOLS} --source-dir private -o -"));
+    assert!(!section(&without, "annotations").contains("secret"));
+
+    let with = scratch.ok(&format!("pmcconv html {SYMBOLS} --source --source-dir private -o -"));
+    has(&with.err, "the page holds source text from");
+    assert_eq!(annotations(&with.out)["functions"][0]["lines"][0]["text"], "a secret line");
+    assert!(!section(&with.out, "annotations").contains("private"));
+}
+
+#[test]
+fn code_takes_only_the_room_that_the_samples_leave() {
+    let scratch = Scratch::new();
+    let function_count = |page: &str| annotations(page)["functions"].as_array().unwrap().len();
+    let whole = scratch.out(&format!("pmcconv html {SYMBOLS} -o -"));
+    let budget = whole.len() - 1;
+    let smaller = scratch.out(&format!("pmcconv html {SYMBOLS} --max-size {budget} -o -"));
+    assert!(smaller.len() <= budget);
+    assert_eq!(meta(&smaller)["coarsened"], json!([]));
+    assert!(function_count(&smaller) < function_count(&whole));
+}
+
+#[test]
+fn a_comparison_has_the_marks_and_the_window_of_its_new_side() {
+    let scratch = Scratch::new();
+    let marked = "corpora/14-amd64/userdata/log.pmc*";
+    let marks = meta(&scratch.out(&format!("pmcconv html {marked} -o -")))["marks"].clone();
+    assert_ne!(marks, json!([]));
+    scratch.ok(&format!("pmcconv diff {marked} {marked} -o both.html"));
+    assert_eq!(meta(&scratch.text("both.html"))["marks"], marks);
+
+    scratch.ok(&format!("pmcconv diff {THREADS} --old-time ..100ms --new-time 100ms..200ms -o x.html"));
+    assert_eq!(meta(&scratch.text("x.html"))["newTime"], json!({ "start": 100_000_000, "end": 200_000_000 }));
 }

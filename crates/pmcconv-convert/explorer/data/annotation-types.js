@@ -33,7 +33,7 @@
  * @typedef {object} CodeRow An instruction, or only a sampled address if the file has no code.
  * @property {string} address It is in hexadecimal, since a number cannot hold a kernel's addresses.
  * @property {string | null} instruction
- * @property {number | null} jumpsTo An index into the rows.
+ * @property {number | null} jumpsTo An index into the rows, if it jumps within its symbol.
  * @property {string} symbol The machine function that holds it.
  * @property {number | null} line An index into the lines. For inlined code it is the calling line.
  * @property {{name: string, line: number | null}[]} inlined The outermost comes first.

@@ -8,14 +8,14 @@
 const MAX_COLUMNS = 5;
 
 /**
- * @param {Pick<CodeRow, "jumpsTo" | "symbol">[]} rows
+ * @param {CodeRow[]} rows
  * @returns {Loop[][]} The loops of each column, which do not overlap. The column of the shortest comes last.
  */
 export function loopColumns(rows) {
   /** @type {Map<number, Loop>} */
   const byFirst = new Map();
-  rows.forEach(({ jumpsTo, symbol }, index) => {
-    if (jumpsTo !== null && jumpsTo <= index && rows[jumpsTo].symbol === symbol) {
+  rows.forEach(({ jumpsTo }, index) => {
+    if (jumpsTo !== null && jumpsTo <= index) {
       byFirst.set(jumpsTo, { first: jumpsTo, last: index });
     }
   });

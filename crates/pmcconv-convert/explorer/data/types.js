@@ -17,7 +17,7 @@ export const NONE = -1;
  * @property {string} title
  * @property {string[]} inputs The inputs' names. A diff has two.
  * @property {[string, string][]} facts Keys and values, such as the machine.
- * @property {{level: "note" | "warning", text: string}[]} warnings
+ * @property {{level: "note" | "inference" | "warning", text: string}[]} warnings
  * @property {string[]} coarsened Sentences on what was given up to keep the file small.
  * @property {{inputs: string[], flags: string[], filters: string[]}} command The unquoted words that wrote the file.
  * @property {ProfileEvent[]} events

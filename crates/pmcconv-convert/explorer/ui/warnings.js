@@ -1,4 +1,4 @@
-// What the reader should know before trusting the picture. Warnings are in plain sight, and notes are folded.
+// What the reader should know before trusting the picture. Warnings and inferences are open, and notes are folded.
 
 /** @import { Meta } from "../data/types.js" */
 
@@ -24,7 +24,9 @@ export function showWarnings(meta) {
   const foldedWarnings = warnings.splice(MOST_OPEN_WARNINGS);
 
   const container = byId("warnings");
-  container.append(...warnings, ...meta.coarsened.map((text) => message("Coarsened", text)));
+  const inferences = meta.warnings.filter(({ level }) => level === "inference");
+  container.append(...warnings, ...inferences.map(({ text }) => message("Note", text)));
+  container.append(...meta.coarsened.map((text) => message("Coarsened", text)));
 
   const folded = [];
   if (foldedWarnings.length > 0) {

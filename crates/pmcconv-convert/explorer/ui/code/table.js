@@ -128,8 +128,10 @@ function itemContent({ rows, lines }, item, controls) {
       return [`In ${row.symbol}`];
     case "line": {
       const { file, number, text } = lines[/** @type {number} */ (lineAt(row, item.depth))];
-      const place = element("span", "place", `${file.slice(file.lastIndexOf("/") + 1)}:${number}`);
-      place.title = `${file}:${number}`;
+      // A compiler gives line 0 to code that belongs to no one line.
+      const position = number === 0 ? ", no line" : `:${number}`;
+      const place = element("span", "place", file.slice(file.lastIndexOf("/") + 1) + position);
+      place.title = file + position;
       return [place, text?.trim() ?? ""];
     }
     case "inlined": {

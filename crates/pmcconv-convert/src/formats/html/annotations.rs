@@ -6,7 +6,8 @@ use super::meta::Request;
 use super::page::{self, Section};
 use super::quoted_source::QuotedSource;
 use super::sections::{PlainSection, deflate_all};
-use crate::report::annotation::{Annotation, Annotator, Candidate, Counts, Flow, Row, Syntax};
+use crate::report::annotation::{Annotation, Annotator, Candidate, Counts, InlinedFrame, Row, Syntax};
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use pmcconv_model::{Diagnostic, Error, Image, SourceLine, folded_name, printable};
 use rayon::prelude::*;
@@ -55,7 +56,7 @@ impl HotFunctions {
         Ok(Some(Self(functions)))
     }
 
-    /// Encodes as many functions as fit in `room` bytes of a page. Returns `None` if not even none do.
+    /// Encodes as many functions as fit in `room` bytes of a page. Returns `None` if an empty list is too long.
     pub fn encode(&self, request: &Request<'_>, room: u64) -> Result<Option<EncodedFunctions>, Error> {
         let room = room.min(request.html.max_size / PART_OF_LIMIT);
         let mut functions = &self.0[..];
@@ -129,30 +130,28 @@ impl HotFunction {
             "own": column(&annotation.counts, |counts| counts.own),
             "notes": Vec::from_iter(notes),
             "lines": Value::from_iter(lines.iter().map(line_json)),
-            "rows": Value::from_iter(annotation.rows.iter().map(|row| row_json(row, &annotation.rows, &lines))),
+            "rows": rows_json(&annotation.rows, &lines),
         })
     }
 }
 
-fn row_json(row: &Row, rows: &[Row], lines: &IndexSet<&SourceLine>) -> Value {
+fn rows_json(rows: &[Row], lines: &IndexSet<&SourceLine>) -> Value {
+    // The sections of a kernel module each have addresses of their own, so the symbol is part of the key.
+    let row_indexes: HashMap<_, _> =
+        rows.iter().enumerate().map(|(index, row)| ((&row.symbol, row.address), index)).collect();
     let line_index = |line: &Option<SourceLine>| lines.get_index_of(&line.as_ref()?);
-    let inlined =
-        row.inlined.iter().map(|frame| json!({ "name": &*frame.name, "line": line_index(&frame.line) }));
-    let jumps_to = match row.flow {
-        Flow::Jump(Some(target)) | Flow::Branch(Some(target)) => {
-            rows.binary_search_by_key(&target, |row| row.address).ok()
-        }
-        _ => None,
-    };
-    json!({
-        "address": format!("{:x}", row.address),
-        "instruction": row.instruction,
-        "jumpsTo": jumps_to,
-        "symbol": folded_name(&row.symbol),
-        "line": line_index(&row.line),
-        "inlined": Value::from_iter(inlined),
-        "counts": counts_json(&row.counts),
-    })
+    let frame_json = |frame: &InlinedFrame| json!({ "name": &*frame.name, "line": line_index(&frame.line) });
+    Value::from_iter(rows.iter().map(|row| {
+        json!({
+            "address": format!("{:x}", row.address),
+            "instruction": row.instruction,
+            "jumpsTo": row.flow.jump_target().and_then(|target| row_indexes.get(&(&row.symbol, target))),
+            "symbol": folded_name(&row.symbol),
+            "line": line_index(&row.line),
+            "inlined": Value::from_iter(row.inlined.iter().map(frame_json)),
+            "counts": counts_json(&row.counts),
+        })
+    }))
 }
 
 /// Self is all that landed, so that inlined code is charged to the line that calls it.

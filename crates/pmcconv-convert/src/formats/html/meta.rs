@@ -7,7 +7,7 @@ use crate::formats::flame::ComparedRuns;
 use crate::formats::job::ExportOptions;
 use crate::units::{cut, date, kept_time, sample_unit};
 use indexmap::IndexSet;
-use pmcconv_model::{Cpu, Diagnostic, EventId, Gap, Level, Mark, Profile, View, printable};
+use pmcconv_model::{Cpu, Diagnostic, DiagnosticKind, EventId, Gap, Level, Mark, Profile, View, printable};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
@@ -106,7 +106,11 @@ impl Request<'_> {
     }
 
     fn warning(&self, diagnostic: &Diagnostic) -> Value {
-        let level = if diagnostic.level == Level::Note { "note" } else { "warning" };
+        let level = match diagnostic.level {
+            _ if diagnostic.kind == DiagnosticKind::Grafted => "inference",
+            Level::Note => "note",
+            _ => "warning",
+        };
         json!({ "level": level, "text": self.options.advice.explain(diagnostic) })
     }
 

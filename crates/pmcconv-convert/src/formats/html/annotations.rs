@@ -6,7 +6,9 @@ use super::meta::Request;
 use super::page::{self, Section};
 use super::quoted_source::QuotedSource;
 use super::sections::{PlainSection, deflate_all};
-use crate::report::annotation::{Annotation, Annotator, Candidate, Counts, InlinedFrame, Row, Syntax};
+use crate::report::annotation::{
+    Annotation, Annotator, Candidate, Counts, InlinedFrame, Row, SKID_NOTE, Syntax,
+};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use pmcconv_model::{Diagnostic, Error, Image, SourceLine, folded_name, printable};
@@ -18,9 +20,6 @@ const MAX_FUNCTIONS: usize = 32;
 const MAX_ROWS_OF_FUNCTION: usize = 20_000;
 /// The code may fill this part of the page's size limit.
 const PART_OF_LIMIT: u64 = 20;
-
-const SKID_NOTE: &str =
-    "A sample lands after the instruction that caused it, often on the next one. No count is shifted.";
 
 /// The hottest functions, the hottest first.
 pub(super) struct HotFunctions(Vec<HotFunction>);

@@ -1,8 +1,10 @@
 //! Decoding the code of kernel modules, which `corpora/names/modules/build.sh` made, and of files that
 //! have none.
 
+use crate::support::log::{KERNEL, Log};
 use crate::support::{Scratch, workspace};
 use pmcconv_symbols::{Binary, Finder, Flow, Instruction, NoCode, Syntax};
+use serde_json::json;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -84,6 +86,26 @@ fn each_section_of_an_amd64_module_counts_from_zero() {
     let module = open("modules/amd64.ko");
     assert_eq!(module.headers().stated_address(addresses_of(&module, "rare").start), 0);
     assert_eq!(named(&module, "rare").last().unwrap(), "jne 0x10 <rare+0x10>");
+}
+
+#[test]
+fn samples_in_a_module_are_shown_at_the_addresses_of_objdump() {
+    const MODULE: u64 = KERNEL + 0x100_0000;
+    /// The loader puts `.text.rare` after `.text`.
+    const RARE: u64 = MODULE + 0x60;
+    let scratch = Scratch::new();
+    let mut log = Log::new();
+    log.map(1, -1, "m.ko", MODULE);
+    log.sample(100, 0, &[RARE + 0x10, MODULE + 0x34]);
+    scratch.write("log.pmc", log.bytes());
+    scratch.write("root/boot/kernel/m.ko", std::fs::read(path("modules/amd64.ko")).unwrap());
+    let sampled_rows = |function| -> Vec<_> {
+        let annotation = scratch.json(&format!("pmcconv annotate {function} log.pmc -r root --json"));
+        let rows = annotation["rows"].as_array().unwrap().iter().filter(|row| row["total"] != 0);
+        rows.map(|row| json!([row["address"], row["instruction"], row["line"], row["self"]])).collect()
+    };
+    assert_eq!(sampled_rows("work"), [json!(["0x2f", "callq <rare>", 20, 0])]);
+    assert_eq!(sampled_rows("rare"), [json!(["0x10", "movq $0x0, %rdi <.rodata.str1.1>", 12, 1])]);
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use crate::support::recipe::run_recipe;
 use crate::support::{Scratch, TWO_EVENTS, has, workspace};
 use pmcconv::Reader;
-use pmcconv::convert::report::annotation::{Annotator, ListingOptions, SourceFinder, Syntax};
+use pmcconv::convert::report::annotation::{
+    Annotation, Annotator, Flow, ListingOptions, SourceFinder, Syntax,
+};
 
 const AMD64: &str = "corpora/14-amd64/sys-symbols/log.pmc.xz -r corpora/14-amd64/root";
 const I386: &str = "corpora/14-i386/sys-userstacks/log.pmc -r corpora/14-i386/root";
@@ -62,23 +64,58 @@ fn the_whole_function_has_every_instruction_and_one_note_on_skid() {
     assert_eq!(listing.matches("lands after").count(), 1);
 }
 
-#[test]
-fn a_narrow_listing_keeps_to_its_width() {
+fn annotation_of_main() -> Annotation {
     let corpus = workspace().join("corpora/14-amd64");
     let reader = Reader::new().root(corpus.join("root"));
     let profile = reader.open(corpus.join("sys-symbols/log.pmc.xz")).unwrap();
     let annotator = Annotator::new(profile.model(), &profile.view()).unwrap();
-    let annotation = annotator.annotate(annotator.find("main@wl-pie").unwrap()[0], Syntax::Att);
+    annotator.annotate(annotator.find("main@wl-pie").unwrap()[0], Syntax::Att)
+}
+
+fn whole_listing(annotation: &Annotation, width: Option<usize>) -> String {
     let finder = SourceFinder::new(&[], &[workspace().join("corpora/programs")]).unwrap();
+    let mut options = ListingOptions::default();
+    options.context = None;
+    options.width = width;
+    let mut bytes = Vec::new();
+    annotation.write_listing(&finder, &options, &mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn a_narrow_listing_keeps_to_its_width() {
+    let annotation = annotation_of_main();
     for width in [50, 80] {
-        let mut options = ListingOptions::default();
-        options.context = None;
-        options.width = Some(width);
-        let mut bytes = Vec::new();
-        annotation.write_listing(&finder, &options, &mut bytes).unwrap();
-        let listing = String::from_utf8(bytes).unwrap();
+        let listing = whole_listing(&annotation, Some(width));
         has(&listing, "ends_in_noreturn();");
         assert!(listing.lines().all(|line| line.chars().count() <= width), "{listing}");
+    }
+}
+
+#[test]
+fn loops_nest_and_a_jump_back_to_an_exit_or_a_cold_part_is_none() {
+    let flows_and_margins = [
+        (Flow::Call(None), "   >"),
+        (Flow::Next, ",-->"),
+        (Flow::Next, "|,->"),
+        (Flow::Branch(Some(0)), "|| ^"),
+        (Flow::Branch(Some(2)), "|`-^"),
+        (Flow::Branch(Some(8)), "|  v"),
+        (Flow::Branch(Some(1)), "`--^"),
+        (Flow::Return, "   >"),
+        (Flow::Next, "   >"),
+        (Flow::Jump(Some(7)), "   ^"),
+    ];
+    let mut annotation = annotation_of_main();
+    annotation.rows.truncate(flows_and_margins.len());
+    annotation.rows[0].symbol = "main.cold".into();
+    for (address, (row, (flow, _))) in (0..).zip(annotation.rows.iter_mut().zip(flows_and_margins)) {
+        row.address = address;
+        row.flow = flow;
+    }
+    let listing = whole_listing(&annotation, None);
+    for (address, (_, margin)) in flows_and_margins.iter().enumerate() {
+        has(&listing, &format!(" {margin}   {address}  "));
     }
 }
 

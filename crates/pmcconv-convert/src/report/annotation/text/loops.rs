@@ -31,7 +31,7 @@ pub(super) struct Margin {
 
 impl Margin {
     pub fn new(rows: &[Row], is_shown: &[bool]) -> Self {
-        let targets: Vec<_> = rows.iter().map(|row| target_row(rows, row.flow)).collect();
+        let targets = target_rows(rows);
         let mut is_target = vec![false; rows.len()];
         for &target in targets.iter().flatten() {
             is_target[target] = true;
@@ -70,12 +70,15 @@ impl Margin {
         (lane < MAX_LANES).then_some(lane)
     }
 
-    /// Whether the head leads to the tail. Compilers also jump back to a shared exit, which is no loop.
+    /// Whether the head leads to the tail. A jump back to a shared exit or a cold part is no loop.
     fn can_repeat(&self, span: Loop, rows: &[Row]) -> bool {
+        if rows[span.head].symbol != rows[span.tail].symbol {
+            return false;
+        }
         let mut is_reached = vec![false; rows.len()];
         let mut pending = vec![span.head];
         while let Some(index) = pending.pop() {
-            if index >= rows.len() || std::mem::replace(&mut is_reached[index], true) {
+            if std::mem::replace(&mut is_reached[index], true) {
                 continue;
             }
             // An indirect jump within the span, as of a switch, may lead anywhere.
@@ -84,7 +87,8 @@ impl Margin {
                 return true;
             }
             pending.extend(self.targets[index]);
-            if !matches!(rows[index].flow, Flow::Jump(_) | Flow::Return) {
+            let has_next = rows.get(index + 1).is_some_and(|next| next.symbol == rows[index].symbol);
+            if has_next && !matches!(rows[index].flow, Flow::Jump(_) | Flow::Return) {
                 pending.push(index + 1);
             }
         }
@@ -144,9 +148,18 @@ impl Margin {
     }
 }
 
-fn target_row(rows: &[Row], flow: Flow) -> Option<usize> {
-    let (Flow::Jump(Some(target)) | Flow::Branch(Some(target))) = flow else {
-        return None;
+/// Returns for each row the row that it jumps to, if that is one of them.
+fn target_rows(rows: &[Row]) -> Vec<Option<usize>> {
+    let mut by_address: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
+    for (index, row) in rows.iter().enumerate() {
+        by_address.entry(row.address).or_default().push(index);
+    }
+    let target_of = |row: &Row| {
+        let (Flow::Jump(Some(target)) | Flow::Branch(Some(target))) = row.flow else {
+            return None;
+        };
+        // The sections of a kernel module each count from zero, so rows can share an address.
+        by_address.get(&target)?.iter().copied().min_by_key(|&index| rows[index].symbol != row.symbol)
     };
-    rows.binary_search_by_key(&target, |row| row.address).ok()
+    rows.iter().map(target_of).collect()
 }

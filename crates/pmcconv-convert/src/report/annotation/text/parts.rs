@@ -230,11 +230,12 @@ impl<'a> Parts<'a> {
 
 /// Returns how many first digits all the addresses share and can do without, as those of a kernel can.
 fn omissible_digits(rows: &[Row]) -> usize {
-    let (Some(first), Some(last)) = (rows.first(), rows.last()) else {
+    let addresses = || rows.iter().map(|row| row.address);
+    let (Some(first), Some(last)) = (addresses().min(), addresses().max()) else {
         return 0;
     };
-    let first = format!("{:x}", first.address);
-    let last = format!("{:x}", last.address);
+    let first = format!("{first:x}");
+    let last = format!("{last:x}");
     if first.len() != last.len() {
         return 0;
     }

@@ -10,6 +10,10 @@ use std::collections::BTreeMap;
 
 /// A C library has several times as many instructions, so fewer mean that a listing was misread.
 const MIN_INSTRUCTIONS: usize = 100_000;
+/// LLVM 14 has only these words for the arm64 instructions of later extensions.
+const GENERIC_MNEMONICS: [&str; 3] = ["<unknown>", "hint", "sys"];
+/// On arm64, a word of zeros is this instruction. llvm-objdump leaves out runs of them.
+const PADDING: &str = "udf";
 
 struct Library {
     architecture: &'static str,
@@ -52,9 +56,11 @@ fn compare(library: &Library) -> Result<String> {
     let expected = objdump::mnemonics(&path)?;
     ensure!(expected.len() >= MIN_INSTRUCTIONS, "llvm-objdump gave only {} instructions", expected.len());
     let binary = Finder::default().open(&path).map_err(|why| anyhow!(why))?;
-    let instructions = decode_sections(&binary, &expected)?;
+    let mut instructions = decode_sections(&binary, &expected)?;
+    instructions.retain(|it| expected.contains_key(&it.address) || objdump::mnemonic(&it.text) != PADDING);
 
     let mut undecoded = 0;
+    let mut unknown_to_llvm = 0;
     let mut differences = Vec::new();
     for Instruction { address, text, is_decoded, .. } in &instructions {
         let mnemonic = expected.get(address);
@@ -62,6 +68,8 @@ fn compare(library: &Library) -> Result<String> {
             mnemonic.with_context(|| format!("llvm-objdump has no instruction at {address:#x}"))?;
         if !is_decoded {
             undecoded += 1;
+        } else if GENERIC_MNEMONICS.contains(&mnemonic.as_str()) {
+            unknown_to_llvm += 1;
         } else if objdump::mnemonic(text) != *mnemonic {
             differences.push(format!("{address:#x} has `{text}` and not {mnemonic}"));
         }
@@ -70,7 +78,10 @@ fn compare(library: &Library) -> Result<String> {
     ensure!(count == expected.len(), "there are {count} instructions and not {}", expected.len());
     ensure!(differences.is_empty(), "{} mnemonics differ, and {}", differences.len(), differences[0]);
     ensure!(undecoded <= library.max_undecoded, "{undecoded} instructions are not decoded");
-    Ok(format!("{count} on {} ({undecoded} undecoded)", library.architecture))
+    Ok(format!(
+        "{count} on {} ({undecoded} undecoded, {unknown_to_llvm} too new for LLVM)",
+        library.architecture
+    ))
 }
 
 /// Decodes each section in one sweep. The listing only says where the sections start.

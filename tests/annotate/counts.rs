@@ -2,8 +2,9 @@
 
 use crate::support::elf::{Elf, STEP, TEXT};
 use crate::support::ibs::Registers;
-use crate::support::log::{KERNEL, LOAD_BIAS, Log};
+use crate::support::log::{CALL_CHAINS, COUNTER, KERNEL, LOAD_BIAS, Log, SOFT_EVENT};
 use crate::support::{Scratch, THREADS, TWO_EVENTS, has};
+use pmclog::Allocate;
 use serde_json::{Value, json};
 
 const PID: i32 = 7;
@@ -31,6 +32,7 @@ fn with_functions(functions: &[&'static str], sampled: u64) -> Scratch {
 fn with_inlined_code(record: impl FnOnce(&mut Log)) -> Scratch {
     let scratch = recorded(record);
     scratch.write("root/p", scratch.read("corpora/names/dwarf/gcc5.so"));
+    scratch.write("root/src/gcc5.dwo", scratch.read("corpora/names/dwarf/gcc5.dwo"));
     scratch
 }
 
@@ -49,11 +51,11 @@ fn sum(column: &Value) -> u64 {
 #[test]
 fn the_hottest_functions_of_a_real_log_add_up_to_their_rows_in_the_report() {
     let scratch = Scratch::new();
-    let report = scratch.json(&format!("pmcconv report {THREADS} --user --json --top 3"));
+    let report = scratch.json(&format!("pmcconv report {THREADS} --user-only --json --top 3"));
     assert_eq!(report["rows"].as_array().unwrap().len(), 3);
     for row in report["rows"].as_array().unwrap() {
         let function = format!("'{}@{}'", row["function"].as_str().unwrap(), row["file"].as_str().unwrap());
-        let annotation = annotate(&scratch, &format!("{function} {THREADS} --user"));
+        let annotation = annotate(&scratch, &format!("{function} {THREADS} --user-only"));
         assert_eq!(sum(&column(&annotation, "self")), row["self"], "{function}");
         assert_eq!(annotation["events"][0]["total"], row["total"], "{function}");
     }
@@ -94,7 +96,10 @@ fn a_return_address_counts_once_towards_the_instruction_before_it() {
 
 #[test]
 fn the_address_that_the_kernel_interrupted_is_no_return_address() {
-    let scratch = with_inlined_code(|log| log.sample(100, PID, &[KERNEL + TEXT, CODE + 17]));
+    let scratch = with_inlined_code(|log| {
+        log.allocate(2, COUNTER, SOFT_EVENT, CALL_CHAINS | Allocate::USER_STACKS, Some("TICK"));
+        log.sample(100, PID, &[KERNEL + TEXT, CODE + 17]);
+    });
     let outer = annotate(&scratch, &format!("outer {INPUT}"));
     assert_eq!(column(&outer, "self"), json!([0, 0, 0, 0, 0]));
     assert_eq!(column(&outer, "total"), json!([0, 0, 0, 0, 1]));
@@ -158,10 +163,10 @@ fn an_exact_name_comes_before_a_pattern_even_if_it_has_no_samples() {
 #[test]
 fn each_event_has_counts_of_its_own() {
     let scratch = Scratch::new();
-    let report = scratch.json(&format!("pmcconv report {TWO_EVENTS} --user --json --top 1"));
+    let report = scratch.json(&format!("pmcconv report {TWO_EVENTS} --user-only --json --top 1"));
     let row = &report["rows"][0];
     let function = format!("'{}@{}'", row["function"].as_str().unwrap(), row["file"].as_str().unwrap());
-    let both = annotate(&scratch, &format!("{function} {TWO_EVENTS}"));
+    let both = annotate(&scratch, &format!("{function} {TWO_EVENTS} --all-events"));
     let events = both["events"].as_array().unwrap();
     assert_eq!(events.len(), 2);
     for (index, event) in events.iter().enumerate() {

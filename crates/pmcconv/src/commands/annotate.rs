@@ -66,8 +66,8 @@ impl Annotate {
     ) -> Result<Vec<Diagnostic>, Error> {
         let mut source_notes = Vec::new();
         match self.args.style() {
-            Style::Json => annotation.write_json(sink)?,
-            Style::Csv => annotation.write_csv(sink)?,
+            Style::Json => annotation.write_json(Some(selection.input_name), sink)?,
+            Style::Csv => annotation.write_csv(self.input_heading(selection).as_deref(), sink)?,
             _ => {
                 source_notes =
                     annotation.write_listing(&self.finder, &self.listing_options(selection), sink)?

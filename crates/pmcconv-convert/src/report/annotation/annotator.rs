@@ -106,7 +106,7 @@ impl<'a> Annotator<'a> {
 
     pub(super) fn lacks_addresses(&self, subject: &str) -> Error {
         Error::Unavailable(format!(
-            "this {} holds no addresses for {subject}, only names; annotate the hwpmc log or perf.data \
+            "this {} input holds no addresses for {subject}, only names; annotate the hwpmc log or perf.data \
              that it was made from",
             self.profile.format
         ))

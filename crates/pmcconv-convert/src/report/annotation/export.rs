@@ -2,7 +2,8 @@
 
 use super::data::{Annotation, Counts, EventTotal, InlinedFrame, Row};
 use crate::report::cell::Cell;
-use crate::report::table::{Style, Table};
+use crate::report::table::{Style, Table, TableOptions};
+use crate::sink::Sink;
 use pmcconv_model::SourceLine;
 use serde::Serialize;
 use std::io::{self, BufWriter, Write};
@@ -12,10 +13,11 @@ const CSV_COLUMNS: [&str; 9] =
 
 impl Annotation {
     /// Writes one line of JSON. A row's `self`, `total` and `landed` are those of the first event. If there
-    /// are several, its `events` has them for each.
-    pub fn write_json(&self, sink: &mut (dyn Write + Send)) -> io::Result<()> {
+    /// are several, its `events` has them for each. `input` is the name of the profile's input.
+    pub fn write_json(&self, input: Option<&str>, sink: Sink<'_>) -> io::Result<()> {
         let events = self.events.iter().zip(&self.counts);
         let annotation = JsonAnnotation {
+            input,
             function: &self.name,
             file: &self.file,
             events: events.map(|(event, &counts)| JsonEvent::new(event, counts)).collect(),
@@ -29,13 +31,15 @@ impl Annotation {
     }
 
     /// Writes the rows as CSV. Each event after the first adds three columns, which start with its name.
-    pub fn write_csv(&self, sink: &mut (dyn Write + Send)) -> io::Result<()> {
+    /// `input` adds a last column with the name of the profile's input.
+    pub fn write_csv(&self, input: Option<&str>, sink: Sink<'_>) -> io::Result<()> {
         let mut table = Table::new(self.name.to_string(), &CSV_COLUMNS);
         for event in self.events.iter().skip(1) {
             table.columns.extend(["self", "total", "landed"].map(|count| format!("{} {count}", event.name)));
         }
         table.rows = self.rows.iter().map(csv_cells).collect();
-        table.write(Style::Csv, None, sink)
+        let input = input.map(String::from);
+        table.write_with(&TableOptions { style: Style::Csv, input, ..TableOptions::default() }, sink)
     }
 }
 
@@ -56,6 +60,8 @@ fn csv_cells(row: &Row) -> Vec<Cell> {
 
 #[derive(Serialize)]
 struct JsonAnnotation<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<&'a str>,
     function: &'a str,
     file: &'a str,
     events: Vec<JsonEvent<'a>>,

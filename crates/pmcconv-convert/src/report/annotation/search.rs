@@ -78,7 +78,7 @@ impl Annotator<'_> {
         let filtered_out = frames.iter().filter(|frame| frame.image.is_some()).map(|frame| &frame.label);
         let name = filtered_out.chain(symbols).find(|name| is_wanted(name))?;
         let events = describe_events(self.profile, &self.view, self.account());
-        Some(Error::Unavailable(format!("{name} has no samples in {events}{}", self.near_names(name))))
+        Some(Error::Unavailable(format!("{name} has no samples ({events}){}", self.near_names(name))))
     }
 
     fn near_names(&self, text: &str) -> String {

@@ -163,14 +163,11 @@ fn an_exact_name_comes_before_a_pattern_even_if_it_has_no_samples() {
 #[test]
 fn each_event_has_counts_of_its_own() {
     let scratch = Scratch::new();
-    let report = scratch.json(&format!("pmcconv report {TWO_EVENTS} --user-only --json --top 1"));
-    let row = &report["rows"][0];
-    let function = format!("'{}@{}'", row["function"].as_str().unwrap(), row["file"].as_str().unwrap());
-    let both = annotate(&scratch, &format!("{function} {TWO_EVENTS} --all-events"));
+    let both = annotate(&scratch, &format!("touch_write {TWO_EVENTS} --all-events"));
     let events = both["events"].as_array().unwrap();
     assert_eq!(events.len(), 2);
     for (index, event) in events.iter().enumerate() {
-        let alone = annotate(&scratch, &format!("{function} {TWO_EVENTS} --event {}", event["name"]));
+        let alone = annotate(&scratch, &format!("touch_write {TWO_EVENTS} --event {}", event["name"]));
         let by_event = column(&both, "events");
         let own = by_event.as_array().unwrap().iter().map(|events| events[index]["self"].clone());
         assert_eq!(Value::from_iter(own), column(&alone, "self"));

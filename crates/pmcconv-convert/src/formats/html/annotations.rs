@@ -12,7 +12,6 @@ use crate::report::annotation::{
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use pmcconv_model::{Diagnostic, Error, Image, SourceLine, folded_name, printable};
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
 const MAX_FUNCTIONS: usize = 32;
@@ -46,12 +45,12 @@ impl HotFunctions {
             Err(Error::Unavailable(_)) => return Ok(None),
             other => other?,
         };
-        let annotate = |function: &Candidate| HotFunction {
-            selector: function.selector.clone(),
-            annotation: annotator.annotate(function, Syntax::default()),
-        };
-        let mut functions: Vec<_> = hottest(request, &annotator).into_par_iter().map(annotate).collect();
-        functions.retain(|function| function.annotation.rows.len() <= MAX_ROWS_OF_FUNCTION);
+        let hottest = hottest(request, &annotator);
+        let annotations = annotator.annotate_all(&hottest, Syntax::default());
+        let functions = std::iter::zip(hottest, annotations)
+            .filter(|(_, annotation)| annotation.rows.len() <= MAX_ROWS_OF_FUNCTION)
+            .map(|(function, annotation)| HotFunction { selector: function.selector.clone(), annotation })
+            .collect();
         Ok(Some(Self(functions)))
     }
 

@@ -7,9 +7,10 @@ use super::data::{Annotation, Counts, EventTotal};
 use super::listing::{Listing, Member};
 use indexmap::IndexSet;
 use pmcconv_model::{
-    Account, Detail, Error, EventId, Frame, ImageId, Profile, SourceLine, Stacks, Syntax, View, printable,
-    tally,
+    Account, Detail, Error, EventId, Frame, ImageId, Profile, Row as StackRow, SourceLine, Stacks, Syntax,
+    View, printable, tally,
 };
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 /// A profile's samples by address, and the functions that have any.
@@ -55,20 +56,53 @@ impl<'a> Annotator<'a> {
 
     /// Lists one of this annotator's functions with its samples.
     pub fn annotate(&self, function: &Candidate, syntax: Syntax) -> Annotation {
-        let Listing { mut rows, members, notes } = Listing::new(self, function, syntax);
-        let by_row = self.count_parts(&members, rows.len(), Some);
+        self.annotate_all(&[function], syntax).remove(0)
+    }
+
+    /// Annotates several functions, with one walk of all the stacks between them.
+    pub(crate) fn annotate_all(&self, functions: &[&Candidate], syntax: Syntax) -> Vec<Annotation> {
+        let listings: Vec<_> =
+            functions.par_iter().map(|function| Listing::new(self, function, syntax)).collect();
+        let sampled = self.stacks_through(&listings);
+        let parts = (functions, listings, sampled).into_par_iter();
+        parts.map(|(function, listing, sampled)| self.fill(function, listing, &sampled)).collect()
+    }
+
+    /// Returns, for each listing, the stacks that have one of its frames.
+    fn stacks_through(&self, listings: &[Listing]) -> Vec<Vec<&StackRow>> {
+        let mut listings_of_frame = vec![Vec::new(); self.stacks.frames.len()];
+        for (index, listing) in listings.iter().enumerate() {
+            for member in &listing.members {
+                listings_of_frame[member.frame].push(index);
+            }
+        }
+        let mut sampled = vec![Vec::<&StackRow>::new(); listings.len()];
+        for (row, stack) in self.stacks.walk(&self.stacks.rows) {
+            for &index in stack.iter().flat_map(|frame| &listings_of_frame[frame.index()]) {
+                if !sampled[index].last().is_some_and(|&last| std::ptr::eq(last, row)) {
+                    sampled[index].push(row);
+                }
+            }
+        }
+        sampled
+    }
+
+    /// Gives a listing the samples of the stacks that pass through it.
+    fn fill(&self, function: &Candidate, listing: Listing, sampled: &[&StackRow]) -> Annotation {
+        let Listing { mut rows, members, notes } = listing;
+        let by_row = self.count_parts(sampled, &members, rows.len(), Some);
         for (row, counts) in rows.iter_mut().zip(by_row) {
             row.counts = counts;
         }
         let lines: IndexSet<&SourceLine> = rows.iter().filter_map(|row| row.line.as_ref()).collect();
         let line_of_row = |row: usize| lines.get_index_of(rows[row].line.as_ref()?);
-        let by_line = self.count_parts(&members, lines.len(), line_of_row);
+        let by_line = self.count_parts(sampled, &members, lines.len(), line_of_row);
         Annotation {
             name: function.name.clone(),
             file: function.file.clone(),
             is_only_inlined: function.frames.iter().all(|&frame| self.stacks.frames[frame].is_inlined),
             events: self.view.events.iter().map(|&event| self.event_total(event)).collect(),
-            counts: self.count_parts(&members, 1, |_| Some(0)).concat(),
+            counts: self.count_parts(sampled, &members, 1, |_| Some(0)).concat(),
             lines: BTreeMap::from_iter(lines.into_iter().cloned().zip(by_line)),
             rows,
             notes,
@@ -78,6 +112,7 @@ impl<'a> Annotator<'a> {
     /// Returns the counts of the parts of a function, given the part that each row belongs to.
     fn count_parts(
         &self,
+        sampled: &[&StackRow],
         members: &[Member],
         part_count: usize,
         part_of_row: impl Fn(usize) -> Option<usize>,
@@ -86,7 +121,7 @@ impl<'a> Annotator<'a> {
         for member in members {
             places[member.frame] = part_of_row(member.row).map(|part| Place { part, is_own: member.is_own });
         }
-        count(&self.stacks, &self.view.events, &places, part_count)
+        count(&self.stacks, sampled, &self.view.events, &places, part_count)
     }
 
     fn event_total(&self, id: EventId) -> EventTotal {

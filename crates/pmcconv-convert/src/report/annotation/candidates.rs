@@ -152,7 +152,7 @@ fn add_counts(candidates: &mut [Candidate], stacks: &Stacks, events: &[EventId])
             places[frame] = Some(Place { part, is_own: true });
         }
     }
-    let counts = count(stacks, events, &places, candidates.len());
+    let counts = count(stacks, &stacks.rows, events, &places, candidates.len());
     for (candidate, counts) in candidates.iter_mut().zip(counts) {
         candidate.counts = counts;
     }

@@ -1,7 +1,8 @@
 //! Adding samples up by the parts of the code that their frames lie in.
 
 use super::data::Counts;
-use pmcconv_model::{EventId, FrameId, Stacks};
+use pmcconv_model::{EventId, FrameId, Row, Stacks};
+use std::borrow::Borrow;
 
 /// The part that a frame lies in, such as a function, a line or an instruction.
 #[derive(Clone, Copy)]
@@ -14,13 +15,14 @@ pub(super) struct Place {
 /// Returns the counts of each part for each event. `places` says where each frame lies, if in any part.
 pub(super) fn count(
     stacks: &Stacks,
+    rows: &[impl Borrow<Row>],
     events: &[EventId],
     places: &[Option<Place>],
     part_count: usize,
 ) -> Vec<Vec<Counts>> {
     let mut counts = vec![vec![Counts::default(); events.len()]; part_count];
     let mut last_counted_stack = vec![None; part_count];
-    for (number, (row, stack)) in stacks.walk(&stacks.rows).enumerate() {
+    for (number, (row, stack)) in stacks.walk(rows).enumerate() {
         let Some(column) = events.iter().position(|&event| event == row.event) else { continue };
         let weight = row.amount.weight;
         // A part counts at its innermost frame, which is the one that a sample can have landed on.

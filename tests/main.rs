@@ -3,6 +3,7 @@
 mod annotate;
 mod batch;
 mod captures;
+mod exchange;
 mod explorer;
 mod faults;
 mod flame;

@@ -45,6 +45,12 @@ pub const CHECKS: &[Check] = &[
     on_corpora("decoding", super::annotate::decoding::check),
     on_corpora("annotate-sums", super::annotate::sums::check),
     on_corpora("annotate-perf", super::annotate::perf::check),
+    on_corpora("dtrace-input", super::exchange::dtrace::check),
+    on_corpora("fleet", super::exchange::fleet::check),
+    on_corpora("go-profiles", super::exchange::go_profiles::check),
+    on_corpora("perf-script-input", super::exchange::perf_text::check),
+    on_corpora("read-back", super::exchange::round_trip::check),
+    on_corpora("viewers", super::exchange::viewers::check),
     on_corpora("limits", super::limits::check),
 ];
 

@@ -10,6 +10,7 @@ mod case;
 mod checks;
 mod compare;
 mod dwarf;
+mod exchange;
 mod explorer;
 mod false_alarms;
 mod fault_cases;

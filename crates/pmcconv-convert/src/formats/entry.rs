@@ -22,6 +22,7 @@ pub(super) struct Format {
 pub(super) type HeadTest = fn(&[u8]) -> bool;
 
 pub(super) const ALWAYS: HeadTest = |_| true;
+pub(super) const NEVER: HeadTest = |_| false;
 
 /// Writes a format's own records, and returns what it noticed.
 pub(super) type Dumper = fn(DumpJob<'_>, &mut DumpSink<'_>) -> Result<Vec<Diagnostic>, Error>;

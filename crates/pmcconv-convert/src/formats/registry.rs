@@ -5,12 +5,12 @@
 //! that. If it has options of its own, its module defines a struct that implements
 //! [`OptionsOfFormat`](super::format_options::OptionsOfFormat), and [`options`] makes that public.
 
-use super::entry::{ALWAYS, Detection, Exporter, Format, Importer, OutputFormat, Writer};
+use super::entry::{ALWAYS, Detection, Exporter, Format, Importer, NEVER, OutputFormat, Writer};
 use super::import_options::InputFormat;
 use super::import_options::ReadingOption::{ClockRate, EventNames, Period, Roots, WordSize};
 use super::{
-    callgraph, callgrind, firefox, flame, folded, gprof, html, hwpmc, numatop, perf, perf_script, pprof,
-    raw_pc, sysprof,
+    callgraph, callgrind, dtrace, firefox, flame, folded, gprof, html, hwpmc, numatop, perf, perf_script,
+    pprof, raw_pc, sysprof,
 };
 
 /// The public types of the formats' own options. The crate exports all that is listed here.
@@ -142,6 +142,24 @@ const FOLDED: Format = Format {
     }),
 };
 
+const DTRACE: Format = Format {
+    name: dtrace::read::NAME,
+    description: "The stack aggregations that DTrace prints",
+    importer: Some(Importer {
+        detection: Some(Detection {
+            recognises: dtrace::read::recognises,
+            noun: "DTrace output",
+            is_taken_by_search: NEVER,
+            may_be_an_output: ALWAYS,
+            usual_extensions: &[],
+        }),
+        read: dtrace::read::read,
+        dump: None,
+        takes: &[Period],
+    }),
+    exporter: None,
+};
+
 const RAW_PC: Format = Format {
     name: raw_pc::read::NAME,
     description: "A bare array of program counters",
@@ -150,9 +168,20 @@ const RAW_PC: Format = Format {
 };
 
 const FLAME: Format = Format {
-    name: "flame",
+    name: flame::read::NAME,
     description: "A flame graph in SVG",
-    importer: None,
+    importer: Some(Importer {
+        detection: Some(Detection {
+            recognises: flame::read::recognises,
+            noun: "flame graph",
+            is_taken_by_search: NEVER,
+            may_be_an_output: ALWAYS,
+            usual_extensions: &[],
+        }),
+        read: flame::read::read,
+        dump: None,
+        takes: &[Period],
+    }),
     exporter: Some(Exporter::new(Writer::Text(flame::write), &["svg"])),
 };
 
@@ -167,9 +196,20 @@ const HTML: Format = Format {
 };
 
 const PPROF: Format = Format {
-    name: "pprof",
+    name: pprof::read::NAME,
     description: "A profile for pprof",
-    importer: None,
+    importer: Some(Importer {
+        detection: Some(Detection {
+            recognises: pprof::read::recognises,
+            noun: "pprof profile",
+            is_taken_by_search: NEVER,
+            may_be_an_output: ALWAYS,
+            usual_extensions: &[],
+        }),
+        read: pprof::read::read,
+        dump: None,
+        takes: &[],
+    }),
     exporter: Some(Exporter {
         holds_all_events: true,
         leaves_out: Some("times"),
@@ -185,10 +225,21 @@ const FIREFOX: Format = Format {
 };
 
 const PERF_SCRIPT: Format = Format {
-    name: "perf-script",
+    name: perf_script::read::NAME,
     description: "The text of Linux's perf script",
-    importer: None,
-    exporter: Some(Exporter::new(Writer::Text(perf_script::write), &["perf.txt", "perf"])),
+    importer: Some(Importer {
+        detection: Some(Detection {
+            recognises: perf_script::read::recognises,
+            noun: "perf script text",
+            is_taken_by_search: NEVER,
+            may_be_an_output: ALWAYS,
+            usual_extensions: &[],
+        }),
+        read: perf_script::read::read,
+        dump: None,
+        takes: &[],
+    }),
+    exporter: Some(Exporter::new(Writer::Text(perf_script::write::write), &["perf.txt", "perf"])),
 };
 
 const CALLGRIND: Format = Format {
@@ -216,7 +267,8 @@ const GPROF: Format = Format {
 
 /// The formats that can be read, in the order in which they are tried. Much text can pass for folded
 /// stacks, so a stricter format must come before them.
-pub(super) const READABLE: &[Format] = &[PMCLOG, SYSPROF, PERF, CALLGRAPH, NUMATOP, FOLDED, RAW_PC];
+pub(super) const READABLE: &[Format] =
+    &[PMCLOG, SYSPROF, PERF, CALLGRAPH, NUMATOP, PPROF, FLAME, PERF_SCRIPT, DTRACE, FOLDED, RAW_PC];
 
 impl InputFormat {
     /// An hwpmc log.
@@ -231,6 +283,14 @@ impl InputFormat {
     pub const NUMATOP: Self = Self::of(&NUMATOP);
     /// Folded stacks.
     pub const FOLDED: Self = Self::of(&FOLDED);
+    /// DTrace's stack aggregations.
+    pub const DTRACE: Self = Self::of(&DTRACE);
+    /// The text of `perf script`.
+    pub const PERF_SCRIPT: Self = Self::of(&PERF_SCRIPT);
+    /// A profile for pprof.
+    pub const PPROF: Self = Self::of(&PPROF);
+    /// A flame graph by flamegraph.pl or inferno.
+    pub const FLAME: Self = Self::of(&FLAME);
     /// Bare addresses, which are never detected.
     pub const RAW_PC: Self = Self::of(&RAW_PC);
 }

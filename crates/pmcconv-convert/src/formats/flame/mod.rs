@@ -19,6 +19,7 @@ mod graph;
 mod inferno_input;
 pub(crate) mod options;
 mod ratio;
+pub(crate) mod read;
 mod run_scales;
 mod splice;
 

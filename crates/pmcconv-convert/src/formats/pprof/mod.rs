@@ -4,6 +4,7 @@
 //! at a time, and the tables that they refer to come last.
 
 mod proto;
+pub(crate) mod read;
 mod tables;
 
 use crate::formats::job::Job;

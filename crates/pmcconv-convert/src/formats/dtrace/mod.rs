@@ -1,0 +1,3 @@
+//! DTrace's stack aggregations.
+
+pub(crate) mod read;

@@ -1,0 +1,1 @@
+//! Reading flame graphs.

@@ -1,0 +1,1 @@
+//! What other viewers need of the Firefox and Callgrind outputs.

@@ -1,0 +1,8 @@
+//! Other tools' profiles in, and our outputs in other tools.
+
+pub mod dtrace;
+pub mod fleet;
+pub mod go_profiles;
+pub mod perf_text;
+pub mod round_trip;
+pub mod viewers;

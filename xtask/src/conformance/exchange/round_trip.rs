@@ -1,0 +1,5 @@
+//! Our outputs, read back, against `fold`.
+
+pub fn check(_: &crate::conformance::suite::Suite) -> anyhow::Result<String> {
+    anyhow::bail!("not written yet")
+}

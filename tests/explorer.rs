@@ -197,7 +197,7 @@ fn the_hottest_function_has_the_rows_of_annotate() {
     assert_eq!(rows.len(), expected.len());
     for (row, expected) in rows.iter().zip(expected) {
         assert_eq!(row["instruction"], expected["instruction"]);
-        assert_eq!(row["counts"], json!({ "self": [expected["landed"]], "total": [expected["total"]] }));
+        assert_eq!(row["counts"], json!({ "self": [expected["self"]], "total": [expected["total"]] }));
     }
     assert!(rows.iter().any(|row| row["jumpsTo"].is_u64()), "the function has a loop");
 }

@@ -56,7 +56,7 @@ fn the_hottest_functions_of_a_real_log_add_up_to_their_rows_in_the_report() {
     for row in report["rows"].as_array().unwrap() {
         let function = format!("'{}@{}'", row["function"].as_str().unwrap(), row["file"].as_str().unwrap());
         let annotation = annotate(&scratch, &format!("{function} {THREADS} --user-only"));
-        assert_eq!(sum(&column(&annotation, "self")), row["self"], "{function}");
+        assert_eq!(sum(&column(&annotation, "own")), row["self"], "{function}");
         assert_eq!(annotation["events"][0]["total"], row["total"], "{function}");
     }
 }
@@ -70,8 +70,8 @@ fn inlined_code_is_charged_to_the_calling_line_and_self_follows_the_report() {
     });
     let outer = annotate(&scratch, &format!("outer {INPUT}"));
     assert_eq!(column(&outer, "address"), json!(["0x1000", "0x1002", "0x1009", "0x100b", "0x1011"]));
-    assert_eq!(column(&outer, "self"), json!([0, 0, 0, 1, 0]));
-    assert_eq!(column(&outer, "landed"), json!([2, 0, 0, 1, 0]));
+    assert_eq!(column(&outer, "own"), json!([0, 0, 0, 1, 0]));
+    assert_eq!(column(&outer, "self"), json!([2, 0, 0, 1, 0]));
     assert_eq!(column(&outer, "total"), json!([2, 0, 0, 1, 0]));
     has(outer["rows"][0]["file"].as_str().unwrap(), "inline.c");
     assert_eq!(outer["rows"][0]["inlined"][0]["function"], "inlined_step");
@@ -89,7 +89,7 @@ fn inlined_code_is_charged_to_the_calling_line_and_self_follows_the_report() {
 fn a_return_address_counts_once_towards_the_instruction_before_it() {
     let scratch = with_inlined_code(|log| log.sample(100, PID, &[CODE + 17, CODE + 17, CODE + 17]));
     let outer = annotate(&scratch, &format!("outer {INPUT}"));
-    assert_eq!(column(&outer, "self"), json!([0, 0, 0, 0, 1]));
+    assert_eq!(column(&outer, "own"), json!([0, 0, 0, 0, 1]));
     assert_eq!(column(&outer, "total"), json!([0, 0, 0, 1, 1]));
     assert_eq!(outer["events"][0]["total"], 1);
 }
@@ -101,7 +101,7 @@ fn the_address_that_the_kernel_interrupted_is_no_return_address() {
         log.sample(100, PID, &[KERNEL + TEXT, CODE + 17]);
     });
     let outer = annotate(&scratch, &format!("outer {INPUT}"));
-    assert_eq!(column(&outer, "self"), json!([0, 0, 0, 0, 0]));
+    assert_eq!(column(&outer, "own"), json!([0, 0, 0, 0, 0]));
     assert_eq!(column(&outer, "total"), json!([0, 0, 0, 0, 1]));
 }
 
@@ -109,14 +109,14 @@ fn the_address_that_the_kernel_interrupted_is_no_return_address() {
 fn an_ibs_sample_is_on_the_tagged_instruction() {
     let tagged = Registers::operation(CODE + 11, 0);
     let scratch = with_inlined_code(|log| log.ibs_sample(100, PID, &[CODE + 17], tagged));
-    assert_eq!(column(&annotate(&scratch, &format!("outer {INPUT}")), "self"), json!([0, 0, 0, 1, 0]));
+    assert_eq!(column(&annotate(&scratch, &format!("outer {INPUT}")), "own"), json!([0, 0, 0, 1, 0]));
 }
 
 #[test]
 fn a_sample_inside_an_instruction_is_kept_with_a_note() {
     let scratch = with_inlined_code(|log| log.sample(100, PID, &[CODE + 13]));
     let outer = annotate(&scratch, &format!("outer {INPUT}"));
-    assert_eq!(column(&outer, "self"), json!([0, 0, 0, 1, 0]));
+    assert_eq!(column(&outer, "own"), json!([0, 0, 0, 1, 0]));
     has(&outer["notes"].to_string(), "inside an instruction");
 }
 
@@ -128,8 +128,8 @@ fn a_function_without_code_has_its_sampled_addresses_and_those_of_its_cold_piece
         assert_eq!(column(&whole, "address"), json!(["0x1000", "0x1200"]));
         assert_eq!(column(&whole, "instruction"), json!([null, null]));
         assert_eq!(column(&whole, "symbol"), json!(["f.cold", "f"]));
-        assert_eq!(column(&whole, "self"), json!([0, 1]));
-        assert_eq!(column(&whole, "landed"), json!([1, 1]));
+        assert_eq!(column(&whole, "own"), json!([0, 1]));
+        assert_eq!(column(&whole, "self"), json!([1, 1]));
         has(&whole["notes"].to_string(), "sampled addresses stand in for instructions");
     }
 }

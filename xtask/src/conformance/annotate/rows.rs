@@ -21,8 +21,8 @@ impl Row {
         Some(Self {
             address: u64::from_str_radix(row["address"].as_str()?.strip_prefix("0x")?, 16).ok()?,
             instruction: row["instruction"].as_str().map(String::from),
-            own: row["self"].as_u64()?,
-            landed: row["landed"].as_u64()?,
+            own: row["own"].as_u64()?,
+            landed: row["self"].as_u64()?,
         })
     }
 }

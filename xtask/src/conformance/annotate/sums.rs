@@ -118,11 +118,13 @@ fn check_rows(rows: &[Row], reported_samples: u64, inlining: Inlining, program: 
     let samples: u64 = rows.iter().map(|row| row.own).sum();
     ensure!(
         samples == reported_samples,
-        "the rows have {samples} self samples, and report {reported_samples}"
+        "the rows have {samples} own samples, and report {reported_samples}"
     );
     program.ensure_same_mnemonics(rows)?;
     // The code of an inlined function is scattered over its callers.
     if inlining == Inlining::Hidden {
+        let landed: u64 = rows.iter().map(|row| row.landed).sum();
+        ensure!(landed == reported_samples, "{landed} samples landed, and report has {reported_samples}");
         program.ensure_whole(rows)?;
     }
     Ok(())

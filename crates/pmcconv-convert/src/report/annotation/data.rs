@@ -78,6 +78,7 @@ pub struct Counts {
     /// Those whose innermost frame has the function's name. Tables call this `self`.
     pub own: u64,
     /// Those that landed on the code, even if a table gives them to an inlined function or a cold piece.
+    /// An annotation calls this `self`.
     pub landed: u64,
     /// Those with the code anywhere in their stack, each counted once.
     pub total: u64,

@@ -9,10 +9,10 @@ use serde::Serialize;
 use std::io::{self, BufWriter, Write};
 
 const CSV_COLUMNS: [&str; 9] =
-    ["address", "instruction", "file", "line", "self", "total", "landed", "symbol", "inlined"];
+    ["address", "instruction", "file", "line", "self", "total", "own", "symbol", "inlined"];
 
 impl Annotation {
-    /// Writes one line of JSON. A row's `self`, `total` and `landed` are those of the first event. If there
+    /// Writes one line of JSON. A row's `self`, `total` and `own` are those of the first event. If there
     /// are several, its `events` has them for each. `input` is the name of the profile's input.
     pub fn write_json(&self, input: Option<&str>, sink: Sink<'_>) -> io::Result<()> {
         let events = self.events.iter().zip(&self.counts);
@@ -35,7 +35,7 @@ impl Annotation {
     pub fn write_csv(&self, input: Option<&str>, sink: Sink<'_>) -> io::Result<()> {
         let mut table = Table::new(self.name.to_string(), &CSV_COLUMNS);
         for event in self.events.iter().skip(1) {
-            table.columns.extend(["self", "total", "landed"].map(|count| format!("{} {count}", event.name)));
+            table.columns.extend(["self", "total", "own"].map(|count| format!("{} {count}", event.name)));
         }
         table.rows = self.rows.iter().map(csv_cells).collect();
         let input = input.map(String::from);
@@ -44,7 +44,7 @@ impl Annotation {
 }
 
 fn csv_cells(row: &Row) -> Vec<Cell> {
-    let count_cells = |counts: &Counts| [counts.own, counts.total, counts.landed].map(Cell::Count);
+    let count_cells = |counts: &Counts| [counts.landed, counts.total, counts.own].map(Cell::Count);
     let inlined: Vec<_> = row.inlined.iter().map(|frame| &*frame.name).collect();
     let mut cells = vec![
         Cell::text(format!("{:#x}", row.address)),
@@ -145,13 +145,13 @@ impl<'a> JsonLine<'a> {
 #[derive(Serialize)]
 struct JsonCounts {
     #[serde(rename = "self")]
-    own: u64,
-    total: u64,
     landed: u64,
+    total: u64,
+    own: u64,
 }
 
 impl From<Counts> for JsonCounts {
     fn from(counts: Counts) -> Self {
-        Self { own: counts.own, total: counts.total, landed: counts.landed }
+        Self { landed: counts.landed, total: counts.total, own: counts.own }
     }
 }

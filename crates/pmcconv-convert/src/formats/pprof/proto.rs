@@ -1,4 +1,4 @@
-//! The messages of pprof's `profile.proto`, with that file's names and only the fields that are written.
+//! The messages of pprof's `profile.proto`, with that file's names and only the fields that are used.
 //!
 //! A field that holds text is an index into [`Profile::string_table`]. Ids start at 1, and 0 means none.
 
@@ -19,6 +19,8 @@ pub(super) struct Profile {
     pub function: Vec<Function>,
     #[prost(string, repeated, tag = "6")]
     pub string_table: Vec<String>,
+    #[prost(uint64, tag = "7")]
+    pub drop_frames: u64,
     #[prost(int64, tag = "9")]
     pub time_nanos: i64,
     #[prost(int64, tag = "10")]
@@ -75,6 +77,8 @@ pub(super) struct Mapping {
     pub memory_start: u64,
     #[prost(uint64, tag = "3")]
     pub memory_limit: u64,
+    #[prost(uint64, tag = "4")]
+    pub file_offset: u64,
     #[prost(uint64, tag = "5")]
     pub filename: u64,
     #[prost(uint64, tag = "6")]
@@ -120,4 +124,11 @@ pub(super) struct Function {
     pub name: u64,
     #[prost(uint64, tag = "4")]
     pub filename: u64,
+}
+
+/// The field of a [`Function`] that is never written, and is read only if the function has no other name.
+#[derive(Message)]
+pub(super) struct FunctionSymbol {
+    #[prost(uint64, tag = "3")]
+    pub system_name: u64,
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use std::path::Path;
 
 /// The beginnings of the names of the cases that are not expected to hold yet.
-const NOT_EXPECTED: &[&str] = &["dtrace-input", "pprof-ids", "scale-", "svg-input"];
+const NOT_EXPECTED: &[&str] = &["scale-"];
 
 /// This prints the names of the cases that are functions, given the folder of the cases.
 const LIST_SCRIPTED: &str =

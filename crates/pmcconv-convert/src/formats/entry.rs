@@ -22,7 +22,6 @@ pub(super) struct Format {
 pub(super) type HeadTest = fn(&[u8]) -> bool;
 
 pub(super) const ALWAYS: HeadTest = |_| true;
-pub(super) const NEVER: HeadTest = |_| false;
 
 /// Writes a format's own records, and returns what it noticed.
 pub(super) type Dumper = fn(DumpJob<'_>, &mut DumpSink<'_>) -> Result<Vec<Diagnostic>, Error>;
@@ -43,8 +42,10 @@ pub(super) struct Detection {
     pub recognises: HeadTest,
     /// What a message calls such an input, as in "it is no hwpmc log".
     pub noun: &'static str,
-    /// Whether a search that was not asked for this format takes an input that is recognised.
-    pub is_taken_by_search: HeadTest,
+    /// Whether a search that was not asked for this format takes an input that is recognised. Without
+    /// this, such a search does not know the format. A new format has none, so that scripts which convert
+    /// a folder keep doing the same.
+    pub is_taken_by_search: Option<HeadTest>,
     /// Whether an input that is recognised could be an earlier output, which a search passes over.
     pub may_be_an_output: HeadTest,
     /// A file with one of these extensions was meant to be a profile, even if it is empty or unreadable.

@@ -76,6 +76,11 @@ impl InputFormat {
         detections().flat_map(|detection| detection.usual_extensions).any(|&usual| extension == usual)
     }
 
+    /// Whether the search of a folder takes this format without being asked for it.
+    pub fn is_searched_for(&self) -> bool {
+        self.detection().is_some_and(|detection| detection.is_taken_by_search.is_some())
+    }
+
     /// Returns the format that `options` name, or else the one that the input shows.
     pub(super) fn choose(input: &Input, options: &ImportOptions) -> Result<Self, Error> {
         match options.format {
@@ -105,14 +110,22 @@ impl Input {
     /// Returns the format that the first bytes show.
     pub fn format(&self) -> Result<InputFormat, Error> {
         let recognises = |detection: &Detection| (detection.recognises)(self.head());
-        let format = InputFormat::ALL.iter().find(|format| format.detection().is_some_and(recognises));
-        format.copied().ok_or_else(|| Error::NotAProfile(why_not_a_profile(self.head())))
+        let format = self.formats_to_try().find(|format| format.detection().is_some_and(recognises));
+        format.ok_or_else(|| Error::NotAProfile(self.why_not_a_profile()))
+    }
+
+    /// Has detection try only the formats that the search of a folder takes unasked.
+    #[must_use]
+    pub fn found_by_search(mut self) -> Self {
+        self.is_found_by_search = true;
+        self
     }
 
     /// Whether the search of a folder should take it. Any list of words and numbers can be read as
     /// folded stacks, for one, but is not taken for a profile unless it has stacks in it.
     pub fn is_surely_a_profile(&self) -> bool {
-        self.detection().is_some_and(|detection| (detection.is_taken_by_search)(self.head()))
+        let is_taken = self.detection().and_then(|detection| detection.is_taken_by_search);
+        is_taken.is_some_and(|is_taken| is_taken(self.head()))
     }
 
     /// Whether pmcconv could have written it. A capture says who wrote it, but most formats do not.
@@ -123,19 +136,36 @@ impl Input {
     fn detection(&self) -> Option<&'static Detection> {
         self.format().ok()?.detection()
     }
+
+    fn formats_to_try(&self) -> impl Iterator<Item = InputFormat> {
+        let is_tried = |format: &InputFormat| format.is_searched_for() || !self.is_found_by_search;
+        InputFormat::ALL.iter().copied().filter(is_tried)
+    }
+
+    fn why_not_a_profile(&self) -> String {
+        let head = self.head();
+        if head.is_empty() {
+            return "the file is empty".into();
+        }
+        if TextHead::new(head).text.starts_with(b"initlog ") {
+            return "this is the text of `pmcstat -R`; give the log itself".into();
+        }
+        if folded::detect::is_table(head) {
+            return "it is a table of numbers, and folded stacks have one count on each line".into();
+        }
+        let (usual, others): (Vec<_>, Vec<_>) = self.formats_to_try().partition(InputFormat::is_searched_for);
+        let mut message = format!("it is no {}", any_of(&usual));
+        if !others.is_empty() {
+            message += &format!(", and no {}", any_of(&others));
+        }
+        message
+    }
 }
 
-fn why_not_a_profile(head: &[u8]) -> String {
-    if head.is_empty() {
-        return "the file is empty".into();
-    }
-    if TextHead::new(head).text.starts_with(b"initlog ") {
-        return "this is the text of `pmcstat -R`; give the log itself".into();
-    }
-    if folded::detect::is_table(head) {
-        return "it is a table of numbers, and folded stacks have one count on each line".into();
-    }
-    let mut nouns: Vec<_> = detections().map(|detection| detection.noun).collect();
+/// Returns a list such as "hwpmc log, Sysprof capture or perf.data".
+fn any_of(formats: &[InputFormat]) -> String {
+    let detections = formats.iter().filter_map(InputFormat::detection);
+    let mut nouns: Vec<_> = detections.map(|detection| detection.noun).collect();
     let last = nouns.pop().unwrap_or_default();
-    format!("it is no {} or {last}", nouns.join(", "))
+    format!("{} or {last}", nouns.join(", "))
 }

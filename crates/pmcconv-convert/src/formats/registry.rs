@@ -5,7 +5,7 @@
 //! that. If it has options of its own, its module defines a struct that implements
 //! [`OptionsOfFormat`](super::format_options::OptionsOfFormat), and [`options`] makes that public.
 
-use super::entry::{ALWAYS, Detection, Exporter, Format, Importer, NEVER, OutputFormat, Writer};
+use super::entry::{ALWAYS, Detection, Exporter, Format, Importer, OutputFormat, Writer};
 use super::import_options::InputFormat;
 use super::import_options::ReadingOption::{ClockRate, EventNames, Period, Roots, WordSize};
 use super::{
@@ -27,7 +27,7 @@ const PMCLOG: Format = Format {
         detection: Some(Detection {
             recognises: pmclog::is_log,
             noun: "hwpmc log",
-            is_taken_by_search: ALWAYS,
+            is_taken_by_search: Some(ALWAYS),
             may_be_an_output: ALWAYS,
             usual_extensions: &["pmc", "pmclog", "out"],
         }),
@@ -48,7 +48,7 @@ const SYSPROF: Format = Format {
         detection: Some(Detection {
             recognises: sysprof_capture::Header::has_magic,
             noun: "Sysprof capture",
-            is_taken_by_search: ALWAYS,
+            is_taken_by_search: Some(ALWAYS),
             may_be_an_output: sysprof::is_own_output,
             usual_extensions: &["syscap"],
         }),
@@ -69,7 +69,7 @@ const PERF: Format = Format {
         detection: Some(Detection {
             recognises: perf::recognises,
             noun: "perf.data",
-            is_taken_by_search: ALWAYS,
+            is_taken_by_search: Some(ALWAYS),
             may_be_an_output: ALWAYS,
             usual_extensions: &["data"],
         }),
@@ -87,7 +87,7 @@ const CALLGRAPH: Format = Format {
         detection: Some(Detection {
             recognises: callgraph::read::recognises,
             noun: "pmcstat -G text",
-            is_taken_by_search: ALWAYS,
+            is_taken_by_search: Some(ALWAYS),
             may_be_an_output: ALWAYS,
             usual_extensions: &["graph"],
         }),
@@ -110,7 +110,7 @@ const NUMATOP: Format = Format {
         detection: Some(Detection {
             recognises: numatop::read::recognises,
             noun: "numatop dump",
-            is_taken_by_search: ALWAYS,
+            is_taken_by_search: Some(ALWAYS),
             may_be_an_output: ALWAYS,
             usual_extensions: &[],
         }),
@@ -128,7 +128,7 @@ const FOLDED: Format = Format {
         detection: Some(Detection {
             recognises: folded::detect::recognises,
             noun: "folded stacks",
-            is_taken_by_search: folded::detect::has_callers,
+            is_taken_by_search: Some(folded::detect::has_callers),
             may_be_an_output: ALWAYS,
             usual_extensions: &[],
         }),
@@ -149,7 +149,7 @@ const DTRACE: Format = Format {
         detection: Some(Detection {
             recognises: dtrace::read::recognises,
             noun: "DTrace output",
-            is_taken_by_search: NEVER,
+            is_taken_by_search: None,
             may_be_an_output: ALWAYS,
             usual_extensions: &[],
         }),
@@ -174,7 +174,7 @@ const FLAME: Format = Format {
         detection: Some(Detection {
             recognises: flame::read::recognises,
             noun: "flame graph",
-            is_taken_by_search: NEVER,
+            is_taken_by_search: None,
             may_be_an_output: ALWAYS,
             usual_extensions: &[],
         }),
@@ -202,7 +202,7 @@ const PPROF: Format = Format {
         detection: Some(Detection {
             recognises: pprof::read::recognises,
             noun: "pprof profile",
-            is_taken_by_search: NEVER,
+            is_taken_by_search: None,
             may_be_an_output: ALWAYS,
             usual_extensions: &[],
         }),
@@ -231,7 +231,7 @@ const PERF_SCRIPT: Format = Format {
         detection: Some(Detection {
             recognises: perf_script::read::recognises,
             noun: "perf script text",
-            is_taken_by_search: NEVER,
+            is_taken_by_search: None,
             may_be_an_output: ALWAYS,
             usual_extensions: &[],
         }),

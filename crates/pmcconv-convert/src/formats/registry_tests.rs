@@ -1,7 +1,7 @@
 //! Tests that the registry agrees with itself and with the manual.
 
 use super::entry::{Format, OutputFormat};
-use super::import_options::ReadingOption;
+use super::import_options::{InputFormat, ReadingOption};
 use super::registry::READABLE;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -40,6 +40,7 @@ fn expected_row(format: &Format) -> String {
     let read = match &format.importer {
         None => "no",
         Some(importer) if importer.detection.is_none() => "with `--from`",
+        Some(_) if !InputFormat::of(format).is_searched_for() => "yes; in a folder, with `--from`",
         Some(_) => "yes",
     };
     let takes = format.importer.iter().flat_map(|importer| importer.takes);

@@ -31,6 +31,8 @@ pub struct Input {
     head: Vec<u8>,
     rest: Rest,
     progress: Arc<AtomicU64>,
+    /// See [`Self::found_by_search`].
+    pub(crate) is_found_by_search: bool,
 }
 
 /// What follows the head.
@@ -56,7 +58,7 @@ impl Input {
         if Compression::of(&head).is_some() {
             return Self::from_reader(Cursor::new(head).chain(file));
         }
-        Ok(Self { head, rest: Rest::File { file, len: metadata.len() }, progress: Arc::default() })
+        Ok(Self::new(head, Rest::File { file, len: metadata.len() }))
     }
 
     /// Takes a stream, such as standard input. If it is compressed, it is unpacked.
@@ -85,7 +87,11 @@ impl Input {
             Err(cause) if head.is_empty() => return Err(error_at_start(cause)),
             Err(cause) => Box::new(DeferredError(Some(cause))),
         };
-        Ok(Self { head, rest: Rest::Stream(rest), progress: Arc::default() })
+        Ok(Self::new(head, Rest::Stream(rest)))
+    }
+
+    fn new(head: Vec<u8>, rest: Rest) -> Self {
+        Self { head, rest, progress: Arc::default(), is_found_by_search: false }
     }
 
     /// Has each byte that is read added to `counter`. Most inputs are read twice.

@@ -42,7 +42,7 @@ pub fn discover(
             Some(folder) => {
                 discovery.has_folders = true;
                 files.extend(
-                    search.profiles_in(folder, &mut discovery.failures).into_iter().map(InputArg::Path),
+                    search.profiles_in(folder, &mut discovery.failures).into_iter().map(InputArg::Found),
                 );
             }
             None => files.push(arg),

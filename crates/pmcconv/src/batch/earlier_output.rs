@@ -7,7 +7,7 @@ use super::input_arg::InputArg;
 use crate::output::names::stem;
 use crate::output::target::Target;
 use crate::reader::{open_input, without_compression};
-use pmcconv_convert::OutputFormat;
+use pmcconv_convert::{InputFormat, OutputFormat};
 use pmcconv_model::Diagnostic;
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
@@ -15,7 +15,32 @@ use std::path::{Path, PathBuf};
 
 type FilesByStem = HashMap<OsString, BTreeSet<PathBuf>>;
 
-/// Finds an input's namesakes: the files beside it whose outputs get the same name as its own.
+/// The files beside an input whose outputs get the same name as its own.
+#[derive(Default)]
+pub struct Namesakes {
+    input: PathBuf,
+    files: Vec<PathBuf>,
+}
+
+impl Namesakes {
+    /// A format that a search passes over counts only beside an input of such a format. So
+    /// `out.kern_stacks` is a namesake of `out.user_stacks`, but not of `out.pmc`.
+    fn first_profile(&self) -> Option<&PathBuf> {
+        let is_unsearched = |path: &Path| format_of(path).is_some_and(|format| !format.is_searched_for());
+        let counts = |format: InputFormat| format.is_searched_for() || is_unsearched(&self.input);
+        self.files.iter().find(|path| format_of(path).is_some_and(counts))
+    }
+}
+
+fn format_of(path: &Path) -> Option<InputFormat> {
+    // Opening a pipe would wait for its writer.
+    if !path.is_file() {
+        return None;
+    }
+    open_input(path, None).ok()?.format().ok()
+}
+
+/// Finds the namesakes of inputs.
 #[derive(Default)]
 pub struct NamesakeSearch {
     /// A folder is listed once, however many inputs it holds.
@@ -24,16 +49,17 @@ pub struct NamesakeSearch {
 
 impl NamesakeSearch {
     /// A compressed copy of the input is no namesake, and neither is a file that was converted to or from it.
-    pub fn namesakes_of(&mut self, input: &Path) -> Vec<PathBuf> {
+    pub fn namesakes_of(&mut self, input: &Path) -> Namesakes {
         let folder = input.parent().unwrap_or(Path::new(""));
         let files = self.folders.entry(folder.into()).or_insert_with(|| list_by_stem(folder));
         let is_conversion = |path: &Path| OutputFormat::of_path(path).is_some();
         if is_conversion(input) {
-            return Vec::new();
+            return Namesakes::default();
         }
         let is_copy = |path: &Path| without_compression(path) == without_compression(input);
         let same_stem = files.get(&stem(input)).into_iter().flatten();
-        same_stem.filter(|path| !is_copy(path) && !is_conversion(path)).cloned().collect()
+        let files = same_stem.filter(|path| !is_copy(path) && !is_conversion(path)).cloned().collect();
+        Namesakes { input: input.into(), files }
     }
 }
 
@@ -48,8 +74,8 @@ fn list_by_stem(folder: &Path) -> FilesByStem {
 }
 
 /// Warns that the output that is about to be replaced may be a namesake's.
-pub fn doubt_replacing(output: &Target, namesakes: &[PathBuf]) -> Option<Diagnostic> {
-    let namesake = first_profile(namesakes)?.display();
+pub fn doubt_replacing(output: &Target, namesakes: &Namesakes) -> Option<Diagnostic> {
+    let namesake = namesakes.first_profile()?.display();
     Some(Diagnostic::warning(format!(
         "replacing {}, which may have been made of {namesake}; {HOW_TO_KEEP_APART}",
         output.name()
@@ -57,9 +83,9 @@ pub fn doubt_replacing(output: &Target, namesakes: &[PathBuf]) -> Option<Diagnos
 }
 
 /// Warns that the output that is kept may be a namesake's, or that it is older than an input.
-pub fn doubt_keeping(output: &Target, inputs: &[InputArg], namesakes: &[PathBuf]) -> Option<Diagnostic> {
+pub fn doubt_keeping(output: &Target, inputs: &[InputArg], namesakes: &Namesakes) -> Option<Diagnostic> {
     let name = output.name();
-    if let Some(namesake) = first_profile(namesakes) {
+    if let Some(namesake) = namesakes.first_profile() {
         return Some(Diagnostic::warning(format!(
             "skipped because {name} exists, but that may have been made of {}; {HOW_TO_KEEP_APART}",
             namesake.display()
@@ -76,9 +102,3 @@ pub fn doubt_keeping(output: &Target, inputs: &[InputArg], namesakes: &[PathBuf]
 }
 
 const HOW_TO_KEEP_APART: &str = "convert both in one run, or name the output with -o";
-
-fn first_profile(paths: &[PathBuf]) -> Option<&PathBuf> {
-    // Opening a pipe would wait for its writer.
-    let mut files = paths.iter().filter(|path| path.is_file());
-    files.find(|path| open_input(path, None).is_ok_and(|input| input.format().is_ok()))
-}

@@ -1,9 +1,10 @@
 //! Finding the profiles in a folder, and passing over what earlier runs made of them.
 
+use super::input_arg::open_found;
 use crate::output::console::Console;
 use crate::output::names::{input_stems, stem};
 use crate::output::temporary;
-use crate::reader::{open_input, without_compression};
+use crate::reader::without_compression;
 use pmcconv_convert::{Input, InputFormat, OutputFormat};
 use pmcconv_model::{Diagnostic, Error};
 use rayon::prelude::*;
@@ -36,7 +37,7 @@ impl FolderSearch<'_> {
     pub fn profiles_in(&self, folder: &Path, failures: &mut Vec<anyhow::Error>) -> Vec<PathBuf> {
         let files = self.files_in(folder, failures);
         let candidates: Vec<_> = files.par_iter().filter_map(|path| self.as_candidate(path)).collect();
-        let profiles = without_earlier_outputs(&candidates);
+        let profiles = self.without_earlier_outputs(&candidates);
         if profiles.len() < files.len() {
             let others = files.len() - candidates.len();
             let outputs = candidates.len() - profiles.len();
@@ -72,7 +73,7 @@ impl FolderSearch<'_> {
 
     fn as_candidate<'a>(&self, path: &'a Path) -> Option<Candidate<'a>> {
         let original = Candidate { path, may_be_output: false };
-        let input = match open_input(path, self.format) {
+        let input = match open_found(path, self.format) {
             Ok(input) => input,
             // A file that cannot be opened may be a profile, so its failure is reported.
             Err(Error::Invalid(_)) => return Some(original),
@@ -94,6 +95,33 @@ impl FolderSearch<'_> {
         let is_named_folded = OutputFormat::of_path(path) == Some(OutputFormat::FOLDED);
         input.is_surely_a_profile() || (is_named_folded && input.format().is_ok())
     }
+
+    fn without_earlier_outputs(&self, candidates: &[Candidate<'_>]) -> Vec<PathBuf> {
+        // An output is named after its input's stem, or after the input's whole name.
+        let mut by_stem = HashMap::<PathBuf, Vec<&Path>>::new();
+        for &Candidate { path, .. } in candidates {
+            if !self.outputs_keep_whole_name_of(path) {
+                by_stem.entry(path.with_file_name(stem(path))).or_default().push(path);
+            }
+            by_stem.entry(path.into()).or_default().push(path);
+        }
+        let has_its_input_here = |output: &Path| {
+            let stems = OutputFormat::ALL.iter().flat_map(|format| input_stems(output, format.extension()));
+            let mut inputs = stems.filter_map(|stem| by_stem.get(&stem)).flatten();
+            inputs.any(|input| is_made_from(output, input))
+        };
+        let originals =
+            candidates.iter().filter(|file| !(file.may_be_output && has_its_input_here(file.path)));
+        originals.map(|file| file.path.into()).collect()
+    }
+
+    /// A search for flame graphs takes both `log.svg` and `log--EVENT.svg`, since a flame graph that is made
+    /// of the first is named `log.svg.svg`. The same holds for the other formats that must be asked for.
+    fn outputs_keep_whole_name_of(&self, path: &Path) -> bool {
+        let is_named_as_output = |format: OutputFormat| !input_stems(path, format.extension()).is_empty();
+        self.format.is_some_and(|format| !format.is_searched_for())
+            && OutputFormat::of_path(path).is_some_and(is_named_as_output)
+    }
 }
 
 fn has_profile_name(path: &Path) -> bool {
@@ -110,22 +138,6 @@ fn is_broken_profile(path: &Path, input: &Input) -> bool {
     let is_shared = |extension: &OsStr| SHARED_EXTENSIONS.iter().any(|&shared| extension == shared);
     let is_other_text = unpacked.extension().is_some_and(is_shared) && input.is_text();
     has_profile_name(path) && !is_other_text
-}
-
-fn without_earlier_outputs(candidates: &[Candidate<'_>]) -> Vec<PathBuf> {
-    // An output is named after its input's stem, or after the input's whole name.
-    let mut by_stem = HashMap::<PathBuf, Vec<&Path>>::new();
-    for &Candidate { path, .. } in candidates {
-        by_stem.entry(path.with_file_name(stem(path))).or_default().push(path);
-        by_stem.entry(path.into()).or_default().push(path);
-    }
-    let has_its_input_here = |output: &Path| {
-        let stems = OutputFormat::ALL.iter().flat_map(|format| input_stems(output, format.extension()));
-        let mut inputs = stems.filter_map(|stem| by_stem.get(&stem)).flatten();
-        inputs.any(|input| is_made_from(output, input))
-    };
-    let originals = candidates.iter().filter(|file| !(file.may_be_output && has_its_input_here(file.path)));
-    originals.map(|file| file.path.into()).collect()
 }
 
 /// Two files of one stem are not each other's outputs: the one that holds more came first.

@@ -18,6 +18,8 @@ const DESCRIPTOR_PATHS: [&str; 3] = ["/dev/fd", "/dev/stdin", "/proc"];
 pub enum InputArg {
     Stdin,
     Path(PathBuf),
+    /// A file that the search of a folder found.
+    Found(PathBuf),
 }
 
 impl InputArg {
@@ -28,7 +30,7 @@ impl InputArg {
     pub fn name(&self) -> String {
         match self {
             Self::Stdin => "standard input".into(),
-            Self::Path(path) => path.display().to_string(),
+            Self::Path(path) | Self::Found(path) => path.display().to_string(),
         }
     }
 
@@ -40,7 +42,7 @@ impl InputArg {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::Stdin => None,
-            Self::Path(path) => Some(path),
+            Self::Path(path) | Self::Found(path) => Some(path),
         }
     }
 
@@ -55,7 +57,7 @@ impl InputArg {
                 let descriptor = std::io::stdin().as_fd().try_clone_to_owned().ok()?;
                 File::from(descriptor).metadata().ok()
             }
-            Self::Path(path) => path.metadata().ok(),
+            Self::Path(path) | Self::Found(path) => path.metadata().ok(),
         }
     }
 
@@ -63,8 +65,16 @@ impl InputArg {
         match self {
             Self::Stdin => Input::from_reader(std::io::stdin()),
             Self::Path(path) => open_input(path, format),
+            Self::Found(path) => open_found(path, format),
         }
     }
+}
+
+/// Opens a file in a folder that is searched. Some formats are known there only if they are asked for.
+pub fn open_found(path: &Path, format: Option<InputFormat>) -> Result<Input, Error> {
+    let input = open_input(path, format)?;
+    let is_usual_search = format.is_none_or(|format| format.is_searched_for());
+    Ok(if is_usual_search { input.found_by_search() } else { input })
 }
 
 /// How a command reads its inputs.

@@ -2,7 +2,7 @@
 
 use super::action::OutputKind;
 use super::discover::FoundInput;
-use super::earlier_output::NamesakeSearch;
+use super::earlier_output::{NamesakeSearch, Namesakes};
 use super::input_arg::InputArg;
 use crate::cli::common::BatchArgs;
 use crate::cli::usage::usage;
@@ -18,12 +18,12 @@ pub struct Task {
     pub inputs: Vec<InputArg>,
     pub target: Target,
     /// The files outside this batch whose output would get the same name.
-    pub namesakes: Vec<PathBuf>,
+    pub namesakes: Namesakes,
 }
 
 impl Task {
     fn new(inputs: Vec<InputArg>, target: Target) -> Self {
-        Self { inputs, target, namesakes: Vec::new() }
+        Self { inputs, target, namesakes: Namesakes::default() }
     }
 
     pub fn name(&self) -> String {
@@ -115,7 +115,7 @@ impl Planner<'_> {
             let output = named_after.map(&mut output_of);
             let namesakes = match input.arg.path_in_a_folder() {
                 Some(path) if output == short => search.namesakes_of(path),
-                _ => Vec::new(),
+                _ => Namesakes::default(),
             };
             let target = output.map_or(Target::Stdout, Target::File);
             tasks.push(Task { inputs: vec![input.arg], target, namesakes });

@@ -5,8 +5,9 @@ use crate::events;
 use pmcconv_convert::InputFormat;
 use pmcconv_model::{Error, EventId, Profile};
 
+/// Whether it holds folded stacks, as text or drawn as a flame graph.
 pub fn is_folded(profile: &Profile) -> bool {
-    profile.format == InputFormat::FOLDED.name()
+    [InputFormat::FOLDED.name(), InputFormat::FLAME.name()].contains(&profile.format)
 }
 
 /// Folded stacks do not say what was sampled, so their event can stand for any.

@@ -108,7 +108,7 @@ fn inputs_at(path: &Path, search: &FolderSearch<'_>) -> anyhow::Result<Vec<Input
         let message = format!("{} is named like the runs, but is not one, so it is left out", file.display());
         search.console.diagnostic(&arg.name(), &Diagnostic::warning(message));
     }
-    Ok(profiles.into_iter().map(InputArg::Path).collect())
+    Ok(profiles.into_iter().map(InputArg::Found).collect())
 }
 
 /// Returns the files that the search passed over, although they end as a run does. A recording that

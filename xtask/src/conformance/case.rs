@@ -59,7 +59,7 @@ pub fn log_in(folder: &Path) -> PathBuf {
 
 pub fn in_corpora() -> Result<Vec<Case>> {
     let mut answers = shell::files(&shell::corpora(), ".folded")?;
-    let without_logs = ["captures", "repeats"].map(|folder| shell::corpora().join(folder));
+    let without_logs = ["captures", "other", "repeats"].map(|folder| shell::corpora().join(folder));
     answers.retain(|answer| !without_logs.iter().any(|folder| answer.starts_with(folder)));
     let root_of = |system: &Path| Ok(system.join("root"));
     answers.into_iter().map(|answer| Case::new(DataSet::Corpora, answer, root_of)).collect()

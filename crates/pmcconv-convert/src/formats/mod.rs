@@ -23,6 +23,7 @@ pub(crate) mod input_format;
 pub(crate) mod job;
 pub(crate) mod numatop;
 mod output_format;
+pub(crate) mod parquet;
 pub(crate) mod perf;
 pub(crate) mod perf_script;
 pub(crate) mod pprof;

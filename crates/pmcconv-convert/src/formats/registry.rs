@@ -9,14 +9,15 @@ use super::entry::{ALWAYS, Detection, Exporter, Format, Importer, OutputFormat, 
 use super::import_options::InputFormat;
 use super::import_options::ReadingOption::{ClockRate, EventNames, Period, Roots, WordSize};
 use super::{
-    callgraph, callgrind, dtrace, firefox, flame, folded, gprof, html, hwpmc, numatop, perf, perf_script,
-    pprof, raw_pc, sysprof,
+    callgraph, callgrind, dtrace, firefox, flame, folded, gprof, html, hwpmc, numatop, parquet, perf,
+    perf_script, pprof, raw_pc, sysprof,
 };
 
 /// The public types of the formats' own options. The crate exports all that is listed here.
 pub(crate) mod options {
     pub use crate::formats::flame::options::{FlameOptions, FlameOrder, Palette};
     pub use crate::formats::html::options::{CommandWords, HtmlOptions};
+    pub use crate::formats::parquet::options::{Bucket, ParquetOptions};
     pub use crate::formats::raw_pc::options::RawPc;
 }
 
@@ -265,6 +266,16 @@ const GPROF: Format = Format {
     }),
 };
 
+const PARQUET: Format = Format {
+    name: "parquet",
+    description: "A Parquet table, for a query engine",
+    importer: None,
+    exporter: Some(Exporter {
+        holds_all_events: true,
+        ..Exporter::new(Writer::Binary(parquet::write), &["parquet"])
+    }),
+};
+
 /// The formats that can be read, in the order in which they are tried. Much text can pass for folded
 /// stacks, so a stricter format must come before them.
 pub(super) const READABLE: &[Format] =
@@ -316,6 +327,8 @@ impl OutputFormat {
     pub const CALLGRIND: Self = Self::of(&CALLGRIND);
     /// A folder of files for gprof.
     pub const GPROF: Self = Self::of(&GPROF);
+    /// A Parquet table of samples.
+    pub const PARQUET: Self = Self::of(&PARQUET);
     /// An hwpmc log with only some of its samples.
     pub const PMCLOG: Self = Self::of(&PMCLOG);
 
@@ -332,5 +345,6 @@ impl OutputFormat {
         Self::GPROF,
         Self::PMCLOG,
         Self::HTML,
+        Self::PARQUET,
     ];
 }

@@ -70,6 +70,8 @@ pub enum DiagnosticKind {
         /// Whether unnamed frames stood in the way.
         lacks_names: bool,
     },
+    /// The input is a flame graph, which showed this.
+    FromPicture,
 }
 
 impl DiagnosticKind {
@@ -84,6 +86,7 @@ impl DiagnosticKind {
                 | Self::MissingFiles { .. }
                 | Self::Grafted
                 | Self::NotGrafted { .. }
+                | Self::FromPicture
         )
     }
 }

@@ -13,7 +13,7 @@ const BUFFER_LEN: usize = 64 << 10;
 
 /// Turns text that is marked as UTF-16 into UTF-8. Other bytes pass unchanged even if they are not
 /// UTF-8, because paths and pmcstat's event names can hold any.
-pub(super) fn decode(source: impl Read) -> impl Read {
+pub(crate) fn decode(source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
 }
 

@@ -83,6 +83,6 @@ fn is_shown(diagnostic: &Diagnostic) -> bool {
         Level::Warning => {
             diagnostic.kind.belongs_on_a_picture() || diagnostic.kind == DiagnosticKind::NarrowChart
         }
-        _ => diagnostic.kind == DiagnosticKind::Grafted,
+        _ => matches!(diagnostic.kind, DiagnosticKind::Grafted | DiagnosticKind::FromPicture),
     }
 }

@@ -19,6 +19,9 @@ const MAX_FRAMES: usize = 15_000;
 /// inferno looks up the colour of the bottom frame, `all`, under this name.
 const BOTTOM_FRAME: &str = "";
 
+/// A reversed graph looks like any other, so it has this in a comment for whoever reads it back.
+pub(super) const REVERSED_NOTE: &str = "the stacks are reversed, with their innermost frames at the root";
+
 /// The words around the graph.
 pub(super) struct Heading {
     /// The title, unless the options give one.
@@ -87,6 +90,9 @@ fn inferno_settings<'a>(
     settings.count_name.clone_from(&heading.unit);
     settings.image_width = options.width.map(|width| width.max(FlameOptions::LEAST_WIDTH) as usize);
     settings.direction = if options.inverted { Direction::Inverted } else { Direction::Straight };
+    if options.reverse {
+        settings.notes = REVERSED_NOTE.into();
+    }
     settings.text_truncate_direction = TextTruncateDirection::Right;
     if let Colouring::Inferno(palette) = options.palette.0 {
         settings.colors = palette;

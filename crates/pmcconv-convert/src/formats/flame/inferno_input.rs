@@ -34,6 +34,14 @@ pub(super) fn frame_name(appearance: &Appearance) -> String {
     text + suffix
 }
 
+/// Undoes what [`frame_name`] did to the start of a name.
+pub(super) fn restore_name(shown: &str) -> String {
+    match shown.strip_prefix("#\u{A0}") {
+        Some(rest) => format!("# {rest}"),
+        None => shown.into(),
+    }
+}
+
 /// Folded lines, one for each stretch of the graph in which the same frame is on top.
 ///
 /// If `main` is 10 wide and its callee `work` covers 2 to 7, the lines are `main 2`, `main;work 5`

@@ -39,7 +39,7 @@ fn read_scaled(
     let mut builder = ProfileBuilder::new(NAME).with_mangled_names();
     let event = builder.add_event(Event::new("samples"))?;
     let sample = NewSample::of(event).period(options.period.map_or(0, u64::from));
-    let files = Files { user: builder.user_file("")?, kernel: builder.kernel_file("")? };
+    let files = Files::new(&mut builder)?;
     let mut checks = LineChecks::default();
     let mut stack = Vec::new();
     for_each_line(store.reader(0), |line| {
@@ -123,13 +123,17 @@ fn fault_of(line: &Line<'_>) -> &'static str {
 }
 
 /// Folded stacks name no files, so there is one without a path for each mode.
-struct Files {
+pub(crate) struct Files {
     user: FileIndex,
     kernel: FileIndex,
 }
 
 impl Files {
-    fn frame<'a>(&self, marked_name: &'a [u8]) -> NewFrame<'a> {
+    pub fn new(builder: &mut ProfileBuilder) -> Result<Self, Error> {
+        Ok(Self { user: builder.user_file("")?, kernel: builder.kernel_file("")? })
+    }
+
+    pub fn frame<'a>(&self, marked_name: &'a [u8]) -> NewFrame<'a> {
         if let Some(name) = marked_name.strip_suffix(KERNEL_MARK) {
             NewFrame::new(self.kernel, name)
         } else if let Some(name) = marked_name.strip_suffix(INLINED_MARK) {

@@ -156,7 +156,7 @@ const DTRACE: Format = Format {
         }),
         read: dtrace::read::read,
         dump: None,
-        takes: &[Period],
+        takes: &[Period, EventNames],
     }),
     exporter: None,
 };

@@ -2,20 +2,20 @@
 
 use super::annotate::AnnotateArgs;
 use super::common::CommonArgs;
+use super::convert::ConvertArgs;
 use super::diff::DiffArgs;
 use super::drawing::FlameArgs;
 use super::page::PageArgs;
 use super::report::ReportArgs;
-use super::values;
 use clap::{Parser, Subcommand};
-use pmcconv_convert::OutputFormat;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// Turns FreeBSD hwpmc logs into flame graphs, folded stacks and Sysprof captures
 ///
-/// It also reads Sysprof captures, perf.data, pmcstat -G text, folded stacks, numatop dumps and raw
-/// addresses, plain or compressed with gzip, bzip2, zstd or xz.
+/// It also reads Sysprof captures, perf.data, perf script text, DTrace stacks, pprof profiles, flame
+/// graphs, pmcstat -G text, folded stacks, numatop dumps and raw addresses, plain or compressed with gzip,
+/// bzip2, zstd or xz.
 #[derive(Parser)]
 #[command(
     name = "pmcconv",
@@ -87,13 +87,11 @@ The page holds every event that has samples, unless --event names some.")]
     #[command(after_help = "Examples:
   pmcconv convert log.pmc -o log.pb.gz
   pmcconv convert log.pmc --to firefox
+  pmcconv convert log.pmc -o web1.parquet --host web1 --label site=ams
   pmcconv convert --merge a.pmc b.syscap -o both.syscap")]
     Convert {
-        /// The format [default: the one that -o's extension implies]
-        #[arg(long, value_name = "FORMAT", value_parser = values::output_format())]
-        to: Option<OutputFormat>,
         #[command(flatten)]
-        page: PageArgs,
+        convert: ConvertArgs,
         #[command(flatten)]
         common: CommonArgs,
     },

@@ -3,10 +3,12 @@
 pub mod annotate;
 pub mod command;
 pub mod common;
+pub mod convert;
 pub mod diff;
 pub mod drawing;
 pub mod flag;
 pub mod page;
+pub mod parquet;
 pub mod reading;
 pub mod report;
 pub mod source;

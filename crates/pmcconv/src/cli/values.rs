@@ -2,8 +2,8 @@
 
 use crate::events::parse_number;
 use bytesize::ByteSize;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use pmcconv_convert::{ByteOrder, InputFormat, OutputFormat, WordSize, parse_cpu_list, report::By};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use pmcconv_convert::{Bucket, ByteOrder, InputFormat, OutputFormat, WordSize, parse_cpu_list, report::By};
 use pmcconv_model::Cpu;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -24,7 +24,18 @@ fn choice<T: Copy + Send + Sync>(
 }
 
 pub fn input_format() -> impl TypedValueParser<Value = InputFormat> {
-    choice(InputFormat::ALL, InputFormat::name)
+    let value = |format: &InputFormat| match *format {
+        // Users know a flame graph by its extension too.
+        InputFormat::FLAME => PossibleValue::new(format.name()).alias("svg"),
+        _ => PossibleValue::new(format.name()),
+    };
+    PossibleValuesParser::new(InputFormat::ALL.iter().map(value)).try_map(move |text| {
+        InputFormat::ALL
+            .iter()
+            .copied()
+            .find(|format| value(format).matches(&text, false))
+            .ok_or("no such value")
+    })
 }
 
 pub fn output_format() -> impl TypedValueParser<Value = OutputFormat> {
@@ -82,6 +93,24 @@ pub fn step(text: &str) -> Parsed<NonZeroU64> {
     nanoseconds.and_then(NonZeroU64::new).ok_or("a step must be above zero".into())
 }
 
+pub fn bucket(text: &str) -> Parsed<Bucket> {
+    match text {
+        "sample" => Ok(Bucket::Sample),
+        "all" => Ok(Bucket::All),
+        _ => match step(text) {
+            Ok(length) => Ok(Bucket::Nanoseconds(length)),
+            Err(_) => Err("give a time above zero, such as 100ms or 1m, or `sample` or `all`".into()),
+        },
+    }
+}
+
+/// Returns nanoseconds since 1970.
+pub fn date(text: &str) -> Parsed<i64> {
+    let date = text.parse::<jiff::Timestamp>().ok();
+    let nanoseconds = date.and_then(|date| date.as_nanosecond().try_into().ok());
+    nanoseconds.ok_or("give a date with its time and zone, such as 2026-03-01T12:00:00Z".into())
+}
+
 /// An end that is left out is that of `widest`.
 fn range<T: Ord + Copy>(text: &str, widest: Range<T>, parse_end: fn(&str) -> Parsed<T>) -> Parsed<Range<T>> {
     let (start, end) = text.split_once("..").ok_or("give BEGIN..END; either may be left out")?;
@@ -129,6 +158,18 @@ pub fn event_name(text: &str) -> Parsed<EventName> {
         Some((id, name)) if !name.is_empty() => Ok(EventName { id: number(id)?, name: name.into() }),
         _ => Err("give ID=NAME".into()),
     }
+}
+
+/// The value of `--label`.
+#[derive(Clone)]
+pub struct Label {
+    pub key: String,
+    pub value: String,
+}
+
+pub fn label(text: &str) -> Parsed<Label> {
+    let (key, value) = text.split_once('=').ok_or("give KEY=VALUE")?;
+    Ok(Label { key: key.into(), value: value.into() })
 }
 
 pub fn percentage(text: &str) -> Parsed<f64> {

@@ -5,24 +5,33 @@ use super::unused_flags::{UnusedFlags, no_effect};
 use crate::advice::export_options;
 use crate::batch::action::{Action, EventUse, Folder, FolderFile, OutputKind, Selection};
 use crate::cli::common::CommonArgs;
+use crate::cli::convert::ConvertArgs;
 use crate::cli::drawing::FlameArgs;
 use crate::cli::page::PageArgs;
 use crate::cli::usage::usage;
 use crate::output::target::Content;
-use pmcconv_convert::{ExportOptions, FlameOrder, Imported, OutputFormat, Sink};
-use pmcconv_model::{Account, Diagnostic, Error};
+use pmcconv_convert::{Bucket, ExportOptions, FlameOrder, Imported, OutputFormat, ParquetOptions, Sink};
+use pmcconv_model::{Account, Diagnostic, Error, Profile};
 
 pub struct Export {
     format: OutputFormat,
     options: ExportOptions,
     is_printed: bool,
-    /// A note on the flags for a page that were given, but cannot act.
-    unused_page_flags: Option<Diagnostic>,
+    /// Whether pprof is to keep within what profile stores accept.
+    is_for_store: bool,
+    /// Notes on the flags of single formats that were given, but cannot act.
+    unused_format_flags: Vec<Diagnostic>,
 }
 
 impl Export {
     pub fn new(format: OutputFormat) -> Self {
-        Self { format, options: export_options(), is_printed: false, unused_page_flags: None }
+        Self {
+            format,
+            options: export_options(),
+            is_printed: false,
+            is_for_store: false,
+            unused_format_flags: Vec::new(),
+        }
     }
 
     pub fn flame(args: &FlameArgs, is_chart: bool) -> Self {
@@ -37,7 +46,7 @@ impl Export {
     pub fn html(page: &PageArgs, title: Option<String>, args: &CommonArgs) -> anyhow::Result<Self> {
         let mut export = Self::new(OutputFormat::HTML);
         export.options.formats.set(page.options(title, &args.reading.root)?);
-        export.unused_page_flags = no_effect(&page.lacking_source(), "without --source");
+        export.unused_format_flags.extend(no_effect(&page.lacking_source(), "without --source"));
         Ok(export)
     }
 
@@ -45,16 +54,23 @@ impl Export {
         Self { is_printed: true, ..Self::new(OutputFormat::FOLDED) }
     }
 
-    pub fn convert(to: Option<OutputFormat>, page: &PageArgs, args: &CommonArgs) -> anyhow::Result<Self> {
+    pub fn convert(convert: &ConvertArgs, args: &CommonArgs) -> anyhow::Result<Self> {
         let implied = args.batch.output.as_deref().and_then(OutputFormat::of_path);
-        match to.or(implied) {
-            Some(format) if format == OutputFormat::HTML => Self::html(page, None, args),
-            Some(format) => {
-                let unused_page_flags = no_effect(&page.given(), &format!("on {} output", format.name()));
-                Ok(Self { unused_page_flags, ..Self::new(format) })
-            }
-            None => Err(usage("give --to FORMAT, or -o FILE with a known extension")),
+        let Some(format) = convert.to.or(implied) else {
+            return Err(usage("give --to FORMAT, or -o FILE with a known extension"));
+        };
+        let mut export = if format == OutputFormat::HTML {
+            Self::html(&convert.page, None, args)?
+        } else {
+            Self::new(format)
+        };
+        if format == OutputFormat::PARQUET {
+            export.options.formats.set(convert.parquet.options()?);
         }
+        export.is_for_store = convert.for_store && format == OutputFormat::PPROF;
+        let reason = format!("on {} output", format.name());
+        export.unused_format_flags.extend(no_effect(&convert.given_for_others(format), &reason));
+        Ok(export)
     }
 
     fn options_for(&self, selection: &Selection<'_>) -> ExportOptions {
@@ -68,7 +84,7 @@ impl Export {
 impl BatchCommand for Export {
     fn unused_flags(&self, args: &CommonArgs) -> Vec<Diagnostic> {
         let mut notes = UnusedFlags::of(args).on_format(self.format);
-        notes.extend(self.unused_page_flags.clone());
+        notes.extend(self.unused_format_flags.clone());
         notes
     }
 }
@@ -89,7 +105,11 @@ impl Action for Export {
     }
 
     fn notes(&self, args: &CommonArgs, imported: &Imported) -> Vec<Diagnostic> {
-        UnusedFlags::of(args).on_input(imported)
+        let mut notes = UnusedFlags::of(args).on_input(imported);
+        if self.format == OutputFormat::PARQUET {
+            notes.extend(note_on_times(&self.options.formats.get(), &imported.profile));
+        }
+        notes
     }
 
     fn is_relevant(&self, args: &CommonArgs, diagnostic: &Diagnostic) -> bool {
@@ -109,4 +129,17 @@ impl Action for Export {
             Err(error) => Err(error),
         }
     }
+}
+
+/// Says what a Parquet table cannot tell of the times of `profile`.
+fn note_on_times(options: &ParquetOptions, profile: &Profile) -> Option<Diagnostic> {
+    let input = format!("this {} input", profile.format);
+    if profile.holds.times {
+        let message = format!("{input} has no date, so the column `time` is null; --started gives it one");
+        return options.started.or(profile.started).is_none().then(|| Diagnostic::note(message));
+    }
+    if options.bucket != Bucket::default() && matches!(options.bucket, Bucket::Nanoseconds(_)) {
+        return no_effect(&["--bucket"], &format!("on {input}, which has no times"));
+    }
+    None
 }

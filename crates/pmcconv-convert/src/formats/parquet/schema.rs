@@ -4,6 +4,7 @@
 //! so a column may be added, but a change to the name, type or meaning of one needs a new [`VERSION`].
 
 /// A file has this in its metadata.
+#[cfg(feature = "parquet")]
 pub(super) const VERSION: u32 = 1;
 
 #[derive(Clone, Copy)]
@@ -88,6 +89,7 @@ impl<'a> Column<'a> {
 
     /// Returns the column's field in Parquet's schema language. Spark has neither unsigned integers nor
     /// timestamps in nanoseconds.
+    #[cfg(feature = "parquet")]
     pub fn declaration(self) -> String {
         let name = self.name();
         match self {

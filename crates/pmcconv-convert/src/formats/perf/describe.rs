@@ -1,6 +1,7 @@
 //! A profile's events, facts and warnings, from what the first pass found.
 
 use super::attribute::Attribute;
+use super::periods::varying_periods;
 use super::scan::{PerfScan, SampleTotals};
 use crate::history::RawTime;
 use linux_perf_event_reader::constants::{
@@ -34,22 +35,8 @@ pub(super) fn describe(scan: &mut PerfScan, origin: RawTime, profile: &mut Profi
     profile.diagnostics = std::mem::take(&mut scan.damage).into_diagnostics();
     profile.diagnostics.extend(scan.stray_times.warning());
     profile.diagnostics.extend(warnings(scan));
-    profile.diagnostics.extend(varying_periods(scan, &profile.events));
-}
-
-/// One warning names all the events whose samples mislead when they are counted.
-fn varying_periods(scan: &PerfScan, events: &[Event]) -> Option<Diagnostic> {
-    let counted = events.iter().zip(&scan.event_counts);
-    let misleading = counted.filter(|(_, count)| count.periods.counting_misleads());
-    let names: Vec<&str> = misleading.map(|(event, _)| event.name.as_str()).collect();
-    if names.is_empty() {
-        return None;
-    }
-    let message = format!(
-        "the periods of {} vary so much that counting samples ranks functions wrongly",
-        names.join(", ")
-    );
-    Some(Diagnostic::warning(message).of_kind(DiagnosticKind::VaryingPeriods))
+    let periods = scan.event_counts.iter().map(|count| &count.periods);
+    profile.diagnostics.extend(varying_periods(&profile.events, periods));
 }
 
 fn has_callers_in_lbr(attribute: &Attribute) -> bool {
@@ -81,11 +68,7 @@ fn warnings(scan: &PerfScan) -> Vec<Diagnostic> {
     // The two counts report the same loss, so they are not added.
     let lost = scan.lost_records.max(scan.lost_samples);
     if lost > 0 {
-        let message = format!(
-            "the kernel lost {lost} samples while recording, so busy periods may be understated; record \
-             with a lower -F or a larger -m"
-        );
-        warnings.push(Diagnostic::warning(message).of_kind(DiagnosticKind::LostSamples));
+        warnings.push(lost_samples_warning(lost));
     }
     let samples: u64 = scan.event_counts.iter().map(|count| count.samples).sum();
     let unfinished = scan.deferred_chains.samples_without_user_frames();
@@ -113,4 +96,12 @@ fn warnings(scan: &PerfScan) -> Vec<Diagnostic> {
         ));
     }
     warnings
+}
+
+pub(crate) fn lost_samples_warning(lost: u64) -> Diagnostic {
+    let message = format!(
+        "the kernel lost {lost} samples while recording, so busy periods may be understated; record \
+         with a lower -F or a larger -m"
+    );
+    Diagnostic::warning(message).of_kind(DiagnosticKind::LostSamples)
 }

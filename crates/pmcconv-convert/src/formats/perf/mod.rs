@@ -22,6 +22,9 @@ mod sample;
 mod scan;
 mod source;
 
+pub(super) use describe::lost_samples_warning;
+pub(super) use periods::{PeriodsByAddress, varying_periods};
+
 pub(crate) use header::recognises;
 
 use crate::binaries::images::Images;

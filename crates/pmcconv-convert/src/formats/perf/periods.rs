@@ -4,6 +4,7 @@
 //! the long ones. Functions have no names yet, so the shares are compared by sampled address.
 
 use foldhash::HashMap;
+use pmcconv_model::{Diagnostic, DiagnosticKind, Event};
 
 /// Addresses share this many buckets, which bounds the memory. It is a prime, so that they spread evenly.
 const BUCKETS: u64 = 4093;
@@ -21,7 +22,7 @@ struct Bucket {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct PeriodsByAddress(HashMap<u64, Bucket>);
+pub(crate) struct PeriodsByAddress(HashMap<u64, Bucket>);
 
 impl PeriodsByAddress {
     #[inline]
@@ -32,7 +33,7 @@ impl PeriodsByAddress {
     }
 
     /// Tells whether counting samples gives much of the profile to the wrong code.
-    pub fn counting_misleads(&self) -> bool {
+    fn counting_misleads(&self) -> bool {
         let samples: u64 = self.0.values().map(|bucket| bucket.samples).sum();
         let period_sum: u128 = self.0.values().map(|bucket| bucket.period_sum).sum();
         if samples < LEAST_SAMPLES || period_sum == 0 {
@@ -49,4 +50,22 @@ impl PeriodsByAddress {
         let understated: f64 = excesses.iter().map(|excess| (-excess).max(0.0)).sum();
         overstated.max(understated) >= MISLEADING_SHARE
     }
+}
+
+/// One warning names all the events whose samples mislead when they are counted.
+pub(crate) fn varying_periods<'a>(
+    events: &[Event],
+    periods: impl IntoIterator<Item = &'a PeriodsByAddress>,
+) -> Option<Diagnostic> {
+    let counted = events.iter().zip(periods);
+    let misleading = counted.filter(|(_, periods)| periods.counting_misleads());
+    let names: Vec<&str> = misleading.map(|(event, _)| event.name.as_str()).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let message = format!(
+        "the periods of {} vary so much that counting samples ranks functions wrongly",
+        names.join(", ")
+    );
+    Some(Diagnostic::warning(message).of_kind(DiagnosticKind::VaryingPeriods))
 }

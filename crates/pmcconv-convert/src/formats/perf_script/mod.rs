@@ -1,4 +1,14 @@
 //! The text of Linux's `perf script`.
 
+mod detect;
+mod frame_line;
+mod heading;
+mod layout;
 pub(crate) mod read;
+mod samples;
+mod stacks;
+mod words;
 pub(crate) mod write;
+
+/// perf's own word for a command, function or file that it cannot name.
+const UNKNOWN: &str = "[unknown]";

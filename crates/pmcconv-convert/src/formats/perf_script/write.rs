@@ -7,6 +7,7 @@
 //!         ffffffff80d1c2a0 tcp_output (/boot/kernel/kernel)
 //! ```
 
+use super::UNKNOWN;
 use crate::formats::job::Job;
 use crate::sink::Sink;
 use crate::units::file_address;
@@ -19,9 +20,6 @@ use std::io::{BufWriter, Write};
 const BUFFER_LEN: usize = 64 << 10;
 const NANOSECONDS_PER_MICROSECOND: i64 = 1000;
 const MICROSECONDS_PER_SECOND: i64 = 1_000_000;
-
-/// perf's own word for a command, function or file that it cannot name.
-const UNKNOWN: &str = "[unknown]";
 
 pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     job.needs_times("perf script text")?;

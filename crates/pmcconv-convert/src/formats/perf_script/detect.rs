@@ -1,0 +1,35 @@
+//! Telling the text of `perf script` from other text.
+
+use super::layout::{Layout, LineKind, Survey};
+use super::words::words;
+use crate::input::text_head::TextHead;
+
+pub(crate) fn recognises(head: &[u8]) -> bool {
+    let lines = TextHead::new(head).lines();
+    let mut survey = Survey::default();
+    lines.iter().for_each(|line| survey.add(line));
+    let layout = survey.layout();
+    let lines: Vec<_> = lines.iter().map(|line| String::from_utf8_lossy(line)).collect();
+    let kinds: Vec<_> = lines.iter().map(|line| layout.kind_of(line)).collect();
+    let unreadable = kinds.iter().filter(|kind| matches!(kind, LineKind::Unreadable)).count();
+    let is_telling = lines.iter().zip(&kinds).any(|(line, kind)| is_only_written_by_perf(line, kind, layout));
+    // Any line can be a bare heading, but not one that has no frames.
+    let lacks_frames = |pair: &[LineKind<'_>]| matches!(pair, [LineKind::Heading(first), LineKind::Heading(_)] if first.frame.is_none());
+    let has_stray_text = layout == Layout::Bare && kinds.windows(2).any(lacks_frames);
+    is_telling && unreadable * 2 < lines.len() && !has_stray_text
+}
+
+fn is_only_written_by_perf(line: &str, kind: &LineKind<'_>, layout: Layout) -> bool {
+    match kind {
+        LineKind::Heading(heading) => {
+            let has_usual_fields = heading.ids.is_some() && heading.time.is_some() && heading.event.is_some();
+            has_usual_fields || heading.frame.is_some_and(|frame| frame.has_file_column)
+        }
+        LineKind::Frame(frame) => {
+            let is_padded = words(line).next().is_some_and(|word| word.is_padded_address());
+            (line.starts_with('\t') && is_padded) || (frame.has_file_column && layout != Layout::Bare)
+        }
+        LineKind::Record(record) => record.starts_with("MMAP") && record.contains(") @ "),
+        _ => false,
+    }
+}

@@ -1,0 +1,123 @@
+//! Turning a sample's frames into the locations of a profile.
+
+use super::UNKNOWN;
+use super::samples::TextFrame;
+use super::words::parse_address;
+use crate::builder::name_table::{FileIndex, NewFrame};
+use crate::builder::profile_builder::ProfileBuilder;
+use crate::limits;
+use pmcconv_model::{Error, Location, base_name};
+use pmcconv_symbols::demangle;
+use std::borrow::Cow;
+
+/// A 64-bit kernel lies at or above this address.
+const KERNEL_START: u64 = 0xffff_0000_0000_0000;
+/// Names in brackets are the kernel and its modules, except for those that begin like this.
+const USER_AREAS: [&str; 9] =
+    ["[vdso", "[vsyscall]", "[vectors]", "[sigpage]", "[uprobes]", "[heap]", "[stack", "[anon", "[JIT"];
+/// perf-map-agent joins a Java method to those that were inlined into it with this.
+const JAVA_INLINING_MARK: &str = "->";
+const RUST_HASH_DIGITS: usize = 16;
+
+/// Returns the locations of `frames`. In both, the innermost comes first.
+pub(super) fn locate(frames: &[TextFrame], builder: &mut ProfileBuilder) -> Result<Vec<Location>, Error> {
+    let mut stack = Vec::with_capacity(frames.len());
+    // An inlined frame names no file, but has the address of the frame that it was inlined into.
+    for chain in frames.chunk_by(|inner, outer| inner.is_inlined && inner.address == outer.address) {
+        let Some((outermost, inlined)) = chain.split_last() else { continue };
+        let path = outermost.file.as_deref().unwrap_or_default();
+        let file = if is_kernel(path, outermost.address) {
+            builder.kernel_file(path)?
+        } else {
+            builder.user_file(path)?
+        };
+        let mut located = FramesOfFile { builder, stack: &mut stack, file, path };
+        for frame in inlined {
+            located.add(frame, true)?;
+        }
+        // perf also calls a function inlined when its symbol has another name, so this one never is.
+        located.add(outermost, false)?;
+    }
+    if stack.is_empty() {
+        stack.push(Location::UNKNOWN);
+    }
+    Ok(stack)
+}
+
+struct FramesOfFile<'a> {
+    builder: &'a mut ProfileBuilder,
+    stack: &'a mut Vec<Location>,
+    file: FileIndex,
+    path: &'a str,
+}
+
+impl FramesOfFile<'_> {
+    fn add(&mut self, frame: &TextFrame, is_inlined: bool) -> Result<(), Error> {
+        let Some(mut function) = frame.function.as_deref() else { return self.add_unnamed(frame.address) };
+        if is_java_method(function, self.path) {
+            while let Some((callers, method)) = function.rsplit_once(JAVA_INLINING_MARK) {
+                self.push(NewFrame::new(self.file, method).inlined())?;
+                function = callers;
+            }
+        }
+        let name = old_rust_name(function).map_or(Cow::Borrowed(function), Cow::Owned);
+        let mut new = NewFrame::new(self.file, &*name);
+        if is_inlined {
+            new = new.inlined();
+        }
+        if let Some(source) = &frame.source {
+            new = new.line(&source.path, source.number);
+        }
+        self.push(new)
+    }
+
+    fn add_unnamed(&mut self, address: u64) -> Result<(), Error> {
+        if self.path.is_empty() {
+            return self.push(NewFrame::new(self.file, UNKNOWN));
+        }
+        if let Some(location) = self.builder.unnamed_frame(self.file, address) {
+            self.stack.push(location);
+            return Ok(());
+        }
+        let stand_in = format!("[{}]", base_name(self.path).trim_matches(['[', ']']));
+        self.push(NewFrame::new(self.file, &stand_in))
+    }
+
+    fn push(&mut self, frame: NewFrame<'_>) -> Result<(), Error> {
+        self.stack.push(self.builder.frame(frame)?);
+        limits::STACK_DEPTH.check(self.stack.len())
+    }
+}
+
+/// The address alone does not tell, since that of a module's frame can be an offset.
+fn is_kernel(path: &str, address: u64) -> bool {
+    if path.starts_with('[') {
+        return !USER_AREAS.iter().any(|area| path.starts_with(area));
+    }
+    let name = base_name(path);
+    let is_module = name.ends_with(".ko") || name.contains(".ko.");
+    let is_of_freebsd = path == "kernel" || path.starts_with("/boot/");
+    address >= KERNEL_START || is_module || is_of_freebsd || name.starts_with("vmlinux")
+}
+
+/// In other languages an arrow is part of a name, as in `operator->`.
+fn is_java_method(function: &str, path: &str) -> bool {
+    let name = base_name(path);
+    name.starts_with("perf-")
+        && name.ends_with(".map")
+        && function.contains("::")
+        && !function.contains(' ')
+        && !function.contains("operator->")
+}
+
+/// Old versions of perf demangle Rust as C++, which leaves `_$LT$T$GT$::drop::h0123456789abcdef`. Such a
+/// name is mangled again, and demangled as Rust.
+fn old_rust_name(name: &str) -> Option<String> {
+    let hash_start = name.len().checked_sub(RUST_HASH_DIGITS)?;
+    let (path, hash) = name.split_at_checked(hash_start)?;
+    if !path.ends_with("::h") || parse_address(hash).is_none() {
+        return None;
+    }
+    let parts: Vec<_> = name.split("::").map(|part| format!("{}{part}", part.len())).collect();
+    demangle(&format!("_ZN{}E", parts.concat()), false)
+}

@@ -105,6 +105,7 @@ pub(crate) const RECORDINGS: Limit = Limit { what: "recordings joined in one fil
 pub(crate) const EMBEDDED_FILES: Limit = Limit { what: "embedded files", most: 200_000 };
 pub(crate) const PPROF_ENTRIES: Limit = Limit { what: "entries in pprof's tables", most: 10_000_000 };
 pub(crate) const PPROF_ENTRY_LEN: Limit = Limit { what: "bytes in a pprof sample or entry", most: 1 << 20 };
+pub(crate) const PPROF_TYPE_BYTES: Limit = Limit { what: "bytes of names of sample types", most: 1 << 20 };
 pub(crate) const LABEL_KEYS: Limit = Limit { what: "distinct keys of labels", most: 100_000 };
 
 /// Times are at most this many nanoseconds, or 73 years, so that a few can be added without overflow.

@@ -13,7 +13,6 @@ mod tables;
 pub(crate) use detect::recognises;
 
 use super::proto;
-use crate::builder::new_sample::NewSample;
 use crate::builder::profile_builder::ProfileBuilder;
 use crate::formats::import_options::ImportOptions;
 use crate::input::damage::Damage;
@@ -49,11 +48,15 @@ pub(crate) fn read(store: &Store, _options: &ImportOptions) -> Result<Profile, E
             damage.add(format_args!("the sample at byte {offset} is malformed, and is left out"), 0);
             continue;
         };
+        if types.are_all_zero(&sample) {
+            continue;
+        }
         let stack = frames.stack(&sample.location_id, &mut builder, &mut damage)?;
         let origin = labels.origin(&sample.label, &mut builder, &mut damage)?;
         for column in &types.columns {
-            let new = NewSample::of(column.event).count(sample.value[column.index]);
-            builder.add_sample(origin.apply_to(new), stack.iter().copied())?;
+            for new in column.samples(&sample.value) {
+                builder.add_sample(origin.apply_to(new), stack.iter().copied())?;
+            }
         }
     }
 

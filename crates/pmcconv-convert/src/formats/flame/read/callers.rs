@@ -80,7 +80,8 @@ impl<'a> Geometry<'a> {
                 if self.frame(callers[place]).right() >= right {
                     places.push(place);
                 }
-                // All that start sooner than a frame which starts before the callee also end before it.
+                // The callee cannot reach past a frame that starts before it, unless the order of that frame
+                // and its left neighbour is unknown.
                 let is_before = self.start(callers[place]) < start;
                 let has_twin = place > 0 && self.start(callers[place - 1]) == self.start(callers[place]);
                 if places.len() == most || (is_before && !has_twin) {

@@ -14,6 +14,11 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
     is_svg(&text) && MARKS.iter().any(|mark| memmem::find(&text, mark.as_bytes()).is_some())
 }
 
+/// Whether the input is an SVG picture of something else.
+pub(crate) fn is_other_svg(head: &[u8]) -> bool {
+    is_svg(&TextHead::new(head).text) && !recognises(head)
+}
+
 fn is_svg(text: &[u8]) -> bool {
     let mut reader = Reader::from_reader(text);
     loop {

@@ -11,14 +11,14 @@ mod subtitle;
 mod tooltip;
 mod tree;
 
-pub(crate) use detect::recognises;
+pub(crate) use detect::{is_other_svg, recognises};
 
 use crate::builder::new_sample::NewSample;
 use crate::builder::profile_builder::ProfileBuilder;
 use crate::formats::folded::read::Files;
 use crate::formats::import_options::ImportOptions;
 use crate::input::store::Store;
-use picture::Picture;
+use picture::{DrawnFrame, Picture};
 use pmcconv_model::{Diagnostic, Error, Event, Location, Profile};
 use tree::Tree;
 
@@ -53,7 +53,7 @@ fn build_profile(picture: &Picture, tree: &Tree, options: &ImportOptions) -> Res
     let files = Files::new(&mut builder)?;
 
     builder.add_sample(sample.count(tree.count_without_frames()), [Location::UNKNOWN])?;
-    let locate = |frame: &picture::DrawnFrame| builder.frame(files.frame(frame.name.as_bytes()));
+    let locate = |frame: &DrawnFrame| builder.frame(files.frame(frame.name.as_bytes()));
     let locations = picture.frames.iter().map(locate).collect::<Result<Vec<_>, _>>()?;
     let mut stack = Vec::new();
     for top in tree.tops() {
@@ -79,6 +79,9 @@ fn notes(picture: &Picture, tree: &Tree) -> Vec<Diagnostic> {
         narrow += &format!("; {count} of {} {} have no frame at all", tree.total(), picture.unit());
     }
     let mut notes = vec![Diagnostic::note(narrow)];
+    if picture.damage.first().is_some() {
+        notes.push(Diagnostic::note("frames that were lost to damage are counted in their callers too"));
+    }
     if picture.is_differential {
         notes.push(Diagnostic::note(
             "the flame graph is differential; the profile that gave it its widths is read, and the changes \

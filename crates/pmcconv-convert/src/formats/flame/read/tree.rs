@@ -1,6 +1,6 @@
 //! The call tree of a picture, in which the counts add up to the root's.
 
-use super::callers::Geometry;
+use super::callers::{Call, Geometry};
 use super::picture::{DrawnFrame, Picture};
 use crate::limits;
 use foldhash::HashMap;
@@ -20,7 +20,7 @@ pub(super) struct Tree {
     loose_frames: usize,
     /// The number of frames that got less than their tooltips say, because their callers had no more.
     trimmed_frames: usize,
-    /// Whether more was trimmed than the rounding of counts explains.
+    /// Whether callees exceed a caller by more than the rounding of counts explains.
     has_wrong_counts: bool,
 }
 
@@ -57,6 +57,7 @@ impl Tree {
         let latest_nodes = self.nodes.iter().enumerate().rev().take(callers.len());
         let node_of_frame: HashMap<_, _> = latest_nodes.map(|(index, node)| (node.frame, index)).collect();
         let mut calls = geometry.calls(callers, row);
+        self.has_wrong_counts |= exceed_their_callers(&picture.frames, &calls);
         // The widest callee comes last, since it is changed least if it has to be trimmed.
         calls.sort_by_key(|call| picture.frames[call.callee].count);
         for call in calls {
@@ -67,8 +68,6 @@ impl Tree {
             self.nodes.push(Node { frame: call.callee, caller, own_count: count });
             self.guessed_frames += usize::from(call.is_guess);
             self.trimmed_frames += usize::from(count < stated);
-            // Rounding adds less than 1 to the count of each frame.
-            self.has_wrong_counts |= stated - count > picture.frames.len() as u64;
         }
     }
 
@@ -119,6 +118,15 @@ impl Tree {
         }
         diagnostics
     }
+}
+
+/// Whether some callees have more than their caller, even if each of their counts was rounded up.
+fn exceed_their_callers(frames: &[DrawnFrame], calls: &[Call]) -> bool {
+    let mut least_sums = HashMap::<usize, u128>::default();
+    for call in calls {
+        *least_sums.entry(call.caller).or_default() += u128::from(frames[call.callee].count - 1);
+    }
+    least_sums.iter().any(|(&caller, &sum)| sum > u128::from(frames[caller].count))
 }
 
 /// Returns the indexes of the frames in each row, from the root's row up to any that is missing.

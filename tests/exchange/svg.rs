@@ -1,6 +1,6 @@
 //! Reading flame graphs.
 
-use crate::support::{Scratch, THREADS, has, total};
+use crate::support::{Scratch, THREADS, TWO_EVENTS, has, total};
 use std::collections::BTreeMap;
 
 const NARROW_NOTE: &str = "frames that were too narrow to be drawn are counted in their callers";
@@ -38,6 +38,10 @@ fn parse_folded(folded: &str) -> Stacks {
 
 fn to_folded(stacks: &Stacks) -> String {
     stacks.iter().map(|(stack, count)| format!("{} {count}\n", stack.join(";"))).collect()
+}
+
+fn total_under(stacks: &Stacks, callers: &[String]) -> u64 {
+    stacks.iter().filter(|(stack, _)| stack.starts_with(callers)).map(|(_, count)| count).sum()
 }
 
 /// Returns the root, and then the frames that stand on it.
@@ -163,27 +167,42 @@ fn random_stacks_come_back_when_a_sample_is_as_narrow_as_the_rounding() {
 }
 
 #[test]
-fn frames_narrower_than_the_rounding_are_right_or_said_to_be_guessed() {
+fn frames_narrower_than_the_rounding_never_get_a_wrong_caller() {
     let mut random = fastrand::Rng::with_seed(21);
-    let mut guesses = 0;
     for style in [Style::Titles, Style::Labels, Style::Percent] {
         for count in [20_000, 200_000, 2_000_000, 20_000_000] {
             let stacks = random_stacks(&mut random, count);
             let ran = scratch_with(draw(&stacks, style)).ok("pmcconv fold in.svg");
+            let read = parse_folded(&ran.out);
             assert_eq!(total(&ran.out), count);
-            if ran.err.contains("are guessed") {
-                guesses += 1;
-            } else {
-                assert_eq!(parse_folded(&ran.out), stacks, "{style:?} {count}");
+            assert_eq!(ran.err.contains("too narrow to show what they stand on"), read != stacks);
+            for stack in read.keys() {
+                assert_eq!(
+                    total_under(&read, stack),
+                    total_under(&stacks, stack),
+                    "{style:?} {count} {stack:?}"
+                );
             }
         }
     }
-    assert!((1..12).contains(&guesses), "{guesses}");
+}
+
+#[test]
+fn a_picture_is_read_in_any_encoding_and_with_any_line_ending() {
+    let scratch = Scratch::new();
+    let svg = format!("\u{FEFF}{}", scratch.text("corpora/other/flamegraph-pl.svg").replace('\n', "\r\n"));
+    for bytes in [svg.encode_utf16().flat_map(u16::to_le_bytes).collect(), svg.into_bytes()] {
+        scratch.write("in.svg", bytes);
+        assert_eq!(
+            scratch.out("pmcconv fold in.svg"),
+            "main 1000\nmain;load 2999\nmain;rare 1\nmain;solve;step<T> 6000\n"
+        );
+    }
 }
 
 #[test]
 fn counts_decide_between_callers_that_share_an_edge() {
-    let stacks = parse_folded("a 500000\na;x 1\nb;y 500000\n");
+    let stacks = parse_folded("a 500000\na;x 1\nb;y 500001\n");
     let ran = scratch_with(draw(&stacks, Style::Titles)).ok("pmcconv fold in.svg");
     assert_eq!(parse_folded(&ran.out), stacks);
     assert!(!ran.err.contains("warning"), "{}", ran.err);
@@ -248,8 +267,12 @@ fn other_tools_differential_graphs_are_read_and_ours_are_refused() {
 
     scratch.write("old.folded", "main;a 5\nmain;b 5\n");
     scratch.write("new.folded", "main;a 9\nmain;b 1\n");
-    scratch.ok("pmcconv diff old.folded new.folded -o diff.svg");
-    scratch.fails("pmcconv fold diff.svg", 1, "the flame graph compares two profiles");
+    for inputs in
+        ["old.folded new.folded".into(), format!("{TWO_EVENTS} --event CLOCK.PROF --versus PAGE_FAULT.ALL")]
+    {
+        scratch.ok(&format!("pmcconv diff {inputs} -o diff.svg"));
+        scratch.fails("pmcconv fold diff.svg", 1, "the flame graph compares two profiles");
+    }
 }
 
 #[test]
@@ -274,7 +297,7 @@ fn a_cut_picture_keeps_its_total_or_says_why_not() {
 #[test]
 fn another_picture_is_no_flame_graph() {
     let scratch = scratch_with(r#"<svg><title>Logo</title><rect x="0" y="0" width="9" height="9"/></svg>"#);
-    scratch.fails("pmcconv fold in.svg", 1, "flame graph");
+    scratch.fails("pmcconv fold in.svg", 1, "it is an SVG picture, but no flame graph");
     scratch.fails("pmcconv fold --from flame in.svg", 1, "it has no frames of a flame graph");
 }
 

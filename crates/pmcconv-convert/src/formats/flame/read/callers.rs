@@ -2,12 +2,14 @@
 //!
 //! Rounding keeps the order of places, so a frame that is wider than the rounding stands on the last
 //! frame that starts no later than it does. A narrower one can lie on the line between several. Then the
-//! counts decide, since callees cannot have more than their caller.
+//! counts decide, since callees cannot have more than their caller. If they do not decide, nothing is guessed:
+//! the frame is left out, and so stays in the count of its true caller.
 
 use super::picture::{DrawnFrame, Picture};
 use std::cmp::Reverse;
+use std::ops::Range;
 
-/// A frame is tried on this many that start at or before it, which bounds the work on a heap of slivers.
+/// A frame is tried on at most this many, which bounds the work on a heap of slivers.
 const MOST_CANDIDATES: usize = 256;
 /// Right edges that were rounded alike differ only by the noise of floating point, in steps.
 const TIGHT_SLACK: f64 = 0.5;
@@ -18,8 +20,14 @@ const LOOSE_SLACK: f64 = 2.5;
 pub(super) struct Call {
     pub caller: usize,
     pub callee: usize,
-    /// Whether it could as well stand on another.
-    pub is_guess: bool,
+}
+
+/// What the frames of one row stand on. A frame that stands on nothing is in neither list.
+#[derive(Default)]
+pub(super) struct RowCalls {
+    pub calls: Vec<Call>,
+    /// The frames that fit on more than one.
+    pub undecided: Vec<usize>,
 }
 
 /// How finely a picture tells where its frames are.
@@ -42,57 +50,67 @@ impl<'a> Geometry<'a> {
         Self { picture, box_step, label_step, width_per_count: root.width / root.count as f64 }
     }
 
-    /// Finds a caller among `callers` for each of `callees`. One that stands on none gets no call.
-    pub fn calls(&self, callers: &[usize], callees: &[usize]) -> Vec<Call> {
+    /// Finds a caller among `callers` for each of `callees`.
+    pub fn calls(&self, callers: &[usize], callees: &[usize]) -> RowCalls {
         let mut callers = callers.to_vec();
-        callers.sort_by(|&a, &b| self.start(a).total_cmp(&self.start(b)));
+        // Of frames that seem to start together, all but the last are narrower than the rounding.
+        let by_count = |a: usize, b: usize| self.frame(a).count.cmp(&self.frame(b).count);
+        callers.sort_by(|&a, &b| self.start(a).total_cmp(&self.start(b)).then(by_count(a, b)));
         let mut rooms: Vec<_> = callers.iter().map(|&caller| self.frame(caller).count).collect();
 
-        // The frames whose callers are certain go first, and so leave less room for wrong guesses.
+        // Frames with one candidate go first and then the wider ones, since the room that they take rules
+        // out callers of the rest.
         let mut callees = callees.to_vec();
         callees.sort_by_cached_key(|&callee| {
-            (self.candidates(&callers, callee).len() > 1, Reverse(self.frame(callee).count))
+            let has_one = self.candidates(&callers, callee).is_some_and(|places| places.len() == 1);
+            (!has_one, Reverse(self.frame(callee).count))
         });
-        let mut calls = Vec::new();
+        let mut row = RowCalls::default();
         for callee in callees {
             let count = self.frame(callee).count;
-            let candidates = self.candidates(&callers, callee);
-            let with_room = || candidates.iter().copied().filter(|&place| rooms[place] >= count);
-            let tightest = with_room().min_by_key(|&place| rooms[place]);
-            let Some(place) = tightest.or(candidates.first().copied()) else { continue };
-            let is_guess = candidates.len() > 1 && with_room().count() != 1;
-            rooms[place] = rooms[place].saturating_sub(count);
-            calls.push(Call { caller: callers[place], callee, is_guess });
+            let mut candidates = self.candidates(&callers, callee);
+            match &mut candidates {
+                Some(places) if places.is_empty() => continue,
+                Some(places) if places.len() > 1 => places.retain(|&place| rooms[place] >= count),
+                _ => {}
+            }
+            if let Some(&[place]) = candidates.as_deref() {
+                rooms[place] = rooms[place].saturating_sub(count);
+                row.calls.push(Call { caller: callers[place], callee });
+            } else {
+                row.undecided.push(callee);
+            }
         }
-        calls
+        row
     }
 
-    /// Returns the places in `callers` of those that `callee` may stand on, from right to left.
-    fn candidates(&self, callers: &[usize], callee: usize) -> Vec<usize> {
-        let step = self.label_step.unwrap_or(self.box_step);
-        let start = self.start(callee);
-        let end = callers.partition_point(|&caller| self.start(caller) <= start);
-        let most = if self.exact_width(callee) >= step { 1 } else { MOST_CANDIDATES };
-        let within = |slack: f64| -> Vec<usize> {
+    /// Returns the places in `callers` of those that `callee` may stand on, or `None` if they are too many.
+    fn candidates(&self, callers: &[usize], callee: usize) -> Option<Vec<usize>> {
+        let by_start = self.places_by_start(callers, callee);
+        if by_start.len() > MOST_CANDIDATES {
+            return None;
+        }
+        let reaching = |slack: f64| -> Vec<usize> {
             let right = self.frame(callee).right() - slack * self.box_step;
-            let mut places = Vec::new();
-            for place in (0..end).rev().take(MOST_CANDIDATES) {
-                if self.frame(callers[place]).right() >= right {
-                    places.push(place);
-                }
-                // The callee cannot reach past a frame that starts before it, unless the order of that frame
-                // and its left neighbour is unknown.
-                let is_before = self.start(callers[place]) < start;
-                let has_twin = place > 0 && self.start(callers[place - 1]) == self.start(callers[place]);
-                if places.len() == most || (is_before && !has_twin) {
-                    break;
-                }
-            }
-            places
+            by_start.clone().filter(|&place| self.frame(callers[place]).right() >= right).collect()
         };
-        let places = within(if self.picture.is_in_percent { LOOSE_SLACK } else { TIGHT_SLACK });
+        let places = reaching(if self.picture.is_in_percent { LOOSE_SLACK } else { TIGHT_SLACK });
         // In a damaged picture the caller may be lost, and its neighbour must not take its place.
-        if places.is_empty() && self.picture.damage.first().is_none() { within(LOOSE_SLACK) } else { places }
+        let is_whole = self.picture.damage.first().is_none();
+        Some(if places.is_empty() && is_whole { reaching(LOOSE_SLACK) } else { places })
+    }
+
+    /// Returns the places of the callers whose starts allow `callee` to stand on them.
+    fn places_by_start(&self, callers: &[usize], callee: usize) -> Range<usize> {
+        let count_before = |start: f64| callers.partition_point(|&caller| self.start(caller) < start);
+        let end = callers.partition_point(|&caller| self.start(caller) <= self.start(callee));
+        let is_wide = self.exact_width(callee) >= self.label_step.unwrap_or(self.box_step);
+        if is_wide {
+            return end.saturating_sub(1)..end;
+        }
+        // The order of callers that seem to start together is unknown, so each of them may be the last.
+        let last_before = count_before(self.start(callee)).checked_sub(1);
+        last_before.map_or(0, |place| count_before(self.start(callers[place])))..end
     }
 
     fn frame(&self, index: usize) -> &DrawnFrame {

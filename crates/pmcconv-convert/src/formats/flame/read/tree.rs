@@ -1,9 +1,9 @@
 //! The call tree of a picture, in which the counts add up to the root's.
 
-use super::callers::{Call, Geometry};
+use super::callers::{Call, Geometry, RowCalls};
 use super::picture::{DrawnFrame, Picture};
 use crate::limits;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use pmcconv_model::{Diagnostic, Error};
 use std::iter;
 
@@ -14,8 +14,8 @@ const ROOT: usize = 0;
 
 pub(super) struct Tree {
     nodes: Vec<Node>,
-    /// The number of frames whose caller was one of several that fit.
-    guessed_frames: usize,
+    /// The frames that fit on more than one caller, and those that stand on them.
+    undecided_frames: HashSet<usize>,
     /// The number of frames that stand on nothing.
     loose_frames: usize,
     /// The number of frames that got less than their tooltips say, because their callers had no more.
@@ -41,7 +41,7 @@ impl Tree {
         let geometry = Geometry::new(picture, &picture.frames[root]);
         let mut tree = Self {
             nodes: vec![Node { frame: root, caller: ROOT, own_count: picture.frames[root].count }],
-            guessed_frames: 0,
+            undecided_frames: HashSet::default(),
             loose_frames: 0,
             trimmed_frames: 0,
             has_wrong_counts: false,
@@ -49,24 +49,27 @@ impl Tree {
         for pair in rows.windows(2) {
             tree.add_row(picture, &geometry, &pair[0], &pair[1]);
         }
-        tree.loose_frames = picture.frames.len() - tree.nodes.len();
+        tree.loose_frames = picture.frames.len() - tree.nodes.len() - tree.undecided_frames.len();
         Ok(tree)
     }
 
     fn add_row(&mut self, picture: &Picture, geometry: &Geometry<'_>, callers: &[usize], row: &[usize]) {
         let latest_nodes = self.nodes.iter().enumerate().rev().take(callers.len());
         let node_of_frame: HashMap<_, _> = latest_nodes.map(|(index, node)| (node.frame, index)).collect();
-        let mut calls = geometry.calls(callers, row);
+        let RowCalls { mut calls, undecided } = geometry.calls(callers, row);
+        self.undecided_frames.extend(undecided);
         self.has_wrong_counts |= exceed_their_callers(&picture.frames, &calls);
         // The widest callee comes last, since it is changed least if it has to be trimmed.
         calls.sort_by_key(|call| picture.frames[call.callee].count);
         for call in calls {
+            if self.undecided_frames.contains(&call.caller) {
+                self.undecided_frames.insert(call.callee);
+            }
             let Some(&caller) = node_of_frame.get(&call.caller) else { continue };
             let stated = picture.frames[call.callee].count;
             let count = stated.min(self.nodes[caller].own_count);
             self.nodes[caller].own_count -= count;
             self.nodes.push(Node { frame: call.callee, caller, own_count: count });
-            self.guessed_frames += usize::from(call.is_guess);
             self.trimmed_frames += usize::from(count < stated);
         }
     }
@@ -101,10 +104,10 @@ impl Tree {
                 share(self.loose_frames)
             )));
         }
-        if self.guessed_frames > 0 {
-            diagnostics.push(Diagnostic::warning(format!(
-                "the callers of {} are guessed, since the picture's rounded places fit more than one",
-                share(self.guessed_frames)
+        if !self.undecided_frames.is_empty() {
+            diagnostics.push(Diagnostic::note(format!(
+                "{} are too narrow to show what they stand on, and are counted in their callers too",
+                share(self.undecided_frames.len())
             )));
         }
         if self.trimmed_frames > 0 {

@@ -1,11 +1,11 @@
 //! Telling the format of an input, and reading a profile from it.
 
 use super::entry::{Detection, Format, Importer};
-use super::folded;
 use super::import_options::{ImportOptions, InputFormat, ReadingOption};
 use super::imported::{Imported, StoredInput};
 use super::registry::READABLE;
 use super::unused_options::FreshImport;
+use super::{flame, folded};
 use crate::builder::event_names::make_names_unique;
 use crate::input::Input;
 use crate::input::text_head::TextHead;
@@ -149,6 +149,9 @@ impl Input {
         }
         if TextHead::new(head).text.starts_with(b"initlog ") {
             return "this is the text of `pmcstat -R`; give the log itself".into();
+        }
+        if flame::read::is_other_svg(head) {
+            return "it is an SVG picture, but no flame graph".into();
         }
         if folded::detect::is_table(head) {
             return "it is a table of numbers, and folded stacks have one count on each line".into();

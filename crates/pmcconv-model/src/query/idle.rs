@@ -39,6 +39,9 @@ const IDLE_LOOPS: &[&str] = &[
     "poll_idle",
 ];
 
+/// These are the idle loops of illumos and macOS. Such plain names count only in a kernel's file.
+const PLAINLY_NAMED_IDLE_LOOPS: &[&str] = &["idle", "idle_thread", "processor_idle", "machine_idle"];
+
 /// Tells the kernel's idle loop from other functions, which include a program's of the same name.
 #[derive(Clone, Copy)]
 pub(super) struct IdleLoops {
@@ -63,6 +66,9 @@ impl IdleLoops {
         let is_kernel = location.is_kernel() || image.is_kernel;
         if !is_kernel && !image.path.is_empty() && !self.has_bare_addresses {
             return false;
+        }
+        if is_kernel && !image.path.is_empty() && PLAINLY_NAMED_IDLE_LOOPS.contains(&&*function.name) {
+            return true;
         }
         // DTrace puts the module before a name.
         if let Some((module, name)) = function.name.split_once('`') {

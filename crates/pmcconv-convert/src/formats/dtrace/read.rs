@@ -61,12 +61,12 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
     }
     let mut builder = ProfileBuilder::new(NAME).with_mangled_names();
     let mut diagnostics = Vec::new();
-    let quantities = add_events(&mut builder, &survey.aggregations, options, &mut diagnostics)?;
+    let samples = add_events(&mut builder, &survey.aggregations, options, &mut diagnostics)?;
     let has_threads = survey.aggregations.iter().any(|each| each.has_stacks && each.has_keys);
     let mut threads = KeyThreads::default();
     let mut aggregation_of = survey.aggregation_of.iter();
     for_each_entry(store, |mut entry| {
-        let Some(quantity) = aggregation_of.next().and_then(|&index| quantities[index]) else {
+        let Some(sample) = aggregation_of.next().and_then(|&index| samples[index]) else {
             return Ok(());
         };
         if survey.headings_are_keys
@@ -74,7 +74,7 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
         {
             entry.keys.splice(..0, split_keys(heading).into_iter().map(String::from));
         }
-        let mut sample = quantity.sample(entry.value);
+        let mut sample = sample.count(entry.value);
         if has_threads {
             sample = sample.thread(threads.thread(&mut builder, &entry.keys, entry.line)?);
         }
@@ -93,40 +93,22 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
     Ok(profile)
 }
 
-/// How the values of an aggregation become samples.
-#[derive(Clone, Copy)]
-enum Quantity {
-    /// A value is a number of samples.
-    Count(NewSample),
-    /// A value is the size of one sample, so that no output repeats a stack for each nanosecond.
-    Sum(NewSample),
-}
-
-impl Quantity {
-    fn sample(self, value: u64) -> NewSample {
-        match self {
-            Self::Count(sample) => sample.count(value),
-            Self::Sum(sample) => sample.count(u64::from(value > 0)).period(value),
-        }
-    }
-}
-
-/// Adds an event for each aggregation that has stacks. The others get `None`, and a note.
+/// Adds an event for each aggregation that has stacks, and returns a sample of it. The others get `None`.
 fn add_events(
     builder: &mut ProfileBuilder,
     aggregations: &[Aggregation],
     options: &ImportOptions,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Result<Vec<Option<Quantity>>, Error> {
+) -> Result<Vec<Option<NewSample>>, Error> {
     let is_alone = aggregations.iter().filter(|aggregation| aggregation.has_stacks).count() == 1;
-    let mut quantities = Vec::new();
+    let mut samples = Vec::new();
     let mut id = 0;
     for aggregation in aggregations {
         let line = aggregation.first_line;
         if !aggregation.has_stacks {
             let message = format!("the aggregation at line {line} has no stacks, and is left out");
             diagnostics.push(Diagnostic::note(message));
-            quantities.push(None);
+            samples.push(None);
             continue;
         }
         id += 1;
@@ -143,15 +125,10 @@ fn add_events(
             );
             diagnostics.push(Diagnostic::note(message).of_kind(DiagnosticKind::UncertainEventName { id }));
         }
-        let is_sized = event.is_sized;
-        let sample = NewSample::of(builder.add_event(event)?);
-        quantities.push(Some(if is_sized {
-            Quantity::Sum(sample)
-        } else {
-            Quantity::Count(sample.period(options.period.map_or(0, u64::from)))
-        }));
+        let period = if event.unit == SAMPLES { options.period.map_or(0, u64::from) } else { 0 };
+        samples.push(Some(NewSample::of(builder.add_event(event)?).period(period)));
     }
-    Ok(quantities)
+    Ok(samples)
 }
 
 fn event_of(aggregation: &Aggregation, id: u64, is_alone: bool, options: &ImportOptions) -> Event {
@@ -174,7 +151,6 @@ fn event_of(aggregation: &Aggregation, id: u64, is_alone: bool, options: &Import
     };
     event.id = Some(id);
     event.unit = unit.into();
-    event.is_sized = !matches!(unit, SAMPLES | "calls");
     event
 }
 

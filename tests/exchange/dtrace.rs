@@ -142,12 +142,12 @@ fn an_aggregation_without_stacks_is_left_out() {
 
 #[test]
 fn sums_are_not_called_samples() {
-    let scratch = with_input(&[stack(READ), value(900_000_000_000_000_000)]);
+    let scratch = with_input(&[stack(READ), value(9_000_000_000_000_000)]);
     let unnamed = scratch.ok("pmcconv report in");
-    has(&unnamed.out, "900000000000000000 units");
+    has(&unnamed.out, "9000000000000000 units");
     has(&unnamed.err, "--event-name 0x1=NAME");
     let named = scratch.ok("pmcconv report in --event-name 1=wait-ns");
-    has(&named.out, "wait-ns: 900000000000000000 nanoseconds");
+    has(&named.out, "wait-ns: 9000000000000000 nanoseconds");
     assert_eq!(named.err, "");
     for format in ["flame", "html", "pprof", "callgrind", "callgraph"] {
         scratch.ok(&format!("pmcconv convert in --to {format} -o out.{format}"));

@@ -65,7 +65,8 @@ pub(crate) fn list(profile: &Profile, events: &[EventId]) -> String {
     let mut names = Vec::new();
     for id in events.iter().take(EVENTS_LISTED) {
         let event = &profile.events[id.index()];
-        names.push(format!("{} ({} samples)", event.name, event.samples));
+        let unit = if event.is_sized { "samples" } else { &event.unit };
+        names.push(format!("{} ({} {unit})", event.name, event.samples));
     }
     if events.len() > EVENTS_LISTED {
         names.push(format!("{} more", events.len() - EVENTS_LISTED));

@@ -78,6 +78,16 @@ struct WaitingLine {
     is_ended: bool,
 }
 
+impl WaitingLine {
+    fn is_pid(&self) -> bool {
+        is_number(self.text.trim_ascii()) && self.text.len() == PID_WIDTH
+    }
+
+    fn is_bare_value(&self) -> bool {
+        is_number(self.text.trim_ascii()) && !self.is_pid()
+    }
+}
+
 /// The line after a [`WaitingLine`].
 #[derive(Clone, Copy)]
 struct NextLine<'a> {
@@ -183,18 +193,30 @@ impl<V: FnMut(Entry) -> Result<(), Error>> EntryReader<V> {
 
     /// Whether the number that ends `line` is a key, and not the entry's value.
     fn ends_in_key(&self, line: &WaitingLine, next: NextLine<'_>) -> bool {
-        if let Some(stack) = self.entry.stacks.last() {
-            // A key can lie between the kernel's stack and the user's.
-            let is_kernel = |frame: &str| Frame::parse(frame).is_plainly_kernel();
-            return next.is_adjacent
-                && matches!(next.kind, LineKind::Frame(frame) if !is_kernel(frame))
-                && stack.last().is_some_and(|frame| is_kernel(frame))
-                && self.entry.keys.is_empty()
-                && (line.text.len() == PID_WIDTH || !is_number(line.text.trim_ascii()));
+        match self.entry.stacks.last() {
+            Some(stack) => self.lies_between_stacks(stack, line, next),
+            None => self.entry_lines == 0 && self.begins_entry(line, next),
         }
-        if self.entry_lines > 0 {
+    }
+
+    /// Whether `line` holds keys between `stack`, which is then the kernel's, and a user's stack.
+    fn lies_between_stacks(&self, stack: &[String], line: &WaitingLine, next: NextLine<'_>) -> bool {
+        let is_kernel = |frame: &str| Frame::parse(frame).is_plainly_kernel();
+        if !next.is_adjacent || line.is_bare_value() || !stack.iter().any(|frame| is_kernel(frame)) {
             return false;
         }
+        match next.kind {
+            LineKind::Frame(frame) => !is_kernel(frame),
+            // The user's stack is empty, unless entries begin with keys and this line begins the next.
+            LineKind::Numbered { keys, .. } => {
+                self.entry.keys.is_empty() && (keys.is_empty() || line.is_pid())
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `line` holds an entry's first keys, and is not a whole entry that has no frames.
+    fn begins_entry(&self, line: &WaitingLine, next: NextLine<'_>) -> bool {
         match next.kind {
             LineKind::Histogram => true,
             LineKind::Frame(_) | LineKind::Numbered { keys: "", .. } if next.is_adjacent => true,
@@ -202,8 +224,9 @@ impl<V: FnMut(Entry) -> Result<(), Error>> EntryReader<V> {
             LineKind::Frame(_) | LineKind::Numbered { keys: "", .. } => match self.last_value {
                 Some(last) if last.number + 1 == line.number => !last.is_whole_entry,
                 Some(_) if self.entry.heading.is_none() => false,
-                _ => line.text.len() == PID_WIDTH || !is_number(line.text.trim_ascii()),
+                _ => !line.is_bare_value(),
             },
+            LineKind::Numbered { .. } => line.is_pid(),
             _ => false,
         }
     }

@@ -30,7 +30,7 @@ const HISTOGRAM_ADVICE: &str = "aggregate with count() or sum(), and not with qu
 /// Text is taken for DTrace's if it has dtrace's banner or a stack with a value, and little else.
 pub(crate) fn recognises(head: &[u8]) -> bool {
     let mut has_evidence = false;
-    let mut follows_frame = false;
+    let mut is_in_stack = false;
     let mut dtrace_lines = 0;
     let mut text_lines = 0;
     TextHead::new(head).for_each_whole_line(|line| {
@@ -39,15 +39,24 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
         match kind {
             LineKind::Banner => has_evidence = true,
             LineKind::Message(message) => has_evidence |= message.contains(" matched "),
-            LineKind::Numbered { .. } | LineKind::Histogram => has_evidence |= follows_frame,
+            LineKind::Numbered { .. } | LineKind::Histogram => has_evidence |= is_in_stack,
             _ => {}
         }
-        // Prose has its backticks in pairs.
-        follows_frame = matches!(kind, LineKind::Frame(frame)
-            if frame.matches('`').count() == 1 || frame.starts_with("0x"));
         match kind {
-            LineKind::Text(_) | LineKind::Frame(_) if !follows_frame => text_lines += 1,
-            _ => dtrace_lines += 1,
+            // Prose has its backticks in pairs.
+            LineKind::Frame(frame) if frame.matches('`').count() == 1 || frame.starts_with("0x") => {
+                is_in_stack = true;
+                dtrace_lines += 1;
+            }
+            LineKind::Frame(_) if is_in_stack => {}
+            LineKind::Frame(_) | LineKind::Text(_) => {
+                is_in_stack = false;
+                text_lines += 1;
+            }
+            _ => {
+                is_in_stack = false;
+                dtrace_lines += 1;
+            }
         }
     });
     // DTrace's stacks keep their backticks when they are folded.
@@ -88,6 +97,9 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
             image.symbols = Some(Arc::new(PrintedNames(names)));
         }
     }
+    for event in profile.events.iter().filter(|event| event.unit != SAMPLES) {
+        profile.facts.push(("unit".into(), format!("{} is in {}, not in samples", event.name, event.unit)));
+    }
     profile.diagnostics = warnings_about(survey.leftovers);
     profile.diagnostics.extend(diagnostics.into_iter().chain(survey.doubt).chain(threads.note));
     Ok(profile)
@@ -121,7 +133,7 @@ fn add_events(
         if event.unit == UNKNOWN_UNIT {
             let message = format!(
                 "the values from line {line} are too large to be samples, and DTrace does not say what they \
-                 sum. A name such as off-cpu-ns states the unit"
+                 sum. The event needs a name that ends in its unit, such as off-cpu-ns"
             );
             diagnostics.push(Diagnostic::note(message).of_kind(DiagnosticKind::UncertainEventName { id }));
         }

@@ -175,6 +175,13 @@ fn labels_give_processes_and_cpus_and_the_others_are_noted() {
 }
 
 #[test]
+fn a_file_without_samples_can_be_folded_by_thread() {
+    let ran = Pprof::new(&["samples/count"]).saved().ok("pmcconv fold in --threads");
+    assert_eq!(ran.out, "");
+    has(&ran.err, "there are no samples");
+}
+
+#[test]
 fn a_type_with_negative_values_is_not_read() {
     let scratch = cpu_profile().sample(&[IN_MAIN], &[1, -1], &[]).saved();
     let ran = scratch.ok("pmcconv fold in");

@@ -45,11 +45,12 @@ pub(super) fn cpus(profile: &Profile, view: &View, census: &Census) -> Table {
     let listed: BTreeSet<_> = counted.chain(census.cpus.keys()).collect();
     for cpu in listed {
         let taken = census.cpus.get(cpu);
+        let timed = if profile.holds.times { taken } else { None };
         table.rows.push(vec![
             Cell::Count(cpu.0.into()),
             Cell::Count(taken.map_or(0, |taken| taken.samples)),
-            taken.map_or(Cell::Empty, |taken| Cell::time(taken.first_time)),
-            taken.map_or(Cell::Empty, |taken| Cell::time(taken.last_time)),
+            timed.map_or(Cell::Empty, |timed| Cell::time(timed.first_time)),
+            timed.map_or(Cell::Empty, |timed| Cell::time(timed.last_time)),
         ]);
     }
     table

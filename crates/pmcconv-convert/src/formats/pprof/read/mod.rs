@@ -61,6 +61,11 @@ pub(crate) fn read(store: &Store, _options: &ImportOptions) -> Result<Profile, E
     }
 
     let mut profile = builder.finish();
+    // A file without samples has no labels, which must not fail a query by thread or spoil a merge.
+    if profile.events.iter().all(|event| event.samples == 0) {
+        profile.holds.processes = true;
+        profile.holds.cpus = true;
+    }
     profile.diagnostics = damage.into_diagnostics();
     profile.diagnostics.extend(types.warning);
     profile.diagnostics.extend(frames.unnamed_note());

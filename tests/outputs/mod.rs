@@ -6,6 +6,6 @@
 mod example;
 mod exports;
 mod gprof;
-mod pprof;
+pub mod pprof;
 mod reports;
 mod transcript;

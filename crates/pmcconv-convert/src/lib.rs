@@ -44,6 +44,7 @@ pub use formats::import_options::{ImportOptions, InputFormat, ReadingOption};
 pub use formats::imported::Imported;
 pub use formats::input_format::import;
 pub use formats::job::{Caption, ExportOptions};
+pub use formats::pprof::store::{StoreFiles, pprof_for_store};
 pub use formats::registry::options::*;
 pub use input::Input;
 pub use input::lines::text_lines;

@@ -59,6 +59,12 @@ pub struct Folder {
     pub account: Account,
 }
 
+/// The contents of an output that may be split: one file if it fits, and otherwise several.
+pub struct Parts {
+    pub files: Vec<Vec<u8>>,
+    pub account: Account,
+}
+
 /// The part of a batch that differs from command to command.
 pub trait Action: Sync {
     fn output_kind(&self) -> OutputKind;
@@ -67,6 +73,16 @@ pub trait Action: Sync {
 
     /// This takes the place of [`Self::write`] if the output is a folder.
     fn write_folder(&self, _selection: &Selection<'_>) -> Result<Folder, Error> {
+        Err(Error::Unavailable("this output is one file".into()))
+    }
+
+    /// Whether an output that is too large becomes several files.
+    fn may_split(&self) -> bool {
+        false
+    }
+
+    /// This takes the place of [`Self::write`] if the output may be split.
+    fn write_parts(&self, _selection: &Selection<'_>) -> Result<Parts, Error> {
         Err(Error::Unavailable("this output is one file".into()))
     }
 

@@ -17,6 +17,7 @@ use crate::output::errors::{CannotWrite, with_missing_flag};
 use crate::output::folder::write_folder;
 use crate::output::guard::OverwriteGuard;
 use crate::output::names::for_event;
+use crate::output::parts::SplitOutput;
 use crate::output::target::{Content, Target};
 use crate::page::Origin;
 use anyhow::Context;
@@ -88,17 +89,36 @@ impl TaskRunner<'_> {
 
     /// Returns false if the target is to be left as it is.
     fn claim(&mut self, target: &Target) -> anyhow::Result<bool> {
-        if self.batch.args.batch.skip_existing && target.exists() {
-            self.batch.console.status(&format!("kept {}, which exists", target.name()));
-            self.tell(doubt_keeping(target, &self.task.inputs, &self.task.namesakes));
-            self.outcome.skipped.push(target.name());
+        if self.batch.args.batch.skip_existing
+            && let Some(files) = self.existing_files(target)
+        {
+            for file in &files {
+                self.batch.console.status(&format!("kept {}, which exists", file.name()));
+                self.outcome.skipped.push(file.name());
+            }
+            self.tell(doubt_keeping(&files[0], &self.task.inputs, &self.task.namesakes));
             return Ok(false);
         }
         self.batch.guard.claim(target)?;
-        if target.exists() {
-            self.tell(doubt_replacing(target, &self.task.namesakes));
+        if let Some(files) = self.existing_files(target) {
+            self.tell(doubt_replacing(&files[0], &self.task.namesakes));
         }
         Ok(true)
+    }
+
+    /// Returns the one or more files that hold this output already, if there are any.
+    fn existing_files(&self, target: &Target) -> Option<Vec<Target>> {
+        if target.exists() {
+            Some(vec![target.clone()])
+        } else if self.batch.action.may_split() {
+            self.split_output(target).earlier_parts()
+        } else {
+            None
+        }
+    }
+
+    fn split_output<'a>(&self, whole: &'a Target) -> SplitOutput<'a> {
+        SplitOutput { whole, extension: self.batch.action.output_kind().extension }
     }
 
     /// Prints diagnostics of the task as a whole, and records each for the inputs that it can be about.
@@ -244,8 +264,16 @@ impl TaskRunner<'_> {
         };
         let kind = action.output_kind();
         self.make_out_dir(target)?;
+        let mut written = vec![target.clone()];
         let account = match target.path() {
             Some(folder) if kind.is_folder => self.write_folder(&selection, folder)?,
+            _ if action.may_split() => {
+                let parts = action
+                    .write_parts(&selection)
+                    .map_err(|error| with_missing_flag(error, profile, &view))?;
+                written = self.split_output(target).write(parts.files, &self.batch.guard, console)?;
+                parts.account
+            }
             _ => target.write(kind.content, console, |sink| {
                 action.write(&selection, sink).map_err(|error| with_missing_flag(error, profile, &view))
             })?,
@@ -259,12 +287,12 @@ impl TaskRunner<'_> {
             self.tell([why_none_kept(profile, counts)]);
         }
         match target {
-            Target::File(_) => console.status(&format!("wrote {}: {kept}", target.name())),
+            Target::File(_) => console.status(&format!("wrote {}: {kept}", describe_files(&written))),
             Target::Stdout if args.view.has_filters() => console.status(&format!("{}: {kept}", self.name)),
             Target::Stdout => {}
         }
         self.outcome.counts.add(counts);
-        self.outcome.written.push(target.name());
+        self.outcome.written.extend(written.iter().map(Target::name));
         Ok(())
     }
 
@@ -280,6 +308,13 @@ impl TaskRunner<'_> {
         }
         write_folder(path, &folder.files)?;
         Ok(folder.account)
+    }
+}
+
+fn describe_files(files: &[Target]) -> String {
+    match files {
+        [first, _, .., last] => format!("{} to {}", first.name(), last.name()),
+        _ => files.iter().map(Target::name).collect::<Vec<_>>().join(" and "),
     }
 }
 

@@ -3,14 +3,16 @@
 use super::batch_command::BatchCommand;
 use super::unused_flags::{UnusedFlags, no_effect};
 use crate::advice::export_options;
-use crate::batch::action::{Action, EventUse, Folder, FolderFile, OutputKind, Selection};
+use crate::batch::action::{Action, EventUse, Folder, FolderFile, OutputKind, Parts, Selection};
 use crate::cli::common::CommonArgs;
 use crate::cli::convert::ConvertArgs;
 use crate::cli::drawing::FlameArgs;
 use crate::cli::page::PageArgs;
 use crate::cli::usage::usage;
 use crate::output::target::Content;
-use pmcconv_convert::{Bucket, ExportOptions, FlameOrder, Imported, OutputFormat, ParquetOptions, Sink};
+use pmcconv_convert::{
+    Bucket, ExportOptions, FlameOrder, Imported, OutputFormat, ParquetOptions, Sink, pprof_for_store,
+};
 use pmcconv_model::{Account, Diagnostic, Error, Profile};
 
 pub struct Export {
@@ -114,6 +116,15 @@ impl Action for Export {
 
     fn is_relevant(&self, args: &CommonArgs, diagnostic: &Diagnostic) -> bool {
         !args.view.allows_for(diagnostic, false)
+    }
+
+    fn may_split(&self) -> bool {
+        self.is_for_store
+    }
+
+    fn write_parts(&self, selection: &Selection<'_>) -> Result<Parts, Error> {
+        let written = pprof_for_store(&selection.imported.profile, selection.view)?;
+        Ok(Parts { files: written.files, account: written.account })
     }
 
     fn write_folder(&self, selection: &Selection<'_>) -> Result<Folder, Error> {

@@ -20,7 +20,8 @@ pub fn write_folder(folder: &Path, files: &[FolderFile]) -> anyhow::Result<()> {
     }
     let target = Target::File(folder.into());
     target.make_parent()?;
-    let written = if folder.is_dir() { add_to(folder, files) } else { create(&follow_links(folder), files) };
+    let written =
+        if folder.is_dir() { add_to(folder, files, &[]) } else { create(&follow_links(folder), files) };
     written.with_context(|| CannotWrite(target.name()))
 }
 
@@ -30,10 +31,11 @@ fn create(folder: &Path, files: &[FolderFile]) -> io::Result<()> {
     unfinished.change(|hidden| fs::rename(hidden, folder))
 }
 
-/// No file is replaced until all have been written, and a signal cannot come between two of them.
-fn add_to(folder: &Path, files: &[FolderFile]) -> io::Result<()> {
+/// Writes the files into a folder that exists, and removes the `obsolete` ones. No file is replaced or
+/// removed until all have been written, and a signal cannot come between two of them.
+pub(super) fn add_to(folder: &Path, files: &[FolderFile], obsolete: &[PathBuf]) -> io::Result<()> {
     let destinations: Vec<_> = files.iter().map(|file| follow_links(&folder.join(&file.path))).collect();
-    for destination in &destinations {
+    for destination in destinations.iter().chain(obsolete) {
         check_replaceable(destination)
             .map_err(|cause| io::Error::new(cause.kind(), format!("{}: {cause}", destination.display())))?;
     }
@@ -48,7 +50,7 @@ fn add_to(folder: &Path, files: &[FolderFile]) -> io::Result<()> {
             }
             fs::rename(written, destination)?;
         }
-        Ok(())
+        obsolete.iter().try_for_each(fs::remove_file)
     })
 }
 

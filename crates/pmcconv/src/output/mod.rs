@@ -5,6 +5,7 @@ pub mod errors;
 pub mod folder;
 pub mod guard;
 pub mod names;
+pub mod parts;
 mod signals;
 pub mod target;
 pub mod temporary;

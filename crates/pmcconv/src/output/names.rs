@@ -29,11 +29,16 @@ pub fn beside(input: &Path, extension: &str, guard: &OverwriteGuard) -> PathBuf 
 
 /// Returns `log--EVENT.svg` for `log.svg`.
 pub fn for_event(output: &Path, extension: &str, event: &str) -> PathBuf {
+    with_mark(output, extension, &[EVENT_MARK, event.as_bytes()].concat())
+}
+
+/// Returns an output's path with `mark` put before its extension.
+pub(super) fn with_mark(output: &Path, extension: &str, mark: &[u8]) -> PathBuf {
     let name = output.file_name().unwrap_or_default().as_bytes();
     let stem =
         without_extension(name, extension).unwrap_or(output.file_stem().unwrap_or_default().as_bytes());
     let ending = &name[stem.len()..];
-    output.with_file_name(OsStr::from_bytes(&[stem, EVENT_MARK, event.as_bytes(), ending].concat()))
+    output.with_file_name(OsStr::from_bytes(&[stem, mark, ending].concat()))
 }
 
 /// Undoes the functions above: returns the paths that the input of this output could begin with.

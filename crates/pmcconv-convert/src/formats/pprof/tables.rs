@@ -72,7 +72,7 @@ impl<'a> LocationTable<'a> {
             let mut location = proto::Location {
                 id: id_at(index),
                 mapping_id: 0,
-                address: file_address(profile, outermost),
+                address: outermost.offset.map_or(0, |_| file_address(profile, outermost)),
                 line: frames.map(|frame| line(frame, &mut functions, strings)).collect(),
             };
             if let Some(image) = outermost.image {
@@ -91,6 +91,19 @@ impl<'a> LocationTable<'a> {
             message.function.push(proto::Function { id: id_at(index), name, filename });
         }
         message.mapping = mappings.into_values().collect();
+        close_gaps_in_mapping_ids(message);
+    }
+}
+
+/// Parca wants each table's ids to run from 1 without gaps, but only some images have samples.
+/// The mappings must be in the order of their ids.
+fn close_gaps_in_mapping_ids(message: &mut proto::Profile) {
+    for location in &mut message.location {
+        let found = message.mapping.binary_search_by_key(&location.mapping_id, |mapping| mapping.id);
+        location.mapping_id = found.map_or(0, id_at);
+    }
+    for (index, mapping) in message.mapping.iter_mut().enumerate() {
+        mapping.id = id_at(index);
     }
 }
 
@@ -114,6 +127,7 @@ fn mapping(profile: &Profile, id: ImageId, strings: &mut StringTable) -> proto::
     proto::Mapping {
         id: id_at(id.index()),
         memory_start: image.base,
+        memory_limit: image.base,
         filename: strings.index(&image.path_text()),
         build_id: strings.index(&build_id),
         // This keeps pprof from naming the frames again, from whatever file it finds at that path.

@@ -22,7 +22,8 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
 fn is_only_written_by_perf(line: &str, kind: &LineKind<'_>, layout: Layout) -> bool {
     match kind {
         LineKind::Heading(heading) => {
-            let has_usual_fields = heading.ids.is_some() && heading.time.is_some() && heading.event.is_some();
+            let says_what_was_sampled = heading.event.is_some() || heading.frame.is_some();
+            let has_usual_fields = heading.ids.is_some() && heading.time.is_some() && says_what_was_sampled;
             has_usual_fields || heading.frame.is_some_and(|frame| frame.has_file_column)
         }
         LineKind::Frame(frame) => {

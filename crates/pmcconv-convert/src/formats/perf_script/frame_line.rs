@@ -1,7 +1,7 @@
 //! A frame, `ADDRESS FUNCTION+0xOFFSET (FILE)`, and the source line that may follow it.
 
 use super::UNKNOWN;
-use super::words::{parse_address, words};
+use super::words::{parse_address, start_of_last_brackets, words};
 
 /// This stands in the file's place, or after the source line.
 const INLINED: &str = "inlined";
@@ -60,19 +60,11 @@ fn known(name: &str) -> Option<&str> {
 
 /// Returns the place of the bracket that opens the file. Functions and paths can hold brackets too.
 fn start_of_file(text: &str) -> Option<usize> {
-    let inside = text.strip_suffix(')')?;
-    let mut depth = 0_usize;
-    for (index, byte) in inside.bytes().enumerate().rev() {
-        match byte {
-            b')' => depth += 1,
-            b'(' if depth > 0 => depth -= 1,
-            b'(' if inside[..index].ends_with([' ', '\t']) => return Some(index),
-            b'(' => break,
-            _ => {}
-        }
+    match start_of_last_brackets(text) {
+        Some(start) if text[..start].ends_with([' ', '\t']) => Some(start),
+        // The brackets of a path need not be in pairs.
+        _ => text.strip_suffix(')')?.rfind(" (/").map(|blank| blank + 1),
     }
-    // The brackets of a path need not be in pairs.
-    inside.rfind(" (/").map(|blank| blank + 1)
 }
 
 fn without_offset(symbol: &str) -> &str {

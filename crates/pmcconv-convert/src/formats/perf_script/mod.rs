@@ -4,6 +4,7 @@ mod detect;
 mod frame_line;
 mod heading;
 mod layout;
+mod parameters;
 pub(crate) mod read;
 mod samples;
 mod stacks;

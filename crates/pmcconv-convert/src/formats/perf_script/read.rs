@@ -4,6 +4,7 @@
 
 use super::UNKNOWN;
 use super::layout::Survey;
+use super::parameters;
 use super::samples::{Findings, SampleReader, Task, TextSample};
 use super::stacks::locate;
 use crate::builder::new_sample::NewSample;
@@ -138,6 +139,7 @@ impl Tables {
             return Err(Error::NotAProfile(format!("it has no whole sample of perf script: {fault}")));
         }
         let mut profile = self.builder.finish();
+        profile.images.iter_mut().for_each(parameters::hide_unless_wanted);
         for (key, value) in findings.facts {
             profile.add_fact(key, value);
         }

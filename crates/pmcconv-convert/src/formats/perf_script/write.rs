@@ -12,8 +12,8 @@ use crate::formats::job::Job;
 use crate::sink::Sink;
 use crate::units::file_address;
 use pmcconv_model::{
-    Account, Detail, Error, Frame, GroupBy, NamedBatch, NamedSample, Profile, ThreadId, TimeOrder, printable,
-    stream,
+    Account, Detail, Error, Frame, GroupBy, NamedBatch, NamedSample, Profile, ThreadId, TimeOrder, base_name,
+    printable, stream,
 };
 use std::io::{BufWriter, Write};
 
@@ -107,11 +107,17 @@ impl<'a> SampleFormatter<'a> {
 
     fn add_frame(&self, frame: &Frame, text: &mut Vec<u8>) {
         let address = file_address(self.profile, frame);
-        // Given `[unknown]` and a path, readers make a stand-in such as `[libc.so.7]` themselves.
-        let is_stand_in = frame.is_placeholder && frame.label.starts_with('[');
-        let name = if is_stand_in { UNKNOWN } else { &frame.label };
         let path = frame.image.map_or("", |image| &self.paths[image.index()]);
         let path = if path.is_empty() || &*frame.label == UNKNOWN { UNKNOWN } else { path };
+        // Given `[unknown]` and a path, readers make a stand-in such as `[libc.so.7]` themselves.
+        let is_stand_in = frame.is_placeholder && is_stand_in_for(&frame.label, path);
+        let name = if is_stand_in { UNKNOWN } else { &frame.label };
         writeln!(text, "\t{address:16x} {name} ({path})").expect("writing to memory cannot fail");
     }
+}
+
+/// Whether `label` is the name of the file at `path` in brackets. Some, such as `[vdso]`, have their own.
+fn is_stand_in_for(label: &str, path: &str) -> bool {
+    let brackets = ['[', ']'];
+    label.starts_with('[') && label.trim_matches(brackets) == base_name(path).trim_matches(brackets)
 }

@@ -62,6 +62,13 @@ pub fn tool(name: &str) -> PathBuf {
     workspace().join("tools").join(name)
 }
 
+/// Python, set to find the packages of tools/requirements.txt where .ci/run puts them.
+pub fn python() -> Command {
+    let mut python = Command::new("python3");
+    python.env("PYTHONPATH", tool("python_packages"));
+    python
+}
+
 pub fn target_dir() -> PathBuf {
     workspace().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }

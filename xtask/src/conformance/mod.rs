@@ -52,6 +52,9 @@ struct Options {
     /// Check captures with Sysprof 48 as well as 3.46
     #[arg(long)]
     sysprof_48: bool,
+    /// Run the queries of docs/fleet.md on Spark as well as DuckDB
+    #[arg(long)]
+    spark: bool,
 }
 
 /// Runs the task, given the arguments after its name.
@@ -60,7 +63,8 @@ pub fn main(arguments: &[&str]) -> Result<()> {
     let selection = Selection::parse(&options.words, &checks::names())?;
     let sysprof_versions = if options.sysprof_48 { vec!["3.46", "48"] } else { vec!["3.46"] };
     let binary = shell::given_or_release_binary(options.binary.as_deref())?;
-    let suite = Suite::new(binary, selection.larger_set.clone(), sysprof_versions)?;
+    let mut suite = Suite::new(binary, selection.larger_set.clone(), sysprof_versions)?;
+    suite.uses_spark = options.spark;
 
     let mut passed = 0;
     let mut failed = Vec::new();

@@ -21,6 +21,7 @@ pub struct Suite {
     pub binary: PathBuf,
     pub larger_set: Option<PathBuf>,
     pub sysprof_versions: Vec<&'static str>,
+    pub uses_spark: bool,
     /// The cases of corpora/, and then those of the larger set.
     pub cases: Vec<Case>,
     scratch: tempfile::TempDir,
@@ -37,7 +38,7 @@ impl Suite {
         if let Some(folder) = &larger_set {
             cases.extend(case::in_larger_set(folder, scratch.path())?);
         }
-        Ok(Self { binary, larger_set, sysprof_versions, cases, scratch })
+        Ok(Self { binary, larger_set, sysprof_versions, uses_spark: false, cases, scratch })
     }
 
     pub fn scratch(&self, name: &str) -> PathBuf {

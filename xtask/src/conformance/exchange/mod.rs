@@ -4,5 +4,6 @@ pub mod dtrace;
 pub mod fleet;
 pub mod go_profiles;
 pub mod perf_text;
+mod profiler_cli;
 pub mod round_trip;
 pub mod viewers;

@@ -1,7 +1,8 @@
 //! Adding up the costs of each function and of the calls that it makes.
 //!
 //! A reader takes a function's total from the calls to it. So a sample is charged only to the first
-//! call of each function in its stack, which keeps recursion from being counted twice.
+//! call of each function in its stack, which keeps recursion from being counted twice. A call that is
+//! never the first is left out, because gprof2dot divides by the costs of calls.
 
 use crate::units::file_address;
 use foldhash::fast::RandomState;
@@ -67,12 +68,11 @@ pub(super) fn add_up<'a>(profile: &Profile, view: &View, stacks: &'a Stacks) -> 
         let mut caller = FramePosition { function: ROOT, position: Position::default() };
         for frame in stacks.stack(row) {
             let callee = positions[frame.index()];
-            let call = Call { from: caller.position, callee: callee.function };
-            // A recursive call is listed too, at no cost.
-            let cost = functions[caller.function].calls.entry(call).or_default().entry(event).or_default();
-            if last_row[callee.function] != row_index {
+            if last_row[callee.function] != row_index && row.amount.weight > 0 {
                 last_row[callee.function] = row_index;
-                *cost += row.amount.weight;
+                let call = Call { from: caller.position, callee: callee.function };
+                let costs = functions[caller.function].calls.entry(call).or_default();
+                *costs.entry(event).or_default() += row.amount.weight;
             }
             has_real_caller[callee.function] |= caller.function != ROOT;
             caller = callee;

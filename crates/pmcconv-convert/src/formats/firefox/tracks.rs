@@ -9,7 +9,10 @@ use fxprof_processed_profile::{
 };
 use pmcconv_model::{Counter, Frame, FrameId, Mark, ProcessId, Profile, ThreadId, printable};
 
-const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
+pub(super) const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
+
+/// The viewer draws a counter of this category as the sum of its amounts, and any other as their rate.
+const SUMMED_CATEGORY: &str = "Memory";
 
 /// The sampling interval is estimated from the first this many gaps between samples.
 const MAX_GAPS: usize = 100_000;
@@ -212,12 +215,18 @@ impl<'a> Tracks<'a> {
             &printable(&counter.description),
         );
         let mut previous_time = self.profile.span.start;
+        let mut previous_value = 0.0;
         for &(time, value) in &counter.points {
-            // The viewer divides each amount by the time since the one before, which gives the value back.
-            let amount = value * seconds(time.saturating_sub(previous_time));
+            // The format holds amounts and not levels. These are the amounts that the viewer draws as `value`.
+            let amount = if counter.category == SUMMED_CATEGORY {
+                value - previous_value
+            } else {
+                value * seconds(time.saturating_sub(previous_time))
+            };
             let operations = 0;
             self.output.add_counter_sample(handle, self.timestamp(time), amount, operations);
             previous_time = time;
+            previous_value = value;
         }
     }
 }

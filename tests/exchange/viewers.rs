@@ -54,11 +54,13 @@ fn the_amounts_of_a_firefox_memory_counter_add_up_to_its_levels() {
 
 #[test]
 fn every_callgrind_call_has_a_cost() {
+    /// The cost follows the address and the line.
+    const COST_FIELD: usize = 2;
     let scratch = Scratch::new();
     scratch.write("in.folded", "main;even;odd;even;even;leaf 3\n");
     let text = scratch.out("pmcconv convert in.folded --to callgrind -o -");
     has(&text, "summary: 3\n");
     let calls = text.split("calls=1 0 0\n").skip(1);
-    let costs: Vec<_> = calls.map(|rest| rest.lines().next().unwrap()).collect();
-    assert_eq!(costs, ["0x0 0 3"; 3]);
+    let costs: Vec<_> = calls.map(|rest| rest.split_whitespace().nth(COST_FIELD).unwrap()).collect();
+    assert_eq!(costs, ["3"; 3]);
 }

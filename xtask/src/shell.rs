@@ -62,10 +62,15 @@ pub fn tool(name: &str) -> PathBuf {
     workspace().join("tools").join(name)
 }
 
-/// Python, set to find the packages of tools/requirements.txt where .ci/run puts them.
+/// The folder in which .ci/run puts the packages of tools/requirements.txt.
+pub fn python_packages() -> PathBuf {
+    tool("python_packages")
+}
+
+/// Python, set to find those packages.
 pub fn python() -> Command {
     let mut python = Command::new("python3");
-    python.env("PYTHONPATH", tool("python_packages"));
+    python.env("PYTHONPATH", python_packages());
     python
 }
 

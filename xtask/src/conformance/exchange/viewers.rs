@@ -8,6 +8,7 @@ use crate::shell::{self, Run};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 /// gprof2dot rounds its percentages to two places.
 const PERCENT_TOLERANCE: f64 = 0.0051;
@@ -19,6 +20,7 @@ pub fn check(suite: &Suite) -> Result<String> {
     for case in &cases {
         check_gprof2dot(suite, case).with_context(|| case.to_string())?;
     }
+    check_gprof2dot_on_two_events(suite)?;
     Ok(format!(
         "the Firefox Profiler gives report's counts for {functions} functions and a memory counter's range; \
          gprof2dot gives report's self shares in {} cases",
@@ -80,8 +82,7 @@ fn list<'a>(answer: &'a Value, key: &str) -> Result<&'a Vec<Value>> {
 fn check_gprof2dot(suite: &Suite, case: &Case) -> Result<()> {
     let file = suite.scratch("gprof2dot.callgrind");
     suite.on("convert", case).arg("-o").arg(&file).text()?;
-    let flags = ["--format=callgrind", "--node-thres=0", "--node-label=self-time-percentage"];
-    let graph = shell::python().args(["-m", "gprof2dot"]).args(flags).arg(&file).text()?;
+    let graph = gprof2dot(&file)?;
     let theirs: BTreeMap<_, _> = graph.lines().filter_map(parse_node).collect();
 
     let ours = reported_costs(&mut suite.on("report", case))?;
@@ -93,6 +94,26 @@ fn check_gprof2dot(suite: &Suite, case: &Case) -> Result<()> {
         ensure!((percent - shown).abs() < PERCENT_TOLERANCE, "{function}: ours {percent}%, theirs {shown}%");
     }
     Ok(())
+}
+
+/// gprof2dot reads only the first event, in which a call that only the second one saw has no cost.
+fn check_gprof2dot_on_two_events(suite: &Suite) -> Result<()> {
+    let case = suite.case(DataSet::Corpora, "14-amd64/sys-two-events")?;
+    let file = suite.scratch("two-events.callgrind");
+    suite
+        .pmcconv("convert", &case.log)
+        .arg("-r")
+        .arg(&case.root)
+        .args(["--all-events", "-o"])
+        .arg(&file)
+        .text()?;
+    ensure!(gprof2dot(&file)?.lines().filter_map(parse_node).count() > 0, "gprof2dot draws no function");
+    Ok(())
+}
+
+fn gprof2dot(file: &Path) -> Result<String> {
+    let flags = ["--format=callgrind", "--node-thres=0", "--node-label=self-time-percentage"];
+    shell::python().args(["-m", "gprof2dot"]).args(flags).arg(file).text()
 }
 
 /// Reads the function and its self percentage from a line with `label="OBJECT\nFUNCTION\n(PERCENT%)`.

@@ -71,10 +71,11 @@ fn check_schema(page: &str, folder: &Path) -> Result<()> {
     let table = page.lines().skip_while(|line| !line.starts_with("| Column |"));
     let rows = table.take_while(|line| !line.is_empty());
     let documented: Vec<_> = rows.filter_map(|row| row.split('`').nth(1)).collect();
-    let columns = engines::ask_duckdb(folder, "SELECT column_name FROM (DESCRIBE 'fleet/build*')")?.concat();
+    let columns =
+        engines::ask_duckdb(folder, "SELECT column_name FROM (DESCRIBE 'fleet/build*.parquet')")?.concat();
     ensure!(documented == columns, "the page has the columns {documented:?}, and the files {columns:?}");
 
-    let query = "SELECT DISTINCT decode(value) FROM parquet_kv_metadata('fleet/*') \
+    let query = "SELECT DISTINCT decode(value) FROM parquet_kv_metadata('fleet/*.parquet') \
                  WHERE decode(key) = 'pmcconv.schema_version'";
     let version = engines::ask_duckdb(folder, query)?.concat().join(" and ");
     ensure!(page.contains(&format!("This is version {version}.")), "the files have version {version}");

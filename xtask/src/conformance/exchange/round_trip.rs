@@ -8,15 +8,16 @@ use anyhow::{Context, Result};
 
 /// An output that must give back every stack and count.
 struct Output {
-    /// Its extension chooses the format.
+    subcommand: &'static str,
+    /// For `convert`, its extension chooses the format.
     file_name: &'static str,
     flags: &'static [&'static str],
 }
 
 const OUTPUTS: [Output; 3] = [
-    Output { file_name: "read-back.pb.gz", flags: &[] },
-    Output { file_name: "read-back.perf.txt", flags: &[] },
-    Output { file_name: "read-back.svg", flags: &["--min-width", "0"] },
+    Output { subcommand: "convert", file_name: "read-back.pb.gz", flags: &[] },
+    Output { subcommand: "convert", file_name: "read-back.perf.txt", flags: &[] },
+    Output { subcommand: "flame", file_name: "read-back.svg", flags: &["--min-width", "0"] },
 ];
 
 pub fn check(suite: &Suite) -> Result<String> {
@@ -33,9 +34,9 @@ pub fn check(suite: &Suite) -> Result<String> {
 /// Returns the number of stacks compared.
 fn check_case(suite: &Suite, case: &Case) -> Result<usize> {
     let expected = printed_stacks(&mut suite.on("fold", case))?;
-    for Output { file_name, flags } in OUTPUTS {
+    for Output { subcommand, file_name, flags } in OUTPUTS {
         let file = suite.scratch(file_name);
-        suite.on("convert", case).args(flags).arg("-o").arg(&file).text()?;
+        suite.on(subcommand, case).args(flags).arg("-o").arg(&file).text()?;
         let read_back = printed_stacks(suite.pmcconv("fold", &file).arg("--strict"))?;
         ensure_same(&read_back, &expected).context(file_name)?;
     }

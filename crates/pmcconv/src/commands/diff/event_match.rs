@@ -5,14 +5,24 @@ use crate::events;
 use pmcconv_convert::InputFormat;
 use pmcconv_model::{Error, EventId, Profile};
 
+/// The name and the unit that an event gets if its input gives it none.
+const SAMPLES: &str = "samples";
+
 /// Whether it holds folded stacks, as text or drawn as a flame graph.
 pub fn is_folded(profile: &Profile) -> bool {
     [InputFormat::FOLDED.name(), InputFormat::FLAME.name()].contains(&profile.format)
 }
 
-/// Folded stacks do not say what was sampled, so their event can stand for any.
+/// Folded stacks, other tools' flame graphs and DTrace's counts do not say what was sampled, so their
+/// event can stand for any.
 pub fn has_nameless_event(profile: &Profile) -> bool {
-    is_folded(profile) && profile.events.len() == 1
+    let [event] = &profile.events[..] else {
+        return false;
+    };
+    if profile.format == InputFormat::DTRACE.name() {
+        return event.unit == SAMPLES;
+    }
+    is_folded(profile) && event.name == SAMPLES
 }
 
 /// Returns the event of this name, or else the default one. It must have samples.

@@ -13,24 +13,25 @@ const UNKNOWN: &str = "[unknown]";
 
 pub(super) struct Origin {
     pub host: String,
+    /// The input's path as it was given, since the logs of many hosts often have one name.
     pub recording: String,
     pub warning: Option<Diagnostic>,
 }
 
 impl Origin {
     pub fn new(job: &Job<'_>, options: &ParquetOptions) -> Self {
-        let file_names: IndexSet<_> = job.options.caption.inputs.iter().map(|path| base_name(path)).collect();
+        let paths: IndexSet<_> = job.options.caption.inputs.iter().map(String::as_str).collect();
         let facts = job.profile.facts.iter();
         let mut hosts: IndexSet<_> = match &options.host {
             Some(host) => [host.as_str()].into(),
             None => facts.filter(|(key, _)| key == "hostname").map(|(_, name)| name.as_str()).collect(),
         };
         if hosts.is_empty() {
-            hosts.extend(file_names.iter().map(|name| stem(name)));
+            hosts.extend(paths.iter().map(|path| stem(base_name(path))));
         }
         let message = "the merged inputs share one `host`; convert each by itself to tell them apart";
         let warning = (hosts.len() > 1).then(|| Diagnostic::warning(message));
-        Self { host: joined(hosts), recording: joined(file_names), warning }
+        Self { host: joined(hosts), recording: joined(paths), warning }
     }
 }
 

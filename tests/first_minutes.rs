@@ -1,0 +1,1 @@
+//! Help, hints and error messages as a new user meets them.

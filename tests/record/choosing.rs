@@ -1,0 +1,1 @@
+//! The choice of events and rates, and the advice when recording cannot start.

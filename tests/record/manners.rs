@@ -1,0 +1,1 @@
+//! pmcstat's exit statuses and warnings.

@@ -1,0 +1,6 @@
+//! `record`, against a stand-in for pmcstat that replays real transcripts and logs.
+
+mod choosing;
+mod manners;
+mod running;
+mod side_file;

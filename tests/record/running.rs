@@ -1,0 +1,1 @@
+//! The command, signals and the files that a recording leaves.

@@ -6,6 +6,7 @@ use super::convert::ConvertArgs;
 use super::diff::DiffArgs;
 use super::drawing::FlameArgs;
 use super::page::PageArgs;
+use super::record::RecordArgs;
 use super::report::ReportArgs;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
@@ -43,6 +44,12 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Record with pmcstat on FreeBSD, and write the page
+    #[command(after_help = "Examples:
+  pmcconv record -- make -j8
+  pmcconv record -a --duration 10s
+  pmcconv record --pid 812 -o web.html")]
+    Record(RecordArgs),
     /// Draw a flame graph (SVG)
     #[command(after_help = "Examples:
   pmcconv flame log.pmc -r ROOT --no-idle

@@ -10,6 +10,7 @@ pub mod flag;
 pub mod page;
 pub mod parquet;
 pub mod reading;
+pub mod record;
 pub mod report;
 pub mod source;
 pub mod table;

@@ -9,6 +9,7 @@ mod export;
 mod extract;
 mod info;
 mod manuals;
+mod record;
 mod report;
 mod unused_flags;
 
@@ -54,6 +55,7 @@ fn set_up(cli: &Cli) -> anyhow::Result<()> {
 
 fn run(command: Command, console: &Console) -> anyhow::Result<Status> {
     match command {
+        Command::Record(args) => record::run(&args, console),
         Command::Flame { flame, chart, common } => Export::flame(&flame, chart).run(&common, console),
         Command::Html { title, page, common } => Export::html(&page, title, &common)?.run(&common, console),
         Command::Log2sysprof(common) => Export::new(OutputFormat::SYSPROF).run(&common, console),

@@ -1,0 +1,9 @@
+//! `record`, which runs pmcstat, keeps its log and writes a picture of it.
+
+use crate::cli::record::RecordArgs;
+use crate::cli::usage::Status;
+use crate::output::console::Console;
+
+pub fn run(_args: &RecordArgs, _console: &Console) -> anyhow::Result<Status> {
+    anyhow::bail!("recording needs FreeBSD")
+}

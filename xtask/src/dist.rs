@@ -1,19 +1,19 @@
-//! An archive with the binary, manual pages, completions and licence notices.
+//! An archive with the binary, manual pages, completions and licence notices, and a port's skeleton.
 
-use crate::freebsd;
 use crate::shell::{self, Run, command, name_of};
+use crate::{freebsd, port};
 use anyhow::{Context, Result};
 use serde_json::Value;
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-struct Completion {
-    shell: &'static str,
-    path: &'static str,
+pub struct Completion {
+    pub shell: &'static str,
+    pub path: &'static str,
 }
 
-const COMPLETIONS: [Completion; 3] = [
+pub const COMPLETIONS: [Completion; 3] = [
     Completion { shell: "bash", path: "share/bash-completion/completions/pmcconv" },
     Completion { shell: "zsh", path: "share/zsh/site-functions/_pmcconv" },
     Completion { shell: "fish", path: "share/fish/vendor_completions.d/pmcconv.fish" },
@@ -42,6 +42,10 @@ pub fn run(for_freebsd: bool) -> Result<()> {
     let archive = with_folders(shell::target_dir().join(format!("dist/{name}.tar.gz")))?;
     command!("tar", "-czf", archive, "-C", staging.path(), name).show()?;
     println!("{}", archive.display());
+
+    let port_folder = shell::target_dir().join("dist/port");
+    port::write(&port_folder, &top)?;
+    println!("{}", port_folder.display());
     Ok(())
 }
 

@@ -4,6 +4,7 @@ mod bench;
 mod conformance;
 mod dist;
 mod freebsd;
+mod port;
 mod released;
 mod shell;
 
@@ -14,7 +15,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   bench [FOLDER] [NAME]...         check and time it on generated logs
   same-bytes OLD NEW [FOLDER]      compare the outputs of two binaries
   check-api                        compile the released programs against the libraries
-  dist [--freebsd]                 make an archive in target/dist
+  dist [--freebsd]                 make an archive and a FreeBSD port in target/dist
   check-freebsd                    type-check the workspace for FreeBSD
 The first four tasks explain their arguments with --help.";
 

@@ -1,4 +1,6 @@
-//! The limits of docs/limits.md. Each is far above real use, and low enough to be met in 1 GB.
+//! The limits on inputs and outputs. Each is far above real use, and low enough to be met in 1 GB.
+//!
+//! docs/limits.md lists the few that a real profile may meet.
 
 use pmcconv_model::Error;
 use std::collections::TryReserveError;

@@ -17,7 +17,7 @@ const FRAMES_PER_SAMPLE: usize = size_of::<Sample>() / size_of::<Location>();
 /// Builds a [`Profile`] from samples whose functions already have names.
 ///
 /// Ids and locations are good only for the builder that gave them. Every method fails with
-/// [`Error::Limit`] rather than go past one of the limits in docs/limits.md.
+/// [`Error::Limit`] rather than go past a limit on the size of a profile.
 ///
 /// ```
 /// use pmcconv_convert::{ExportOptions, Imported, NewFrame, NewSample, OutputFormat, ProfileBuilder};

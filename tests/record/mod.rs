@@ -4,3 +4,4 @@ mod choosing;
 mod manners;
 mod running;
 mod side_file;
+mod stand_in;

@@ -5,11 +5,14 @@ pub mod ibs;
 pub mod log;
 pub mod mach_o;
 pub mod perf;
+pub mod pmcstat;
 pub mod recipe;
 pub mod svg;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Once};
 
 /// Each of these is a real log with its root, as arguments.
 pub const THREADS: &str = "corpora/14-amd64/sys-threads/log.pmc -r corpora/14-amd64/root";
@@ -59,12 +62,16 @@ impl Scratch {
         files.map(|entry| entry.path().strip_prefix(&folder).unwrap().to_string_lossy().into()).collect()
     }
 
-    /// Prepares a shell that runs `script` in this folder, with the binary under test in its `PATH`.
+    /// Prepares a shell that runs `script` in this folder, with the binary under test in its `PATH`,
+    /// and the tools of a [`pmcstat::Machine`] if the folder has one.
     pub fn command(&self, script: &str) -> Command {
+        let_children_be_interrupted();
+        let tools = self.path("machine/bin");
         let folder = Path::new(env!("CARGO_BIN_EXE_pmcconv")).parent().unwrap();
+        let inherited = std::env::var("PATH").unwrap();
         let mut shell = Command::new("sh");
         shell.args(["-ec", script]).current_dir(self.0.path());
-        shell.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
+        shell.env("PATH", format!("{}:{}:{inherited}", tools.display(), folder.display()));
         shell
     }
 
@@ -103,6 +110,16 @@ impl Scratch {
         assert_eq!(ran.status, Some(status), "{script}: {}", ran.err);
         has(&ran.err, message);
     }
+}
+
+/// A runner that was started in the background ignores SIGINT, and its children would inherit that.
+/// A handler is not inherited, so this installs one that does what the signal does by default.
+fn let_children_be_interrupted() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        let always = Arc::new(AtomicBool::new(true));
+        signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, always).unwrap();
+    });
 }
 
 #[track_caller]

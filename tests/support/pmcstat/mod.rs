@@ -4,7 +4,8 @@
 //!
 //! - `calls` has a line for each run of a tool, with its arguments.
 //! - `counters` has a line for each counter of the last recording, as the kernel would have set it up.
-//! - `recording` holds pmcstat's pid, from the start of a recording until the log is closed.
+//! - `recording` holds pmcstat's pid, from the start of a recording into the scratch folder until its log
+//!   is closed.
 
 use super::{Scratch, workspace};
 use std::os::unix::fs::symlink;

@@ -40,6 +40,8 @@ pub use formats::dump::line::DumpStyle;
 pub use formats::dump::{dump, dump_filtered, extract};
 pub use formats::entry::OutputFormat;
 pub use formats::format_options::{FormatOptions, OptionsOfFormat};
+pub use formats::hwpmc::side_file::contents::SideFile;
+pub use formats::hwpmc::side_file::losses::Losses;
 pub use formats::import_options::{ImportOptions, InputFormat, ReadingOption};
 pub use formats::imported::Imported;
 pub use formats::input_format::import;

@@ -34,12 +34,14 @@
 
 mod advice;
 mod arguments;
+mod compressed_name;
 mod defaults;
 mod error;
 mod events;
 mod page;
 mod profile;
 mod reader;
+mod side_files;
 
 #[cfg(feature = "cli")]
 mod batch;

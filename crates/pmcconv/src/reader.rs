@@ -1,14 +1,16 @@
 //! Opening a profile.
 
 use crate::arguments::{self, input_word};
+use crate::compressed_name::has_compressed_name;
 use crate::error::Error;
 use crate::page::Origin;
 use crate::profile::Profile;
+use crate::side_files::{self, is_side_file};
 use pmcconv_convert::{ImportOptions, Input, InputFormat, import};
 use pmcconv_model::Naming;
 use pmcconv_symbols::{Finder, Search};
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 /// Opens profiles of any format, plain or compressed. Those that one reader opens share their symbols.
@@ -61,7 +63,8 @@ impl Reader {
         self
     }
 
-    /// Opens a file. Its samples stay there, and are read again for each output.
+    /// Opens a file. Its samples stay there, and are read again for each output. If `pmcconv record` left a
+    /// side file beside it, that is read too.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Profile, Error> {
         let path = path.as_ref();
         let input = open_input(path, self.options.format);
@@ -89,7 +92,7 @@ impl Reader {
             inputs: Vec::from_iter(path.map(input_word)),
             reading: arguments::reading(&self.options),
         };
-        match input.and_then(|input| import(input, &self.options)) {
+        match input.and_then(|input| import(input, &side_files::options_for(path, &self.options))) {
             Ok(imported) => Ok(Profile::new(imported, name, origin)),
             Err(cause) => Err(Error::new(name.as_deref(), cause)),
         }
@@ -146,22 +149,14 @@ pub(crate) fn open_input(path: &Path, format: Option<InputFormat>) -> Result<Inp
     if path.is_dir() {
         return Err(pmcconv_model::Error::Invalid("it is a folder".into()));
     }
+    if is_side_file(path) {
+        return Err(pmcconv_model::Error::Invalid(
+            "it is the side file of a log; give the log itself".into(),
+        ));
+    }
     // Any four bytes can be an address, so only the name can say that raw addresses are compressed.
     if format == Some(InputFormat::RAW_PC) && !has_compressed_name(path) {
         return Input::open_plain(path);
     }
     Input::open(path)
-}
-
-pub(crate) fn has_compressed_name(path: &Path) -> bool {
-    without_compression(path) != path
-}
-
-/// Returns `log.pmc` for `log.pmc.gz`.
-pub(crate) fn without_compression(path: &Path) -> PathBuf {
-    const COMPRESSED: [&str; 5] = ["gz", "bz2", "zst", "zstd", "xz"];
-    match path.extension() {
-        Some(extension) if COMPRESSED.iter().any(|known| extension == *known) => path.with_extension(""),
-        _ => path.into(),
-    }
 }

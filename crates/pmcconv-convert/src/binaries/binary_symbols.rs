@@ -1,7 +1,7 @@
 //! Names from a binary, in the model's terms.
 
 use crate::binaries::code;
-use crate::binaries::wrong_file::{doubt_from_returns, doubt_from_stacks};
+use crate::binaries::wrong_file::{doubt_from_calls, doubt_from_returns, doubt_from_stacks};
 use pmcconv_model::{
     CodeRange, Diagnostic, DiagnosticKind, Function, Instruction, KernelEvidence, Naming, SourceLine,
     Symbols, Syntax,
@@ -27,6 +27,17 @@ pub(crate) enum ImageRole {
     OtherKernelCode,
 }
 
+/// What a file's build id proves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BuildIdProof {
+    None,
+    /// This build lay at the image's path when the recording ended. Another can still have run from there, in
+    /// a jail or before the file was replaced, so strong signs against it still count.
+    LayAtPath,
+    /// This is the build that ran.
+    Ran,
+}
+
 /// The symbols of one image.
 pub(crate) struct BinarySymbols {
     /// This is `None` if the image's file was not found.
@@ -36,8 +47,7 @@ pub(crate) struct BinarySymbols {
     /// Why other files were not taken for the image. The user is told only if the image has samples.
     pub passed_over: Vec<String>,
     pub role: ImageRole,
-    /// Whether the file has the build id that the input gives, which settles that it is the one that ran.
-    pub has_recorded_build_id: bool,
+    pub proof: BuildIdProof,
 }
 
 /// Returns a symbol's name as text, demangled if `naming` asks for that.
@@ -200,16 +210,19 @@ impl Symbols for BinarySymbols {
         let Some(binary) = &self.binary else { return diagnostics };
         diagnostics.extend(binary.problems().into_iter().map(Diagnostic::warning));
         diagnostics.extend(missing_files_note(binary));
-        if !self.has_recorded_build_id {
+        if self.proof != BuildIdProof::Ran {
             let returns: Vec<_> = calls.iter().map(|last_byte| self.address(last_byte + 1)).collect();
-            let doubt = doubt_from_returns(binary, &returns, self.role != ImageRole::Program);
+            let doubt = match self.proof {
+                BuildIdProof::LayAtPath => doubt_from_calls(binary, &returns),
+                _ => doubt_from_returns(binary, &returns, self.role != ImageRole::Program),
+            };
             diagnostics.extend(doubt.map(|reason| self.wrong_file_warning(binary, reason)));
         }
         diagnostics
     }
 
     fn review_kernel(&self, evidence: &KernelEvidence) -> Option<Diagnostic> {
-        if self.role != ImageRole::FreeBsdKernel || self.has_recorded_build_id {
+        if self.role != ImageRole::FreeBsdKernel || self.proof == BuildIdProof::Ran {
             return None;
         }
         let binary = self.binary.as_ref()?;

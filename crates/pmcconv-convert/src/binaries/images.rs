@@ -1,6 +1,6 @@
 //! The files that an input maps, each looked for once.
 
-use crate::binaries::binary_symbols::{BinarySymbols, ImageRole};
+use crate::binaries::binary_symbols::{BinarySymbols, BuildIdProof, ImageRole};
 use crate::history::Mapping;
 use crate::limits;
 use foldhash::HashMap;
@@ -136,6 +136,8 @@ pub(crate) struct Images<'a> {
     encoded_key: Vec<u8>,
     /// The key is the image of the first copy.
     copies: HashMap<ImageId, Rc<Copies>>,
+    /// The build that lay at each path after the recording. It stands in where a key has no build id.
+    pub build_ids_by_path: HashMap<Vec<u8>, Vec<u8>>,
     pub list: Vec<Image>,
 }
 
@@ -147,6 +149,7 @@ impl<'a> Images<'a> {
             by_encoded_key: HashMap::default(),
             encoded_key: Vec::new(),
             copies: HashMap::default(),
+            build_ids_by_path: HashMap::default(),
             list: Vec::new(),
         }
     }
@@ -176,6 +179,9 @@ impl<'a> Images<'a> {
         } else if key.may_be_cached() {
             lookup = self.look_up(key);
         }
+        if lookup.binary.is_none() {
+            image.build_id = self.wanted(key).build_id.into();
+        }
         self.add_with(image, lookup.binary, lookup.passed_over)
     }
 
@@ -189,7 +195,10 @@ impl<'a> Images<'a> {
         wanted.path = key.path;
         wanted.is_kernel = key.is_kernel;
         wanted.inode = key.inode;
-        wanted.build_id = key.build_id;
+        wanted.build_id = match self.build_ids_by_path.get(key.path) {
+            Some(at_path) if key.build_id.is_empty() => at_path,
+            _ => key.build_id,
+        };
         wanted
     }
 
@@ -208,11 +217,10 @@ impl<'a> Images<'a> {
         binary: Option<Arc<Binary>>,
         passed_over: Vec<String>,
     ) -> Result<ImageFile, Error> {
-        let mut has_recorded_build_id = false;
+        let mut proof = BuildIdProof::None;
         if let Some(binary) = &binary {
             let headers = binary.headers();
-            // The finder passes over a file whose build id differs from the recorded one.
-            has_recorded_build_id = !image.build_id.is_empty() && !headers.build_id.is_empty();
+            proof = self.proof_for(&image, headers);
             image.presence = Presence::Found;
             image.found_at = Some(binary.path().into());
             image.base = headers.extent().start / LARGEST_PAGE * LARGEST_PAGE;
@@ -221,10 +229,22 @@ impl<'a> Images<'a> {
         }
         let base = image.base;
         let role = self.role_of(&image);
-        let symbols =
-            BinarySymbols { binary: binary.clone(), base, passed_over, role, has_recorded_build_id };
+        let symbols = BinarySymbols { binary: binary.clone(), base, passed_over, role, proof };
         image.symbols = Some(Arc::new(symbols));
         Ok(ImageFile { id: self.add(image)?, binary, base })
+    }
+
+    /// The finder passes over a file whose build id differs from the wanted one, so to have one is to match.
+    fn proof_for(&self, image: &Image, found: &Headers) -> BuildIdProof {
+        if found.build_id.is_empty() {
+            BuildIdProof::None
+        } else if !image.build_id.is_empty() {
+            BuildIdProof::Ran
+        } else if self.build_ids_by_path.contains_key(&image.path) {
+            BuildIdProof::LayAtPath
+        } else {
+            BuildIdProof::None
+        }
     }
 
     fn role_of(&self, image: &Image) -> ImageRole {

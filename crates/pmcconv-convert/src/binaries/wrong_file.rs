@@ -65,10 +65,15 @@ const ENTRY_POINTS: &[&str] = &[
     "intr_irq_handler",
 ];
 
+/// Looks only for the strongest sign, which a right file does not show.
+pub(super) fn doubt_from_calls(binary: &Binary, returns: &[u64]) -> Option<&'static str> {
+    binary.is_stale(returns).then_some("most of its return addresses do not follow a call")
+}
+
 /// Judges any file by the distinct return addresses that were sampled in it.
 pub(super) fn doubt_from_returns(binary: &Binary, returns: &[u64], is_kernel: bool) -> Option<&'static str> {
-    if binary.is_stale(returns) {
-        return Some("most of its return addresses do not follow a call");
+    if let Some(doubt) = doubt_from_calls(binary, returns) {
+        return Some(doubt);
     }
     let is_common = |count: usize, one_in: usize| count >= MIN_ODD_RETURNS && count * one_in > returns.len();
     // A program may lack frame pointers, and then pointers to its data pass for return addresses.

@@ -7,6 +7,7 @@ use pmcconv_symbols::Finder;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::num::NonZeroU64;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// A format that can be read.
@@ -40,6 +41,8 @@ pub struct ImportOptions {
     pub period: Option<NonZeroU64>,
     /// Names for events, by their ids.
     pub event_names: BTreeMap<u64, String>,
+    /// The [`crate::SideFile`] of an hwpmc log. One that does not fit the log is passed over with a warning.
+    pub side_file: Option<PathBuf>,
     /// The node of each CPU, in place of what the input says.
     pub nodes: BTreeMap<Cpu, u32>,
     /// Completes cut stacks with [`pmcconv_model::graft`], which compares frames by this naming.
@@ -59,6 +62,7 @@ impl fmt::Debug for ImportOptions {
             .field("clock_hz", &self.clock_hz)
             .field("period", &self.period)
             .field("event_names", &self.event_names)
+            .field("side_file", &self.side_file)
             .field("nodes", &self.nodes)
             .field("graft", &self.graft)
             .field("raw_pc", &self.raw_pc)

@@ -5,6 +5,7 @@ use super::input_arg::InputArg;
 use crate::cli::common::CommonArgs;
 use crate::cli::usage::usage;
 use crate::output::console::Console;
+use crate::side_files::is_side_file;
 use anyhow::Context;
 use pmcconv_convert::{InputFormat, text_lines};
 use std::collections::HashSet;
@@ -74,6 +75,11 @@ fn named_inputs(args: &CommonArgs) -> anyhow::Result<Vec<InputArg>> {
     if let Some(list) = list {
         let paths = read_list(&list, args.batch.null).with_context(|| list.name())?;
         named.extend(paths.into_iter().map(InputArg::Path));
+    }
+    // A pattern such as `log.pmc*` names the side file too.
+    let is_a_side_file = |arg: &InputArg| arg.path().is_some_and(is_side_file);
+    if !named.iter().all(is_a_side_file) {
+        named.retain(|arg| !is_a_side_file(arg));
     }
     Ok(named)
 }

@@ -4,9 +4,10 @@
 //! but two runs cannot, and an output does not say what it was made of.
 
 use super::input_arg::InputArg;
+use crate::compressed_name::without_compression;
 use crate::output::names::stem;
 use crate::output::target::Target;
-use crate::reader::{open_input, without_compression};
+use crate::reader::open_input;
 use pmcconv_convert::{InputFormat, OutputFormat};
 use pmcconv_model::Diagnostic;
 use std::collections::{BTreeSet, HashMap};

@@ -1,10 +1,11 @@
 //! Finding the profiles in a folder, and passing over what earlier runs made of them.
 
 use super::input_arg::open_found;
+use crate::compressed_name::without_compression;
 use crate::output::console::Console;
 use crate::output::names::{input_stems, stem};
 use crate::output::temporary;
-use crate::reader::without_compression;
+use crate::side_files::is_side_file;
 use pmcconv_convert::{Input, InputFormat, OutputFormat};
 use pmcconv_model::{Diagnostic, Error};
 use rayon::prelude::*;
@@ -68,6 +69,7 @@ impl FolderSearch<'_> {
                 Err(error) => failures.push(error.into()),
             }
         }
+        files.retain(|path| !is_side_file(path));
         files
     }
 

@@ -2,6 +2,7 @@
 
 use crate::arguments::input_word;
 use crate::reader::open_input;
+use crate::side_files;
 use anyhow::Context;
 use pmcconv_convert::{ImportOptions, Imported, Input, InputFormat, import};
 use pmcconv_model::{Diagnostic, Error, Level};
@@ -90,11 +91,16 @@ impl Importer {
         let imported = arg.open(self.options.format).and_then(|mut input| {
             self.check_word_size()?;
             input.count_progress_in(bytes_read.clone());
-            let imported = import(input, &self.options)?;
+            let imported = import(input, &self.options_for(arg))?;
             self.refuse_damage(&imported.profile.diagnostics)?;
             Ok(imported)
         });
         imported.with_context(|| arg.name())
+    }
+
+    /// Returns the options with the input's own side file.
+    pub fn options_for(&self, arg: &InputArg) -> ImportOptions {
+        side_files::options_for(arg.path(), &self.options)
     }
 
     fn check_word_size(&self) -> Result<(), Error> {

@@ -4,9 +4,9 @@ use super::input_arg::InputArg;
 use super::outcome::Outcome;
 use super::plan::Task;
 use super::task::{BatchContext, run_task};
+use crate::compressed_name::has_compressed_name;
 use crate::output::console::Progress;
 use crate::output::errors::is_closed_pipe;
-use crate::reader::has_compressed_name;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 

@@ -2,6 +2,7 @@
 
 use super::target::Target;
 use crate::cli::usage::usage;
+use crate::side_files::is_side_file;
 use std::collections::HashSet;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
@@ -40,10 +41,16 @@ impl OverwriteGuard {
         FileIdentity::of(file).is_some_and(|file| self.inputs.contains(&file))
     }
 
-    /// Fails if the target is an input.
+    /// Fails if the target is an input, or the side file of any log.
     pub fn check(&self, target: &Target) -> anyhow::Result<()> {
         if target.metadata().is_ok_and(|file| self.protects(&file)) {
             return Err(usage(format!("{} is an input, so it is not overwritten", target.name())));
+        }
+        if target.path().and_then(|path| path.canonicalize().ok()).is_some_and(|path| is_side_file(&path)) {
+            return Err(usage(format!(
+                "{} is the side file of a log, so it is not overwritten",
+                target.name()
+            )));
         }
         Ok(())
     }

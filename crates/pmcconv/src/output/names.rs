@@ -1,7 +1,7 @@
 //! The names that outputs get from their inputs.
 
 use super::guard::OverwriteGuard;
-use crate::reader::without_compression;
+use crate::compressed_name::without_compression;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 //! From counters to events. A system-wide event has one counter for each CPU.
 
 use super::recording::Recording;
+use super::typed_names::typed_names;
 use crate::formats::hwpmc::event_names::{EventName, event_name, is_table_index};
 use crate::formats::hwpmc::kept_record::RecordBody;
 use crate::formats::hwpmc::release::MappedLibraries;
@@ -28,10 +29,11 @@ pub(super) struct Allocation {
 
 /// Counters that agree in all of this count one event.
 #[derive(PartialEq, Eq, Hash)]
-struct EventKey {
+struct EventKey<'a> {
     number: u32,
     is_table_index: bool,
     name: Option<StringId>,
+    typed_name: Option<&'a str>,
     is_sampling: bool,
     is_per_process: bool,
 }
@@ -56,6 +58,7 @@ impl Allocations {
     ) -> Result<Self, Error> {
         let generation = recording.generation;
         let libraries = recording.scanned.mapped_libraries();
+        let typed_names = typed_names(recording, cpu_shift(generation));
         let mut allocations = Self::default();
         let mut events = HashMap::default();
         for record in &recording.records {
@@ -75,10 +78,13 @@ impl Allocations {
             }
 
             let period = if rate == 0 && is_sampling { options.period.map_or(0, u64::from) } else { rate };
-            let name_bytes = name.map(|name| recording.scanned.strings.bytes(name));
+            let typed_name = typed_names.get(&counter).copied();
+            let logged_name = name.map(|name| recording.scanned.strings.bytes(name));
+            let name_bytes = typed_name.map(str::as_bytes).or(logged_name);
             let allocate = Allocate { counter, event, flags, rate: period, name: name_bytes };
             let is_table_index = is_table_index(generation, &allocate);
-            let key = EventKey { number: event, is_table_index, name, is_sampling, is_per_process };
+            let key =
+                EventKey { number: event, is_table_index, name, typed_name, is_sampling, is_per_process };
             let event = *events
                 .entry(key)
                 .or_insert_with(|| add_event(recording, libraries, &allocate, options, profile));

@@ -4,7 +4,7 @@ use super::recording::Recording;
 use crate::formats::hwpmc::clock::Clock;
 use crate::formats::hwpmc::event_names::cpu_type_name;
 use crate::formats::hwpmc::release::Release;
-use crate::formats::hwpmc::scan_result::{Drops, ScanResult};
+use crate::formats::hwpmc::scan_result::Drops;
 use crate::formats::import_options::ImportOptions;
 use pmcconv_model::{Diagnostic, DiagnosticKind, Profile};
 use pmcconv_symbols::Family;
@@ -16,14 +16,19 @@ pub(super) fn describe(recording: &Recording<'_>, options: &ImportOptions, profi
     profile.holds.accesses = recording.scanned.has_multipart_samples;
     describe_machine(recording, profile);
     describe_clock(recording, options, profile);
-    describe_losses(recording.scanned, profile);
+    describe_losses(recording, profile);
 }
 
 fn describe_machine(recording: &Recording<'_>, profile: &mut Profile) {
     let header = recording.header;
+    if let Some(host) = recording.side_file.and_then(|side_file| side_file.host.as_ref()) {
+        profile.add_fact("hostname", host);
+    }
     profile.add_fact("system", "FreeBSD");
-    // A prefix states the release exactly.
-    if header.prefix.is_none() {
+    // A side file or a prefix states the release exactly.
+    if let Some(release) = recording.side_file.and_then(|side_file| side_file.release.as_ref()) {
+        profile.add_fact("release", release);
+    } else if header.prefix.is_none() {
         let libraries = recording.scanned.mapped_libraries();
         profile.add_fact("release", Release::of(header, recording.generation, libraries));
     }
@@ -64,9 +69,16 @@ fn describe_clock(recording: &Recording<'_>, options: &ImportOptions, profile: &
     }
 }
 
-fn describe_losses(scanned: &ScanResult, profile: &mut Profile) {
+fn describe_losses(recording: &Recording<'_>, profile: &mut Profile) {
+    let scanned = recording.scanned;
     profile.add_fact("close record", if scanned.closed_at.is_some() { "present" } else { "absent" });
-    profile.add_fact("losses", "unknown: the kernel drops records without logging it");
+    let losses = recording.side_file.map(|side_file| side_file.losses).unwrap_or_default();
+    let summary = losses.summary();
+    profile.add_fact(
+        "losses",
+        summary.as_deref().unwrap_or("unknown: the kernel drops records without logging it"),
+    );
+    profile.diagnostics.extend(losses.warnings(recording.generation));
     let Drops { reports, samples } = scanned.drops;
     if reports > 0 {
         let message =

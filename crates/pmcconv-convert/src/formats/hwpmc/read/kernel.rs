@@ -47,7 +47,7 @@ pub(super) fn review(
     let file = images.get(FileKey { build_id: &kernel.build_id, ..FileKey::new(path, true) })?;
     let message = match &file.binary {
         Some(binary) => wrong_release(recording, binary, &kernel.build_id),
-        None if kernel.build_id.is_empty() => None,
+        None if images.list[file.id.index()].build_id.is_empty() => None,
         None => {
             let mut any_build = wanted;
             any_build.path = path;

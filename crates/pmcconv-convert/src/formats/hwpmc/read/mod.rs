@@ -25,8 +25,10 @@ mod root_choice;
 mod runs;
 mod samples;
 mod skew;
+mod typed_names;
 
 use super::scan::scan;
+use super::side_file;
 use crate::binaries::images::Images;
 use crate::builder::event_names::make_names_unique;
 use crate::formats::import_options::ImportOptions;
@@ -46,11 +48,14 @@ pub(crate) const NAME: &str = "pmclog";
 
 pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Error> {
     let log = scan(store, options.word_size)?;
+    let side_file = options.side_file.as_ref().map(|path| side_file::stored::read(path, store));
     let recording_count = log.recordings.len();
     let mut usage = Usage::default();
     let mut profiles = Vec::with_capacity(recording_count);
     for (index, scanned) in log.recordings.into_iter().enumerate() {
-        let recording = Recording::new(&scanned, options, usage)?;
+        // A side file says nothing of the recordings that were appended to its log.
+        let own_side_file = if index == 0 { side_file.iter().flatten().next() } else { None };
+        let recording = Recording::new(&scanned, own_side_file, options, usage)?;
         let records_end = scanned.blocks.last().map_or(0, |block| block.offset + block.len as u64);
         let is_cut = index + 1 == recording_count && records_end < store.len();
         profiles.push(read_recording(store, &recording, is_cut, options, &mut usage)?);
@@ -58,6 +63,7 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
     let mut profile = pmcconv_model::merge(profiles, EventMatching::ByName)?;
     limits::EVENTS.check(profile.events.len())?;
     profile.diagnostics.splice(..0, log.damage.into_diagnostics());
+    profile.diagnostics.extend(side_file.and_then(Result::err));
     if recording_count > 1 {
         let message = format!("the log holds {recording_count} recordings, taken end to end");
         profile.diagnostics.push(Diagnostic::note(message));
@@ -84,6 +90,9 @@ fn read_recording(
     // Only a system-wide log of generation B lists every thread.
     let names_threads = recording.generation != Generation::A && !allocations.sampling_by_cpu.is_empty();
     let mut images = Images::new(&options.finder, wanted_files(recording));
+    if let Some(side_file) = recording.side_file {
+        images.build_ids_by_path.extend(side_file.file_build_ids());
+    }
     let Replayed { mut history, findings } = replay(recording, &mut images, &RootChoice::ForAll(0), &[])?;
     let wrong_kernel = kernel::review(recording, &mut images, &options.finder, wanted_files(recording))?;
     profile.diagnostics.extend(wrong_kernel);

@@ -4,9 +4,11 @@ use super::machine;
 use super::skew::{Bounds, Skew};
 use crate::formats::hwpmc::clock::Clock;
 use crate::formats::hwpmc::header::RecordingHeader;
+use crate::formats::hwpmc::hex::bytes_of_hex;
 use crate::formats::hwpmc::kept_record::{KeptRecord, RecordBody};
 use crate::formats::hwpmc::sample_tally::CpuSamples;
 use crate::formats::hwpmc::scan_result::{Framing, ScanResult};
+use crate::formats::hwpmc::side_file::contents::SideFile;
 use crate::formats::import_options::ImportOptions;
 use crate::history::{KERNEL_PID, RawTime, TimeSpan};
 use crate::input::blocks::Block;
@@ -17,18 +19,17 @@ use pmcconv_symbols::Machine;
 use pmclog::{Checkpoint, Generation};
 use std::collections::BTreeMap;
 
-const HEXADECIMAL: u32 = 16;
-
 /// What a recording says of its kernel's file.
 pub(super) struct LoggedKernel {
     pub path: StringId,
-    /// This is empty unless a prefix gives it.
+    /// This is empty unless a prefix or a side file gives it.
     pub build_id: Vec<u8>,
 }
 
 pub(super) struct Recording<'a> {
     pub scanned: &'a ScanResult,
     pub header: &'a RecordingHeader,
+    pub side_file: Option<&'a SideFile>,
     /// These are in time order.
     pub records: Vec<&'a KeptRecord>,
     pub checkpoint: Checkpoint,
@@ -47,6 +48,7 @@ pub(super) struct Recording<'a> {
 impl<'a> Recording<'a> {
     pub fn new(
         scanned: &'a ScanResult,
+        side_file: Option<&'a SideFile>,
         options: &ImportOptions,
         earlier_usage: Usage,
     ) -> Result<Self, Error> {
@@ -64,8 +66,9 @@ impl<'a> Recording<'a> {
         Ok(Self {
             scanned,
             header,
+            side_file,
             page_size: machine::page_size(machine, &records),
-            kernel: logged_kernel(scanned, header, &records),
+            kernel: logged_kernel(scanned, header, side_file, &records),
             records,
             checkpoint,
             generation: layout.generation,
@@ -123,6 +126,7 @@ impl<'a> Recording<'a> {
 fn logged_kernel(
     scanned: &ScanResult,
     header: &RecordingHeader,
+    side_file: Option<&SideFile>,
     records: &[&KeptRecord],
 ) -> Option<LoggedKernel> {
     let path = records.iter().find_map(|record| match record.body {
@@ -132,12 +136,7 @@ fn logged_kernel(
     if scanned.strings.bytes(path).ends_with(b".ko") {
         return None;
     }
-    let build_id = header.prefix.as_ref().and_then(|prefix| bytes_of_hex(&prefix.kernel_build_id));
+    let in_prefix = header.prefix.as_ref().map(|prefix| prefix.kernel_build_id.as_str());
+    let build_id = in_prefix.or_else(|| side_file?.kernel_build_id.as_deref()).and_then(bytes_of_hex);
     Some(LoggedKernel { path, build_id: build_id.unwrap_or_default() })
-}
-
-/// Ignores an odd digit at the end, since the prefix cuts a long build id.
-fn bytes_of_hex(text: &str) -> Option<Vec<u8>> {
-    let byte_at = |index: usize| u8::from_str_radix(text.get(2 * index..2 * index + 2)?, HEXADECIMAL).ok();
-    (0..text.len() / 2).map(byte_at).collect()
 }

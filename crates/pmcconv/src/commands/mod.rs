@@ -31,6 +31,9 @@ use std::process::ExitCode;
 
 /// Runs the `pmcconv` command with this process's arguments. It is public only for the binary's sake.
 pub fn run_command_line() -> ExitCode {
+    if let Some(status) = record::supervisor::run_if_asked() {
+        return status;
+    }
     let cli = Cli::parse();
     let console = Console::new(cli.quiet);
     let status = match set_up(&cli).and_then(|()| run(cli.command, &console)) {

@@ -6,6 +6,6 @@ pub mod folder;
 pub mod guard;
 pub mod names;
 pub mod parts;
-mod signals;
+pub mod signals;
 pub mod target;
 pub mod temporary;

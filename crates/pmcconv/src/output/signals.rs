@@ -1,16 +1,21 @@
-//! Cleaning up when a signal ends the command. A signal that the command's parent ignores stays ignored.
+//! Cleaning up when a signal ends the command. A signal that the command's parent ignores stays ignored,
+//! except that a recording can always be stopped.
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::{Handle, Signals};
 use std::ffi::c_int;
 use std::io;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Once, OnceLock};
 
 /// The default of 2 MiB would count against `ulimit -d`.
 const SIGNAL_THREAD_STACK: usize = 128 << 10;
 
 static LISTENER: OnceLock<Handle> = OnceLock::new();
+/// Whether a [`StopRequests`] exists.
+static IS_DIVERTED: AtomicBool = AtomicBool::new(false);
+static DIVERTED_SIGNALS: AtomicUsize = AtomicUsize::new(0);
 
 /// Starts the thread that calls `clean_up` on a caught signal, and then lets the signal end the command.
 /// What `clean_up` returns is held to the end. No signal is caught until [`catch_interrupts`] is called.
@@ -20,7 +25,11 @@ pub fn listen<T: 'static>(clean_up: fn() -> T) -> io::Result<()> {
     let mut signals = Signals::new(std::iter::empty::<c_int>())?;
     LISTENER.get_or_init(|| signals.handle());
     std::thread::Builder::new().stack_size(SIGNAL_THREAD_STACK).spawn(move || {
-        if let Some(signal) = signals.forever().next() {
+        for signal in signals.forever() {
+            if IS_DIVERTED.load(Ordering::SeqCst) {
+                DIVERTED_SIGNALS.fetch_add(1, Ordering::SeqCst);
+                continue;
+            }
             let _held = clean_up();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
@@ -41,6 +50,36 @@ pub fn catch_interrupts() {
             }
         }
     });
+}
+
+/// While this exists, the signals that would end the command are only counted.
+pub struct StopRequests(());
+
+impl StopRequests {
+    pub fn divert() -> io::Result<Self> {
+        let listener = LISTENER.get().ok_or_else(|| io::Error::other("nothing listens for signals"))?;
+        IS_DIVERTED.store(true, Ordering::SeqCst);
+        let requests = Self(());
+        // A script's background jobs ignore SIGINT, and yet that is how a script stops pmcstat.
+        listener.add_signal(SIGINT)?;
+        listener.add_signal(SIGQUIT)?;
+        for signal in [SIGTERM, SIGHUP] {
+            if !is_ignored(signal) {
+                listener.add_signal(signal)?;
+            }
+        }
+        Ok(requests)
+    }
+
+    pub fn count(&self) -> usize {
+        DIVERTED_SIGNALS.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for StopRequests {
+    fn drop(&mut self) {
+        IS_DIVERTED.store(false, Ordering::SeqCst);
+    }
 }
 
 /// Asking `sigaction` needs unsafe code. But a child inherits the signals that are ignored, so a shell

@@ -29,7 +29,8 @@ impl Losses {
         };
         Self {
             samples: Some(count_in(["sampling was paused", "samples were dropped"])),
-            records: Some(count_in(["event was discarded", "events were discarded"])),
+            // pmcstat says "were" even of one event.
+            records: Some(count_in(["event were discarded", "events were discarded"])),
         }
     }
 

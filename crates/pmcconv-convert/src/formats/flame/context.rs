@@ -3,14 +3,14 @@
 use crate::formats::job::ExportOptions;
 use indexmap::IndexSet;
 use inferno::flamegraph::color::Color;
-use pmcconv_model::{Account, Diagnostic, DiagnosticKind, Level, Profile};
+use pmcconv_model::{Account, Diagnostic, DiagnosticKind, Level, Profile, printable};
 
 /// A merge may have hundreds of inputs. Those past this number are only counted.
 const MAX_NAMED_INPUTS: usize = 8;
 
 /// The lines between the subtitle and the frames.
 pub(super) struct Context {
-    /// The inputs and the filters.
+    /// The inputs, their hosts and the filters.
     pub origin: Vec<Statement>,
     pub warnings: Vec<Statement>,
     pub legend: Vec<LegendEntry>,
@@ -51,6 +51,7 @@ impl Context {
         options: &ExportOptions,
     ) -> Self {
         let mut origin = Vec::from_iter(inputs);
+        origin.extend(list_hosts(profile));
         let filters = &options.caption.filters;
         if !filters.is_empty() {
             origin.push(Statement { label: "Filters", text: filters.join(" ") });
@@ -66,15 +67,34 @@ impl Context {
 }
 
 fn list_inputs(inputs: &[String]) -> Option<Statement> {
-    if inputs.is_empty() {
+    list("Input", "Inputs", inputs)
+}
+
+/// Names the FreeBSD machines, which only a log's side file tells.
+fn list_hosts(profile: &Profile) -> Option<Statement> {
+    let values_of = |wanted: &'static str| {
+        profile
+            .facts
+            .iter()
+            .filter(move |(key, _)| key == wanted)
+            .map(|(_, value)| printable(value).into_owned())
+    };
+    if !values_of("system").any(|system| system == "FreeBSD") {
         return None;
     }
-    let (named, others) = inputs.split_at(inputs.len().min(MAX_NAMED_INPUTS));
+    list("Host", "Hosts", &Vec::from_iter(values_of("hostname")))
+}
+
+fn list(singular: &'static str, plural: &'static str, names: &[String]) -> Option<Statement> {
+    if names.is_empty() {
+        return None;
+    }
+    let (named, others) = names.split_at(names.len().min(MAX_NAMED_INPUTS));
     let mut text = named.join(", ");
     if !others.is_empty() {
         text += &format!(" and {} more", others.len());
     }
-    Some(Statement { label: if inputs.len() == 1 { "Input" } else { "Inputs" }, text })
+    Some(Statement { label: if names.len() == 1 { singular } else { plural }, text })
 }
 
 fn is_shown(diagnostic: &Diagnostic) -> bool {

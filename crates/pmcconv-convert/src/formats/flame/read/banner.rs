@@ -2,6 +2,9 @@
 
 use pmcconv_model::{Diagnostic, DiagnosticKind, Profile};
 
+/// Each of these begins a statement below the inputs.
+const LATER_LABELS: [&str; 3] = ["Host: ", "Hosts: ", "Filters: "];
+
 /// The banner's lines, joined again where they were wrapped.
 #[derive(Default)]
 pub(super) struct BannerText {
@@ -34,7 +37,7 @@ impl BannerText {
     pub fn add_line(&mut self, line: &str) {
         let statements = match self.part {
             Part::Origin => {
-                if self.origin.is_empty() || line.starts_with("Filters: ") {
+                if self.origin.is_empty() || LATER_LABELS.iter().any(|label| line.starts_with(label)) {
                     self.origin.push(String::new());
                 }
                 &mut self.origin
@@ -52,7 +55,12 @@ impl BannerText {
 
     pub fn add_to(&self, profile: &mut Profile) {
         for (label, text) in self.origin.iter().filter_map(|statement| statement.split_once(": ")) {
-            profile.add_fact(if label == "Filters" { "drawn with" } else { "drawn from" }, text);
+            let key = match label {
+                "Filters" => "drawn with",
+                "Host" | "Hosts" => "recorded on",
+                _ => "drawn from",
+            };
+            profile.add_fact(key, text);
         }
         for (label, text) in self.warnings.iter().filter_map(|statement| statement.split_once(": ")) {
             profile.diagnostics.push(carried_over(label, text));

@@ -111,7 +111,9 @@ impl Input {
     pub fn format(&self) -> Result<InputFormat, Error> {
         let recognises = |detection: &Detection| (detection.recognises)(self.head());
         let format = self.formats_to_try().find(|format| format.detection().is_some_and(recognises));
-        format.ok_or_else(|| Error::NotAProfile(self.why_not_a_profile()))
+        format.ok_or_else(|| {
+            self.packing_error().unwrap_or_else(|| Error::NotAProfile(self.why_not_a_profile()))
+        })
     }
 
     /// Has detection try only the formats that the search of a folder takes unasked.

@@ -1,6 +1,8 @@
 //! Undoing compression, within a limit.
 
+use super::packing_fault::with_plain_faults;
 use super::padding::skip_padding;
+use super::xz::Xz;
 use super::zstd::Zstd;
 use crate::limits::{UNPACKED_ALLOWANCE, UNPACKED_RATIO};
 use crate::units::mebibytes;
@@ -14,8 +16,6 @@ pub(crate) type Stream = Box<dyn Read + Send>;
 type PackedStream = BufReader<Stream>;
 
 const BUFFER_LEN: usize = 64 << 10;
-/// This is four times what `xz -9` needs.
-const XZ_MEMORY_KIB: u32 = 256 << 10;
 
 #[derive(Clone, Copy)]
 pub(super) enum Compression {
@@ -43,12 +43,25 @@ impl Compression {
 
     /// Unpacks any number of compressed streams that follow each other.
     pub fn unpack(self, packed: Stream) -> Stream {
+        with_plain_faults(self.name(), packed, |packed| self.decompressor(packed))
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Gzip => "gzip",
+            Self::Bzip2 => "bzip2",
+            Self::Zstd => "zstd",
+            Self::Xz => "xz",
+        }
+    }
+
+    fn decompressor(self, packed: Stream) -> Stream {
         let packed = BufReader::with_capacity(BUFFER_LEN, packed);
         match self {
             Self::Gzip => Box::new(MemberReader::new(packed, GzDecoder::new, GzDecoder::into_inner)),
             Self::Bzip2 => Box::new(MemberReader::new(packed, BzDecoder::new, BzDecoder::into_inner)),
             Self::Zstd => Box::new(Zstd::new(packed)),
-            Self::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(packed, true, XZ_MEMORY_KIB)),
+            Self::Xz => Box::new(Xz::new(packed)),
         }
     }
 }

@@ -4,14 +4,17 @@ pub(crate) mod blocks;
 pub(crate) mod damage;
 pub(crate) mod decompress;
 pub(crate) mod lines;
+mod packing_fault;
 mod padding;
 pub(crate) mod store;
 pub(crate) mod stray_times;
 pub(crate) mod strings;
 pub(crate) mod text_head;
+mod xz;
 pub(crate) mod zstd;
 
 use decompress::{Compression, Metered, Stream};
+use packing_fault::PackingFault;
 use pmcconv_model::{Diagnostic, Error};
 use std::fmt;
 use std::fs::File;
@@ -30,6 +33,8 @@ const MAX_COMPRESSION_LAYERS: usize = 3;
 pub struct Input {
     head: Vec<u8>,
     rest: Rest,
+    /// Why unpacking stopped inside the head, if it did.
+    fault_in_head: Option<PackingFault>,
     progress: Arc<AtomicU64>,
     /// See [`Self::found_by_search`].
     pub(crate) is_found_by_search: bool,
@@ -82,16 +87,19 @@ impl Input {
     /// Reads the head. An error inside it is put off, so that what came before the error is kept.
     fn from_plain_stream(mut stream: Stream) -> Result<Self, Error> {
         let mut head = Vec::new();
-        let rest = match stream.by_ref().take(HEAD_LEN as u64).read_to_end(&mut head) {
-            Ok(_) => stream,
-            Err(cause) if head.is_empty() => return Err(error_at_start(cause)),
-            Err(cause) => Box::new(DeferredError(Some(cause))),
-        };
-        Ok(Self::new(head, Rest::Stream(rest)))
+        match stream.by_ref().take(HEAD_LEN as u64).read_to_end(&mut head) {
+            Ok(_) => Ok(Self::new(head, Rest::Stream(stream))),
+            Err(cause) if head.is_empty() => Err(error_at_start(cause)),
+            Err(cause) => {
+                let fault_in_head = PackingFault::of(&cause);
+                let rest = Rest::Stream(Box::new(DeferredError(Some(cause))));
+                Ok(Self { fault_in_head, ..Self::new(head, rest) })
+            }
+        }
     }
 
     fn new(head: Vec<u8>, rest: Rest) -> Self {
-        Self { head, rest, progress: Arc::default(), is_found_by_search: false }
+        Self { head, rest, fault_in_head: None, progress: Arc::default(), is_found_by_search: false }
     }
 
     /// Has each byte that is read added to `counter`. Most inputs are read twice.
@@ -104,6 +112,11 @@ impl Input {
         let text = TextHead::new(&self.head).text;
         let is_binary = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
         !text.trim_ascii().is_empty() && !text.iter().any(is_binary)
+    }
+
+    /// Returns the error for a head of no known format, if a fault in its compression may be to blame.
+    pub(crate) fn packing_error(&self) -> Option<Error> {
+        self.fault_in_head.map(|fault| Error::Invalid(fault.in_unknown_head(self.head.len())))
     }
 
     pub(crate) fn head(&self) -> &[u8] {
@@ -156,6 +169,9 @@ fn open_file(path: &Path) -> Result<File, Error> {
 }
 
 fn error_at_start(cause: io::Error) -> Error {
+    if let Some(fault) = PackingFault::of(&cause) {
+        return Error::Invalid(fault.at_start());
+    }
     limit_error(&cause).unwrap_or(Error::Read { offset: 0, cause })
 }
 
@@ -176,7 +192,7 @@ pub(crate) fn broken_stream(offset: u64, cause: io::Error) -> Result<Diagnostic,
     if let Some(error) = limit_error(&cause) {
         return Err(error);
     }
-    if cause.get_ref().is_some_and(|inner| inner.is::<WrongChecksum>()) {
+    if WrongChecksum::is_cause_of(&cause) {
         return Ok(Diagnostic::damage(cause.to_string()));
     }
     Ok(Diagnostic::damage(format!("the stream breaks off after {offset} bytes: {cause}")))

@@ -11,6 +11,12 @@ use std::io::{self, BufRead, Read};
 #[derive(Debug)]
 pub(super) struct WrongChecksum;
 
+impl WrongChecksum {
+    pub fn is_cause_of(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|inner| inner.is::<Self>())
+    }
+}
+
 impl fmt::Display for WrongChecksum {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(

@@ -2,6 +2,7 @@
 
 use super::flag::given;
 use super::source::SourceArgs;
+use super::values;
 use crate::advice::advice;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
@@ -18,7 +19,7 @@ pub struct AnnotateArgs {
     #[arg(long)]
     full: bool,
     /// Show this many instructions on each side of a hot one [default: 3]
-    #[arg(short = 'C', long, value_name = "N", conflicts_with = "full")]
+    #[arg(short = 'C', long, value_name = "N", value_parser = values::whole::<usize>, conflicts_with = "full")]
     context: Option<usize>,
     /// Show the functions and lines of inlined code
     #[arg(long)]

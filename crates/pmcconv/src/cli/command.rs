@@ -8,6 +8,7 @@ use super::drawing::FlameArgs;
 use super::page::PageArgs;
 use super::record::RecordArgs;
 use super::report::ReportArgs;
+use super::values;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -22,20 +23,21 @@ use std::path::PathBuf;
     name = "pmcconv",
     version,
     after_help = "Examples:
-  pmcstat -S cpu_clk_unhalted.thread -l 10 -O log.pmc     record, on FreeBSD
-  pmcconv info log.pmc                                    see what it holds
-  pmcconv flame log.pmc -r ROOT                           draw log.svg
-  pmcconv html log.pmc -r ROOT                            explore log.html
+  pmcconv record -- make -j8                     record, on FreeBSD
+  pmcstat -S unhalted-cycles -l 10 -O log.pmc    or record by hand
+  pmcconv info log.pmc                           see what it holds
+  pmcconv flame log.pmc -r ROOT                  draw log.svg
+  pmcconv html log.pmc -r ROOT                   explore log.html
 
-Exit status: 0 done, perhaps with warnings; 1 an input or output failed; 2 wrong usage;
-3 diff --fail-above found a function that grew."
+Exit status: 0 done, perhaps with warnings; 1 an input or output failed;
+2 wrong usage; 3 diff --fail-above found a function that grew."
 )]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
     /// The number of threads [default: one for each CPU]
     #[arg(short, long, global = true, value_name = "N", help_heading = "General")]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(value_parser = values::within(1..=1024_u16))]
     pub jobs: Option<u16>,
     /// Print only errors
     #[arg(short, long, global = true, help_heading = "General")]
@@ -54,7 +56,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   pmcconv flame log.pmc -r ROOT --no-idle
   pmcconv flame runs/ --out-dir svg/
-  nc -l 9000 | pmcconv flame - -o x.svg")]
+  pmcconv flame log.pmc.xz --time 2s..5s -o hiccup.svg")]
     Flame {
         #[command(flatten)]
         flame: FlameArgs,
@@ -106,7 +108,7 @@ The page holds every event that has samples, unless --event names some.")]
     #[command(after_help = "Examples:
   pmcconv report log.pmc --by cpu,thread,function
   pmcconv report log.pmc --callers tcp_output
-  pmcconv report log.pmc --ratio cpu_clk_unhalted.thread/inst_retired.any
+  pmcconv report log.pmc --ratio unhalted-cycles/instructions
   pmcconv report log.pmc --timeline
   pmcconv report log.pmc --bursts")]
     Report {
@@ -115,7 +117,7 @@ The page holds every event that has samples, unless --event names some.")]
         #[command(flatten)]
         common: CommonArgs,
     },
-    /// Print a function's source lines and instructions with their samples
+    /// Print a function's source and instructions with their samples
     #[command(after_help = "Examples:
   pmcconv annotate tcp_output log.pmc -r ROOT --source-dir ~/freebsd-src
   pmcconv annotate tcp_output log.pmc -r ROOT --full --unfold | less
@@ -134,7 +136,7 @@ If several functions match, they are listed, each with a name that chooses it.")
   pmcconv diff old.syscap new.syscap -o change.html
   pmcconv diff old-runs/ new-runs/ --fail-above 1
   pmcconv diff log.pmc --old-time ..5s --new-time 5s..
-  pmcconv diff log.pmc --event cpu_clk_unhalted.thread --versus inst_retired.any -o cpi.svg")]
+  pmcconv diff log.pmc --event unhalted-cycles --versus instructions")]
     Diff(DiffArgs),
     /// Print what an input holds and what is missing from it
     #[command(

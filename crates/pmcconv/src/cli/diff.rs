@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 pub struct DiffArgs {
     /// The earlier run, or a folder of repeated runs
     pub old: PathBuf,
-    /// The later run or folder; leave it out to compare two windows or two events of OLD
+    /// The later run or folder, unless two times or events of OLD are compared
     #[arg(required_unless_present_any = ["versus", "old_time", "new_time"])]
     pub new: Option<PathBuf>,
     /// Write the graph to this file, or a page if it ends in .html [default: beside the last input, as NAME.diff.svg]

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pmcconv_convert::{FlameOptions, FlameOrder, Palette};
 use std::ops::RangeInclusive;
 
-const WIDTHS: RangeInclusive<i64> = FlameOptions::LEAST_WIDTH as i64..=1_000_000;
+const WIDTHS: RangeInclusive<u32> = FlameOptions::LEAST_WIDTH..=1_000_000;
 
 #[derive(Args)]
 #[command(next_help_heading = "Drawing")]
@@ -16,7 +16,7 @@ pub struct FlameArgs {
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
     /// The width in pixels [default: the window's]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(WIDTHS))]
+    #[arg(long, value_name = "N", value_parser = values::within(WIDTHS))]
     width: Option<u32>,
     /// The colours; `modes` tells kernel from user code, and `files` one module or library from another [default: modes]
     #[arg(long, value_name = "NAME")]

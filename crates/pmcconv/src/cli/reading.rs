@@ -43,7 +43,7 @@ pub struct ReadingArgs {
     #[arg(long, value_name = "HZ", value_parser = values::frequency)]
     clock_hz: Option<NonZeroU64>,
     /// Events for each sample, for an input that gives none (text, and logs up to FreeBSD 11)
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = values::above_zero::<NonZeroU64>)]
     period: Option<NonZeroU64>,
     /// Name the event that has this id, as `info` shows it
     #[arg(long, value_name = "ID=NAME", value_parser = values::event_name)]
@@ -59,7 +59,7 @@ pub struct ReadingArgs {
     #[arg(long, value_name = "FILE[@ADDRESS]", value_parser = OsStringValueParser::new().map(values::image))]
     #[arg(help_heading = RAW, requires = "from")]
     pub image: Vec<ImageArg>,
-    /// [default: the first image's, or else little]
+    /// The addresses' byte order [default: the first image's, or else little]
     #[arg(long, value_name = "ORDER", value_parser = values::byte_order(), help_heading = RAW, requires = "from")]
     byte_order: Option<ByteOrder>,
     /// The addresses follow a pcinfo_t

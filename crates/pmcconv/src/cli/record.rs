@@ -18,7 +18,7 @@ pub struct RecordArgs {
     pub all: bool,
     /// Record this running process
     #[arg(short, long, value_name = "PID", conflicts_with_all = ["all", "command"])]
-    #[arg(value_parser = clap::value_parser!(i32).range(1..))]
+    #[arg(value_parser = values::within(1..=i32::MAX))]
     pub pid: Option<i32>,
     /// Stop after this time, such as 10s [default: at Ctrl-C]
     #[arg(short, long, value_name = "TIME", value_parser = duration)]

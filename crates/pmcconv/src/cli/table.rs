@@ -19,7 +19,7 @@ pub struct TableArgs {
     #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = values::by())]
     pub by: Vec<By>,
     /// Show only the first N rows, or with 0 all [default: a screenful, but all in CSV and JSON]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = values::whole::<usize>)]
     top: Option<usize>,
     /// Print CSV
     #[arg(long, conflicts_with = "json")]

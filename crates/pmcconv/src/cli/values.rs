@@ -7,10 +7,12 @@ use pmcconv_convert::{Bucket, ByteOrder, InputFormat, OutputFormat, WordSize, pa
 use pmcconv_model::Cpu;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::num::NonZeroU64;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 type Parsed<T> = Result<T, String>;
 
@@ -61,6 +63,31 @@ pub fn word_size(text: &str) -> Parsed<WordSize> {
 
 fn number(text: &str) -> Parsed<u64> {
     parse_number(text).map_err(|_| format!("'{text}' is no whole number, such as 4096 or 0x1000"))
+}
+
+/// Parses a count or an id, which may be zero.
+pub fn whole<T: FromStr>(text: &str) -> Parsed<T> {
+    text.parse().map_err(|_| refusal_of_whole(text, "give a whole number, such as 20"))
+}
+
+/// Parses one of the `NonZero` types.
+pub fn above_zero<T: FromStr>(text: &str) -> Parsed<T> {
+    text.parse().map_err(|_| refusal_of_whole(text, "give a whole number above zero"))
+}
+
+fn refusal_of_whole(text: &str, advice: &str) -> String {
+    let is_above_zero = text.bytes().all(|byte| byte.is_ascii_digit()) && !text.trim_matches('0').is_empty();
+    if is_above_zero { "that number is too large" } else { advice }.into()
+}
+
+pub fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Parsed<T> + Clone
+where
+    T: FromStr + PartialOrd + Display + Clone,
+{
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("give a whole number from {} to {}", range.start(), range.end()))
+    }
 }
 
 pub fn frequency(text: &str) -> Parsed<NonZeroU64> {

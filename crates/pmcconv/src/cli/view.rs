@@ -43,10 +43,10 @@ pub struct ViewArgs {
     #[arg(short, long, value_name = "NAME")]
     pub event: Vec<String>,
     /// Keep these processes
-    #[arg(long, value_name = "PID", value_delimiter = ',')]
+    #[arg(long, value_name = "PID", value_delimiter = ',', value_parser = values::whole::<i32>)]
     pid: Vec<i32>,
     /// Keep these threads
-    #[arg(long, value_name = "TID", value_delimiter = ',')]
+    #[arg(long, value_name = "TID", value_delimiter = ',', value_parser = values::whole::<u32>)]
     tid: Vec<u32>,
     /// Keep the processes of this name
     #[arg(long, value_name = "PATTERN")]
@@ -98,7 +98,7 @@ pub struct ViewArgs {
     #[arg(long, help_heading = STACKS)]
     threads: bool,
     /// Keep only the outermost N frames
-    #[arg(long, value_name = "N", help_heading = STACKS)]
+    #[arg(long, value_name = "N", value_parser = values::above_zero::<NonZeroUsize>, help_heading = STACKS)]
     max_depth: Option<NonZeroUsize>,
     /// Show a function that calls itself once
     #[arg(long, help_heading = STACKS)]
@@ -280,7 +280,7 @@ impl ViewArgs {
 }
 
 /// Quotes a word, unless a shell would leave it as it is.
-fn shell_word(text: &str) -> String {
+pub(super) fn shell_word(text: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "_-.,:/+=@%".contains(c);
     if !text.is_empty() && text.chars().all(is_plain) {
         return text.into();

@@ -14,6 +14,7 @@ mod report;
 mod unused_flags;
 
 use crate::cli::command::{Cli, Command};
+use crate::cli::parse::parse;
 use crate::cli::usage::Status;
 use crate::output::console::Console;
 use crate::output::errors::is_closed_pipe;
@@ -21,7 +22,6 @@ use crate::output::temporary;
 use annotate::Annotate;
 use anyhow::Context;
 use batch_command::BatchCommand;
-use clap::Parser;
 use dump::Dump;
 use export::Export;
 use info::ShowInfo;
@@ -34,7 +34,7 @@ pub fn run_command_line() -> ExitCode {
     if let Some(status) = record::supervisor::run_if_asked() {
         return status;
     }
-    let cli = Cli::parse();
+    let cli = parse();
     let console = Console::new(cli.quiet);
     let status = match set_up(&cli).and_then(|()| run(cli.command, &console)) {
         Ok(status) => status,

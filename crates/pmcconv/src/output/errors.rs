@@ -17,8 +17,9 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 /// Returns an error and its causes on one line.
 pub fn describe(error: &anyhow::Error) -> String {
+    let is_of_output = error.is::<CannotWrite>();
     let mut text = String::new();
-    for cause in error.chain().map(ToString::to_string) {
+    for cause in error.chain().map(|cause| plain_words(cause, is_of_output)) {
         // Some errors repeat their cause.
         if text.ends_with(&cause) {
             continue;
@@ -35,6 +36,16 @@ pub fn describe(error: &anyhow::Error) -> String {
         _ => "",
     };
     text + advice
+}
+
+/// Returns an error's text, unless the system's words for it would puzzle someone who named an output.
+fn plain_words(error: &(dyn std::error::Error + 'static), is_of_output: bool) -> String {
+    let has_no_own_text = |cause: &&io::Error| cause.get_ref().is_none();
+    match error.downcast_ref().filter(has_no_own_text).map(io::Error::kind) {
+        Some(io::ErrorKind::NotFound) if is_of_output => "its folder does not exist".into(),
+        Some(io::ErrorKind::AlreadyExists) if is_of_output => "a file has the name of its folder".into(),
+        _ => error.to_string(),
+    }
 }
 
 /// If a view failed for want of something that a flag can supply, says which.

@@ -26,6 +26,11 @@ pub(super) fn unpack(store: &Store, ranges: Vec<Range<u64>>, damage: &mut Damage
         io::ErrorKind::OutOfMemory => {
             return Err(Error::Invalid("there is not enough memory to unpack its records".into()));
         }
+        // The decoder's own errors name its internals.
+        io::ErrorKind::Other => {
+            let len = unpacked.len();
+            damage.add(format!("the compressed records are cut off or corrupt after {len} bytes"), 0);
+        }
         _ => damage.add(broken_stream(unpacked.len(), cause)?.message, 0),
     }
     Ok(unpacked)

@@ -178,8 +178,9 @@ fn brief_arg(arg: Arg, lines: &[Line]) -> Arg {
     if arg.is_positional() {
         return arg;
     }
+    let takes_value = arg.get_action().takes_values();
     match lines.iter().position(|line| is_named(&arg, line.flag)) {
-        Some(place) => arg.help(lines[place].text).hide_possible_values(true).display_order(place),
+        Some(place) => arg.help(lines[place].text).hide_possible_values(takes_value).display_order(place),
         None => arg.hide(true),
     }
 }

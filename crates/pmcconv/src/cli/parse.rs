@@ -61,13 +61,17 @@ fn flag_before_command(flag: &str, words: &[OsString]) -> Option<String> {
     let takes_flag = |command: &Command| command.get_arguments().any(|arg| is_named(arg, flag));
     let arguments = words.get(1..)?;
     let Some(place) = arguments.iter().position(|word| program.find_subcommand(word).is_some()) else {
-        let command = ["flame"].iter().filter_map(|name| program.find_subcommand(name));
-        let command = command.chain(program.get_subcommands()).find(|&command| takes_flag(command))?;
+        let mut likeliest_first =
+            program.find_subcommand("flame").into_iter().chain(program.get_subcommands());
+        let command = likeliest_first.find(|&command| takes_flag(command))?;
         let line = command_line(command, arguments);
         return Some(format!(
             "a command must come before {flag}, as in:\n\n  {line}\n\n`pmcconv -h` lists the commands.\n"
         ));
     };
+    if place == 0 {
+        return None;
+    }
     let command = program.find_subcommand(&arguments[place]).filter(|&command| takes_flag(command))?;
     let line = command_line(command, &[&arguments[..place], &arguments[place + 1..]].concat());
     Some(format!("{flag} must come after the command:\n\n  {line}\n"))

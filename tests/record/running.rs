@@ -70,15 +70,22 @@ fn the_duration_ends_the_command_too() {
 }
 
 #[test]
+fn the_running_kernels_build_id_is_kept() {
+    let scratch = Machine::epyc().sysctl("kern.build_id", "540e795c").scratch();
+    scratch.ok("pmcconv record -o x.pmc -- true");
+    has(&scratch.text("x.pmc.recording.json"), r#""kernel_build_id": "540e795c""#);
+}
+
+#[test]
 fn earlier_recordings_are_moved_aside() {
     let scratch = Machine::epyc().scratch();
     scratch.write("web.pmc", "second");
-    scratch.write("web.pmc.json", "beside the second");
+    scratch.write("web.pmc.recording.json", "beside the second");
     scratch.write("web.1.pmc", "first");
     has(&scratch.ok("pmcconv record -o web.pb.gz -- true").err, "moved the earlier web.pmc to web.2.pmc");
     assert_eq!(scratch.text("web.1.pmc"), "first");
     assert_eq!(scratch.text("web.2.pmc"), "second");
-    assert_eq!(scratch.text("web.2.pmc.json"), "beside the second");
+    assert_eq!(scratch.text("web.2.pmc.recording.json"), "beside the second");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What the system's tools say of this machine. Any tool may be missing, so every answer is optional.
 
 use std::process::Command;
+use std::str::FromStr;
 
 pub fn host() -> Option<String> {
     output_of("uname", "-n")
@@ -8,6 +9,11 @@ pub fn host() -> Option<String> {
 
 pub fn release() -> Option<String> {
     output_of("uname", "-r")
+}
+
+/// Returns the running kernel's build id, which differs from its file's after `make installkernel`.
+pub fn kernel_build_id() -> Option<String> {
+    sysctl("kern.build_id")
 }
 
 /// Returns the shortest period that hwpmc allows. It raises a shorter one, and tells only the console.
@@ -50,7 +56,7 @@ impl DriverCounters {
     }
 }
 
-fn sysctl(name: &str) -> Option<u64> {
+fn sysctl<T: FromStr>(name: &str) -> Option<T> {
     let output = output_of("sysctl", name)?;
     let value = output.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
     value.trim().parse().ok()

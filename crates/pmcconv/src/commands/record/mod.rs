@@ -151,6 +151,7 @@ fn side_file(choice: &Choice, ending: &Ending, counters: &DriverCounters) -> Sid
     side_file.events = choice.event_names();
     side_file.host = machine::host();
     side_file.release = machine::release();
+    side_file.kernel_build_id = machine::kernel_build_id();
     // pmcstat reports losses last of all, so its silence means nothing if it did not get that far.
     if ending.status.success() {
         side_file.losses = Losses::from_pmcstat(&ending.messages);

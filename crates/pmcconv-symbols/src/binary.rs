@@ -34,6 +34,7 @@ pub struct Binary {
     dwarf: OnceLock<Result<Mutex<Dwarf>, String>>,
     return_sites: OnceLock<Option<ReturnSites>>,
     linkage: OnceLock<Linkage>,
+    freebsd_release: OnceLock<Option<u32>>,
 }
 
 impl fmt::Debug for Binary {
@@ -55,6 +56,7 @@ impl Binary {
             dwarf: OnceLock::new(),
             return_sites: OnceLock::new(),
             linkage: OnceLock::new(),
+            freebsd_release: OnceLock::new(),
         })
     }
 
@@ -71,7 +73,8 @@ impl Binary {
     /// The `__FreeBSD_version` that it was built with, such as 1403000, if it or its debug file says.
     pub fn freebsd_release(&self) -> Option<u32> {
         let release_in = |path: &Path| with_file(path, freebsd_release).ok().flatten();
-        release_in(&self.path).or_else(|| release_in(self.names().dwarf_path.as_ref()?))
+        let read = || release_in(&self.path).or_else(|| release_in(self.names().dwarf_path.as_ref()?));
+        *self.freebsd_release.get_or_init(read)
     }
 
     #[inline]

@@ -18,7 +18,7 @@ const PREFETCH_LEN: usize = 64;
 const MAX_FILES_NAMED: usize = 3;
 
 /// What an image is to the recorded system, which decides how its file can be checked.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ImageRole {
     /// A program or a library.
     Program,
@@ -28,7 +28,7 @@ pub(crate) enum ImageRole {
 }
 
 /// What a file's build id proves.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BuildIdProof {
     None,
     /// This build lay at the image's path when the recording ended. Another can still have run from there, in
@@ -244,6 +244,12 @@ impl Symbols for BinarySymbols {
     fn instructions(&self, offsets: Range<u64>, syntax: Syntax) -> Result<Vec<Instruction>, String> {
         let binary = self.binary.as_ref().ok_or("the file was not found")?;
         code::instructions(binary, self.base, offsets, syntax)
+    }
+
+    fn sharing_key(&self) -> Option<String> {
+        // A finder opens each file once, so the address of a binary tells it from all others.
+        let binary = self.binary.as_ref().map(Arc::as_ptr);
+        Some(format!("{binary:?} {} {:?} {:?} {:?}", self.base, self.role, self.proof, self.passed_over))
     }
 
     fn debug_files(&self) -> Vec<PathBuf> {

@@ -121,6 +121,12 @@ pub trait Symbols: Send + Sync {
         Vec::new()
     }
 
+    /// Returns a key that only symbols with the same names and the same reviews have. Merged profiles share
+    /// the images that agree in it. Symbols without a key are never shared.
+    fn sharing_key(&self) -> Option<String> {
+        None
+    }
+
     /// Whether an offset is a place in the image's code, and not just the number of a name.
     fn has_addresses(&self) -> bool {
         true

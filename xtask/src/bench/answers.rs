@@ -1,78 +1,110 @@
-//! A generated log, and the checks that its outputs are right before any is timed.
+//! Checking that an output is right, since the speed of a wrong one means nothing.
 
-use crate::shell::{Run, command};
-use anyhow::{Result, ensure};
+use super::logs::{Log, Workload};
+use super::output::Output;
+use crate::shell::{self, Run, command};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::Command;
 
-/// The subcommands whose speed and memory have targets.
-pub const SUBCOMMANDS: [&str; 3] = ["fold", "flame", "log2sysprof"];
+/// Writes an output to `file`, and holds it to the generator's answer.
+pub fn check(binary: &Path, log: &Log, output: Output, file: &Path) -> Result<()> {
+    let folded = folded_digest(binary, log)?;
+    output.command(binary, log, file).arg("-j1").text()?;
+    let on_one_thread = digest(&command!("cat", file))?;
+    let mut command = output.command(binary, log, file);
+    command.arg("-j2").text()?;
+    ensure!(digest(&command!("cat", file))? == on_one_thread, "the output depends on the number of threads");
 
-/// The folder that genlog wrote: a log with its root and right answer.
-pub struct Log {
-    /// The workload and the size in megabytes, such as `router 1000`.
-    pub name: String,
-    pub folder: PathBuf,
+    let is_right = match output {
+        Output::Folded => on_one_thread == folded,
+        Output::Capture | Output::Pprof | Output::PerfScript => {
+            digest(&command!(binary, "fold", file))? == folded
+        }
+        Output::Parquet => sorted_digest(&fold_parquet(file))? == expected_digest(log)?,
+        Output::Flame => has_total(file, expected_samples(log)?)?,
+        // The graph's width stands for the samples of both runs.
+        Output::Diff => has_total(file, 2 * expected_samples(log)?)? && shows_no_change(&mut command)?,
+        Output::Firefox => firefox_samples(file)? == expected_samples(log)?,
+        // Only a browser can read the page, and the conformance check `explorer` compares what it shows.
+        Output::Html => true,
+    };
+    ensure!(is_right, "the output is wrong");
+    Ok(fs::remove_file(file)?)
 }
 
-impl Log {
-    pub fn file(&self) -> PathBuf {
-        self.folder.join("log.pmc")
+/// The digest of `fold`'s output. The first call for a log compares that with the generator's answer.
+pub fn folded_digest(binary: &Path, log: &Log) -> Result<String> {
+    if let Some(known) = log.folded_digest.get() {
+        return Ok(known.clone());
     }
-
-    pub fn expected(&self) -> PathBuf {
-        self.folder.join("expected.folded")
+    let mut fold = Output::Folded.command(binary, log, "-");
+    let found = digest(&fold)?;
+    if matches!(log.workload, Workload::RouterDwarf | Workload::BuildDwarf) {
+        fold.arg("--no-inline");
     }
+    ensure!(sorted_digest(&fold)? == expected_digest(log)?, "fold is wrong");
+    Ok(log.folded_digest.get_or_init(|| found).clone())
+}
 
-    /// The log as a Sysprof capture, which `check_outputs` leaves behind.
-    pub fn capture(&self) -> PathBuf {
-        self.folder.join("log.syscap")
+fn expected_digest(log: &Log) -> Result<String> {
+    sorted_digest(&command!("cat", log.expected))
+}
+
+fn expected_samples(log: &Log) -> Result<u64> {
+    let mut samples = 0;
+    for line in BufReader::new(File::open(&log.expected)?).lines() {
+        samples += line?.rsplit_once(' ').context("a folded stack has no count")?.1.parse::<u64>()?;
     }
+    Ok(samples)
+}
 
-    pub fn command(&self, binary: &Path, subcommand: &str) -> Command {
-        command!(binary, subcommand, self.file(), "-r", self.folder.join("root"))
-    }
+fn has_total(svg: &Path, samples: u64) -> Result<bool> {
+    Ok(fs::read_to_string(svg)?.contains(&format!("total_samples=\"{samples}\"")))
+}
 
-    pub fn check_fold(&self, binary: &Path) -> Result<()> {
-        let expected = sorted_digest(&command!("cat", self.expected()))?;
-        ensure!(sorted_digest(&self.command(binary, "fold"))? == expected, "{}: fold is wrong", self.name);
-        Ok(())
-    }
+fn shows_no_change(diff: &mut Command) -> Result<bool> {
+    let table: Value = serde_json::from_str(&diff.arg("--json").text()?)?;
+    let rows = table["rows"].as_array().context("the table has no rows")?;
+    let is_unchanged = |row: &Value| row["change_self_percent"] == 0.0 && row["change_total_percent"] == 0.0;
+    Ok(!rows.is_empty() && rows.iter().all(is_unchanged))
+}
 
-    /// Checks the other outputs against `fold`, and that none depends on the number of threads.
-    pub fn check_outputs(&self, binary: &Path) -> Result<()> {
-        let name = &self.name;
-        let pmcconv = |subcommand| self.command(binary, subcommand);
-        for subcommand in SUBCOMMANDS {
-            let on_one = digest(pmcconv(subcommand).args(["-j1", "-o-"]))?;
-            let on_two = digest(pmcconv(subcommand).args(["-j2", "-o-"]))?;
-            ensure!(on_one == on_two, "{name}: {subcommand} depends on the number of threads");
-        }
+fn firefox_samples(file: &Path) -> Result<u64> {
+    let profile: Value = serde_json::from_slice(&fs::read(file)?)?;
+    let threads = profile["threads"].as_array().context("the profile has no threads")?;
+    let weights = threads.iter().filter_map(|thread| thread["samples"]["weight"].as_array()).flatten();
+    Ok(weights.filter_map(Value::as_u64).sum())
+}
 
-        pmcconv("log2sysprof").arg("-o").arg(self.capture()).text()?;
-        let of_capture = digest(&command!(binary, "fold", self.capture()))?;
-        ensure!(of_capture == digest(&pmcconv("fold"))?, "{name}: the capture is wrong");
-
-        let info: Value = serde_json::from_str(&pmcconv("info").arg("--json").text()?)?;
-        let total = format!("total_samples=\"{}\"", info["samples"]);
-        ensure!(pmcconv("flame").arg("-o-").text()?.contains(&total), "{name}: the graph's total is wrong");
-        Ok(())
-    }
+/// DuckDB, set to print a table as folded stacks.
+fn fold_parquet(file: &Path) -> Command {
+    let query = format!(
+        "SELECT process || ';' || array_to_string(stack, ';') || ' ' || sum(samples) \
+         FROM read_parquet('{}') GROUP BY process, stack",
+        file.display()
+    );
+    let mut duckdb = shell::python();
+    duckdb.args(["-m", "duckdb_cli", "-list", "-noheader", "-c", &query]);
+    duckdb
 }
 
 /// The outputs are too large to hold, so they are compared by their digests.
-fn digest(command: &Command) -> Result<String> {
-    piped(command, "md5sum")
+pub fn digest(command: &Command) -> Result<String> {
+    piped(command, "cksum")
 }
 
 fn sorted_digest(command: &Command) -> Result<String> {
-    piped(command, "LC_ALL=C sort -S 25% | md5sum")
+    piped(command, "LC_ALL=C sort -S 25% | cksum")
 }
 
 fn piped(command: &Command, pipeline: &str) -> Result<String> {
     let script = format!("\"$@\" | {pipeline}");
     command!("bash", "-o", "pipefail", "-c", script, "bash", command.get_program())
         .args(command.get_args())
+        .envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))))
         .text()
 }

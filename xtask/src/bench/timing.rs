@@ -1,100 +1,69 @@
-//! Timing commands in turns, so that all meet the same load.
+//! What a command costs in time and memory.
 
-use crate::shell::Run;
-use anyhow::Result;
-use std::path::{Path, PathBuf};
+use crate::shell::command;
+use anyhow::{Context, Result, bail};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-pub struct Binaries {
-    pub new: PathBuf,
-    /// The binary that `--against` names.
-    pub old: Option<PathBuf>,
+pub const MEGABYTE: u64 = 1_000_000;
+/// `ulimit` and `time` count in this unit.
+const KIB: u64 = 1024;
+/// A command is not run again once its runs have taken this long. Noise matters little to a slow one.
+const ENOUGH_SECONDS: f64 = 4.0;
+/// With this exit status pmcconv refuses a command or a format that it does not have.
+const WRONG_USAGE: i32 = 2;
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub seconds: f64,
+    /// The user and system time of all threads.
+    pub cpu_seconds: f64,
+    /// The peak of resident memory.
+    pub megabytes: u64,
 }
 
-/// A command to time.
-pub struct Job {
-    label: String,
-    command: Runs,
-    /// The same command with the old binary.
-    old_command: Option<Runs>,
+/// The run with the median time, of `runs` or as many as are worth their time.
+pub fn cost(command: &Command, runs: u32) -> Result<Cost> {
+    cost_if_supported(command, runs)?.with_context(|| format!("{command:?} is wrong usage"))
 }
 
-/// What a job took, in seconds.
-pub struct Timing {
-    pub label: String,
-    pub median: f64,
-    /// The best time over the old binary's best. Other work only ever adds time, so the best is steadiest.
-    pub new_over_old: Option<f64>,
-}
-
-impl Job {
-    /// A job for pmcconv. `command` is given the new binary, and also the old one if there is one.
-    pub fn ours(label: &str, binaries: &Binaries, command: impl Fn(&Path) -> Command) -> Self {
-        let old_command = binaries.old.as_deref().map(|old| Runs::new(command(old)));
-        Self { label: label.into(), command: Runs::new(command(&binaries.new)), old_command }
-    }
-
-    /// A job that has no counterpart with the old binary.
-    pub fn alone(label: &str, command: Command) -> Self {
-        Self { label: label.into(), command: Runs::new(command), old_command: None }
-    }
-
-    fn run(&mut self, is_old_first: bool) -> Result<()> {
-        let mut commands = vec![&mut self.command];
-        commands.extend(&mut self.old_command);
-        if is_old_first {
-            commands.reverse();
-        }
-        commands.into_iter().try_for_each(Runs::add)
-    }
-
-    fn into_timing(self) -> Timing {
-        let times = self.command.into_sorted_times();
-        let new_over_old = self.old_command.map(|old| times[0] / old.into_sorted_times()[0]);
-        Timing { label: self.label, median: times[times.len() / 2], new_over_old }
-    }
-}
-
-/// A command, and the time of each of its runs so far.
-struct Runs {
-    command: Command,
-    times: Vec<f64>,
-}
-
-impl Runs {
-    fn new(command: Command) -> Self {
-        Self { command, times: Vec::new() }
-    }
-
-    fn add(&mut self) -> Result<()> {
-        self.times.push(seconds(&mut self.command)?);
-        Ok(())
-    }
-
-    /// The first run only warmed the cache, and is left out.
-    fn into_sorted_times(mut self) -> Vec<f64> {
-        self.times.remove(0);
-        self.times.sort_by(f64::total_cmp);
-        self.times
-    }
-}
-
-/// Runs each job once to warm the cache, and then `runs` times.
-pub fn in_turns<const N: usize>(mut jobs: [Job; N], runs: u32) -> Result<[Timing; N]> {
-    for round in 0..=runs {
-        // The second of two like runs finds warmer caches, so the binaries take turns to go first.
-        let is_old_first = round % 2 == 1;
-        for job in &mut jobs {
-            job.run(is_old_first)?;
-        }
-    }
-    Ok(jobs.map(Job::into_timing))
-}
-
-/// The time of one run.
-pub fn seconds(command: &mut Command) -> Result<f64> {
+/// The same, or `None` if the binary has no such command.
+pub fn cost_if_supported(command: &Command, runs: u32) -> Result<Option<Cost>> {
+    let mut costs = Vec::new();
     let start = Instant::now();
-    command.stdout(Stdio::null()).stderr(Stdio::null()).show()?;
-    Ok(start.elapsed().as_secs_f64())
+    for _ in 0..runs {
+        let Some(cost) = run_once(command)? else { return Ok(None) };
+        costs.push(cost);
+        if start.elapsed().as_secs_f64() > ENOUGH_SECONDS {
+            break;
+        }
+    }
+    costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    Ok(Some(costs[(costs.len() - 1) / 2]))
+}
+
+fn run_once(command: &Command) -> Result<Option<Cost>> {
+    let mut timed = command!("time", "-f", "%U %S %M", command.get_program());
+    timed.args(command.get_args()).stdout(Stdio::null());
+    let start = Instant::now();
+    let outcome = timed.output().context("cannot start GNU time")?;
+    let seconds = start.elapsed().as_secs_f64();
+
+    let errors = String::from_utf8_lossy(&outcome.stderr);
+    match outcome.status.code() {
+        Some(0) => {}
+        Some(WRONG_USAGE) => return Ok(None),
+        _ => bail!("{:?} failed: {errors}", command.get_program()),
+    }
+    let fields: Vec<_> = errors.lines().last().unwrap_or_default().split(' ').collect();
+    let [user, system, kibibytes] = fields[..] else { bail!("time printed {errors}") };
+    let cpu_seconds = user.parse::<f64>()? + system.parse::<f64>()?;
+    Ok(Some(Cost { seconds, cpu_seconds, megabytes: kibibytes.parse::<u64>()? * KIB / MEGABYTE }))
+}
+
+/// Whether a command succeeds with this much memory for its data.
+pub fn fits_in(megabytes: u64, command: &Command) -> Result<bool> {
+    let script = format!("ulimit -c 0; ulimit -d {}; exec \"$@\"", megabytes * MEGABYTE / KIB);
+    let mut limited = command!("sh", "-ec", script, "sh", command.get_program());
+    Ok(limited.args(command.get_args()).output()?.status.success())
 }

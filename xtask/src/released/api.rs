@@ -4,14 +4,14 @@
 //! Those programs are the release's own binary, tests, xtask and fuzz targets, and the files in
 //! xtask/released-api/, which use every public item.
 
-use crate::shell::{Run, cargo, command, target_dir, workspace};
+use super::source::{RELEASE, unpack_release};
+use crate::shell::{Run, cargo, target_dir, workspace};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-const RELEASE: &str = "499306a";
 const LIBRARIES: [&str; 5] =
     ["pmclog", "sysprof-capture", "pmcconv-model", "pmcconv-symbols", "pmcconv-convert"];
 /// These libraries have tests that use nothing but their public items.
@@ -46,18 +46,6 @@ pub fn main(arguments: &[&str]) -> Result<()> {
         .with_context(|| format!("a program that was written against {RELEASE} does not compile"))?;
     println!("The public API of {RELEASE} is intact.");
     Ok(())
-}
-
-fn unpack_release(release: &Path) -> Result<()> {
-    if release.exists() {
-        fs::remove_dir_all(release)?;
-    }
-    fs::create_dir_all(release)?;
-    let archive = release.join("release.tar");
-    command!("git", "-C", workspace(), "archive", "--output", archive, RELEASE)
-        .text()
-        .with_context(|| format!("the clone must hold commit {RELEASE}"))?;
-    command!("tar", "-xf", archive, "-C", release).show()
 }
 
 /// The released binary's package depends on all five libraries, so it can hold any test of them.

@@ -3,3 +3,4 @@
 pub mod api;
 mod inputs;
 pub mod same_bytes;
+pub mod source;

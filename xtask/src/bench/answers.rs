@@ -73,11 +73,11 @@ fn shows_no_change(diff: &mut Command) -> Result<bool> {
     Ok(!rows.is_empty() && rows.iter().all(is_unchanged))
 }
 
+/// Python reads a large file of JSON far faster than xtask does, which is built without optimisation.
 fn firefox_samples(file: &Path) -> Result<u64> {
-    let profile: Value = serde_json::from_slice(&fs::read(file)?)?;
-    let threads = profile["threads"].as_array().context("the profile has no threads")?;
-    let weights = threads.iter().filter_map(|thread| thread["samples"]["weight"].as_array()).flatten();
-    Ok(weights.filter_map(Value::as_u64).sum())
+    let script = "import json, sys; threads = json.load(open(sys.argv[1]))['threads']; \
+                  print(sum(sum(thread['samples']['weight']) for thread in threads))";
+    Ok(command!("python3", "-c", script, file).text()?.trim().parse()?)
 }
 
 /// DuckDB, set to print a table as folded stacks.

@@ -2,7 +2,6 @@
 
 use crate::headers::{Headers, Segment};
 use crate::instructions::{Instructions, WINDOW};
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -19,6 +18,8 @@ const MIN_HITS: usize = 2;
 const NEAR_PER_MISS: usize = 5;
 /// A scan reads no more code segments than this. Real programs have one or two.
 const MAX_CODE_SEGMENTS: usize = 16;
+/// No program's code spans more bytes than this, since a call could not reach across it.
+const MAX_CODE_SPAN: u64 = 1 << 31;
 
 fn read_code(file: &mut File, segment: &Segment, addresses: Range<u64>) -> Option<Vec<u8>> {
     let skipped = addresses.start.checked_sub(segment.addresses.start)?;
@@ -65,10 +66,31 @@ fn code_before(file: &mut File, headers: &Headers, address: u64) -> Option<[u8; 
     read_code(file, segment, start..address)?.try_into().ok()
 }
 
+/// The bias that has the most votes so far.
+#[derive(Default)]
+struct Winner {
+    bias: u64,
+    hits: usize,
+    is_tied: bool,
+}
+
+impl Winner {
+    /// Takes note that `bias` has got one more vote, and now has `hits`.
+    fn challenge(&mut self, bias: u64, hits: usize) {
+        if hits > self.hits {
+            *self = Self { bias, hits, is_tied: false };
+        } else if hits == self.hits {
+            self.is_tied = true;
+        }
+    }
+}
+
 /// Every address in a program that follows a call.
 pub(crate) struct ReturnSites {
     /// They are sorted by their place in a page, which loading does not change.
     sites: Vec<u64>,
+    /// The numbers of the pages from the first site's to the last's.
+    pages: Range<u64>,
     code: Range<u64>,
     /// The sorted ranges of addresses that follow only zeros, and so are no evidence either way.
     blanks: Vec<Range<u64>>,
@@ -98,10 +120,19 @@ impl ReturnSites {
                 }
             }
         }
-        sites.sort_unstable_by_key(|&site| (site % PAGE, site));
         let code_len = code.end.saturating_sub(code.start).max(PAGE);
         let density = instructions.alignment() as f64 * sites.len() as f64 / code_len as f64;
-        Some(Self { sites, code, blanks, density })
+        Self::new(sites, code, blanks, density)
+    }
+
+    fn new(mut sites: Vec<u64>, code: Range<u64>, blanks: Vec<Range<u64>>, density: f64) -> Option<Self> {
+        let pages = sites.iter().min()? / PAGE..sites.iter().max()? / PAGE + 1;
+        if pages.end - pages.start > MAX_CODE_SPAN / PAGE {
+            return None;
+        }
+        sites.sort_unstable_by_key(|&site| (site % PAGE, site));
+        sites.dedup();
+        Some(Self { sites, pages, code, blanks, density })
     }
 
     fn is_blank(&self, address: u64) -> bool {
@@ -111,9 +142,7 @@ impl ReturnSites {
 
     /// The page-aligned bias under which `returns` follow calls, if clearly there is just one.
     pub fn infer_bias(&self, returns: &[u64]) -> Option<u64> {
-        let votes = self.votes(returns);
-        let (&bias, &hits) = votes.iter().max_by_key(|&(_, hits)| hits)?;
-        let is_tied = votes.iter().any(|(&other, &other_hits)| other != bias && other_hits == hits);
+        let Winner { bias, hits, is_tied } = self.vote(returns);
         let near = self.count_near(returns, bias);
         let misses = near.saturating_sub(hits);
         let is_clear = hits >= MIN_HITS
@@ -123,17 +152,36 @@ impl ReturnSites {
         is_clear.then_some(bias)
     }
 
-    /// For each bias, how many of `returns` it puts after a call.
-    fn votes(&self, returns: &[u64]) -> HashMap<u64, usize> {
-        let mut votes = HashMap::new();
-        for address in spread(returns) {
-            let first = self.sites.partition_point(|site| site % PAGE < address % PAGE);
-            let alike = self.sites[first..].iter().take_while(|&site| site % PAGE == address % PAGE);
-            for bias in alike.filter_map(|&site| address.checked_sub(site)) {
-                *votes.entry(bias).or_default() += 1;
+    /// Finds the bias that puts the most of `returns` after a call.
+    ///
+    /// A large program has hundreds of sites at each place in a page, so the votes are counted in an array
+    /// with an entry for each page. Addresses that are further apart than the code is long cannot vote for
+    /// one bias. So each cluster of addresses has a short array of its own.
+    fn vote(&self, returns: &[u64]) -> Winner {
+        let page_count = self.pages.end - self.pages.start;
+        let mut voters: Vec<_> = spread(returns).collect();
+        voters.sort_unstable();
+        let mut winner = Winner::default();
+        for cluster in voters.chunk_by(|low, high| high / PAGE - low / PAGE < page_count) {
+            let first_page = cluster[0] / PAGE;
+            let last_page = cluster[cluster.len() - 1] / PAGE;
+            let mut votes = vec![0u8; (last_page - first_page + page_count) as usize];
+            for &address in cluster {
+                for &site in self.sites_like(address).take_while(|&&site| site <= address) {
+                    let pages_after_site = self.pages.end - 1 - site / PAGE;
+                    let hits = &mut votes[(address / PAGE - first_page + pages_after_site) as usize];
+                    *hits += 1;
+                    winner.challenge(address - site, usize::from(*hits));
+                }
             }
         }
-        votes
+        winner
+    }
+
+    /// The sites that have the same place in a page as `address`, in order.
+    fn sites_like(&self, address: u64) -> impl Iterator<Item = &u64> {
+        let first = self.sites.partition_point(|site| site % PAGE < address % PAGE);
+        self.sites[first..].iter().take_while(move |&site| site % PAGE == address % PAGE)
     }
 
     /// How many of `returns` are in or near the code if it was loaded with `bias`. An address just outside
@@ -161,15 +209,42 @@ impl ReturnSites {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::collections::BTreeMap;
+    use std::hash::{DefaultHasher, Hasher};
+
+    fn program(sites: &[u64]) -> ReturnSites {
+        ReturnSites::new(sites.into(), 0x1000..0x4000, Vec::new(), 0.02).unwrap()
+    }
+
+    #[test]
+    fn the_winner_is_that_of_a_plain_count() {
+        for seed in 0..500 {
+            let mut hasher = DefaultHasher::new();
+            let mut address_in = |pages: Range<u64>| {
+                hasher.write_u64(seed);
+                let random = hasher.finish();
+                (pages.start + random / PAGE % (pages.end - pages.start)) * PAGE + random % 4
+            };
+            let program = program(&[(); 12].map(|()| address_in(3..12)));
+            let returns = [(); 10].map(|()| address_in(0..60));
+            let mut votes = BTreeMap::<u64, usize>::new();
+            for address in returns {
+                let biases = program.sites.iter().filter_map(|&site| address.checked_sub(site));
+                for bias in biases.filter(|bias| bias % PAGE == 0) {
+                    *votes.entry(bias).or_default() += 1;
+                }
+            }
+            let most = *votes.values().max().unwrap();
+            votes.retain(|_, hits| *hits == most);
+
+            let winner = program.vote(&returns);
+            assert_eq!(votes.get(&winner.bias), Some(&winner.hits), "seed {seed}");
+            assert_eq!(winner.is_tied, votes.len() > 1, "seed {seed}");
+        }
+    }
 
     #[test]
     fn a_bias_needs_a_single_clear_fit() {
-        let program = |sites: &[u64]| ReturnSites {
-            sites: sites.into(),
-            code: 0x1000..0x4000,
-            blanks: Vec::new(),
-            density: 0.02,
-        };
         let returns = [0x5_1010, 0x5_2020, 0x5_1030];
         assert_eq!(program(&[0x1010, 0x2020, 0x1030]).infer_bias(&returns), Some(0x5_0000));
         assert_eq!(program(&[0x1010, 0x2020, 0x1031]).infer_bias(&returns), None);

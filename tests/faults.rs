@@ -55,21 +55,21 @@ fn a_closed_pipe_is_a_quiet_success() {
 }
 
 #[test]
-fn an_interrupt_leaves_no_file_and_a_kill_leaves_the_earlier_one() {
-    for signal in ["INT", "TERM", "KILL"] {
+fn a_signal_leaves_only_the_earlier_output() {
+    for signal in ["INT", "TERM", "ABRT", "KILL"] {
         let scratch = Scratch::new();
         scratch.write("x.txt", "earlier");
-        let mut child =
-            scratch.command("exec pmcconv dump - -o x.txt").stdin(Stdio::piped()).spawn().unwrap();
+        let mut child = scratch
+            .command("ulimit -c 0; exec pmcconv dump - -o x.txt")
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         // A pipe holds far less than this, so the output has been begun once it is all taken.
         let mut input = child.stdin.take().unwrap();
         input.write_all(&scratch.read("corpora/14-amd64/sys-kldload/log.pmc")).unwrap();
-        assert_eq!(scratch.list(".").len(), 2);
         scratch.ok(&format!("kill -{signal} {}", child.id()));
         assert_eq!(child.wait().unwrap().code(), None);
-        // A killed process cannot remove its temporary file.
-        let files_left = if signal == "KILL" { 2 } else { 1 };
-        assert_eq!(scratch.list(".").len(), files_left);
+        assert_eq!(scratch.list("."), ["x.txt"]);
         assert_eq!(scratch.text("x.txt"), "earlier");
     }
 }
@@ -90,4 +90,23 @@ fn an_input_that_shrinks_is_an_error() {
     let output = child.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     has(&String::from_utf8_lossy(&output.stderr), "the file shrank while it was being read");
+}
+
+/// Only Linux counts mapped memory against `ulimit -d`.
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_leaves_only_the_earlier_output() {
+    let scratch = Scratch::new();
+    let mut log = Log::new();
+    for time in 0..20_000 {
+        let first = u64::from(time) << 8;
+        log.sample(time, 7, &Vec::from_iter(first..first + 100));
+    }
+    scratch.write("log.pmc", log.bytes());
+    scratch.write("x.svg", "earlier");
+    let ran =
+        scratch.run("ulimit -c 0; ulimit -d 30000; exec pmcconv flame log.pmc --addresses -j1 -o x.svg");
+    has(&ran.err, "memory allocation of");
+    assert_eq!(scratch.list("."), ["log.pmc", "x.svg"]);
+    assert_eq!(scratch.text("x.svg"), "earlier");
 }

@@ -9,3 +9,4 @@ pub mod parts;
 pub mod signals;
 pub mod target;
 pub mod temporary;
+mod unnamed;

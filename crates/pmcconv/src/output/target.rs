@@ -2,7 +2,7 @@
 
 use super::console::Console;
 use super::errors::CannotWrite;
-use super::temporary::Unfinished;
+use super::unnamed::UnnamedFile;
 use crate::cli::usage::usage;
 use anyhow::Context;
 use pmcconv_convert::Sink;
@@ -144,9 +144,9 @@ fn replace_file<T>(path: &Path, fill: impl FnOnce(Sink<'_>) -> Result<T, Error>)
     // A link stays, and the file that it leads to is replaced.
     let path = follow_links(path);
     check_replaceable(&path)?;
-    let mut unfinished = Unfinished::create(&path)?;
-    let outcome = fill(&mut unfinished.file)?;
-    unfinished.finish()?;
+    let mut unnamed = UnnamedFile::create(&path)?;
+    let outcome = fill(&mut unnamed.file)?;
+    unnamed.finish()?;
     Ok(outcome)
 }
 

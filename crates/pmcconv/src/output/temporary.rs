@@ -4,7 +4,7 @@ use super::signals;
 use std::collections::BTreeSet;
 use std::fs::{File, Permissions};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -12,7 +12,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub const PREFIX: &str = ".pmcconv-";
 
 /// Anybody may read and write a new file, as far as the umask allows.
-const NEW_FILE_MODE: u32 = 0o666;
+pub(super) const NEW_FILE_MODE: u32 = 0o666;
 /// Anybody may also enter a new folder.
 const NEW_FOLDER_MODE: u32 = 0o777;
 
@@ -53,6 +53,11 @@ fn without_path(error: io::Error) -> io::Error {
     error.kind().into()
 }
 
+/// Makes a file in `folder` that has a name for an instant at most.
+pub(super) fn create_unnamed(folder: &Path) -> io::Result<File> {
+    tempfile::tempfile_in(folder).map_err(without_path)
+}
+
 /// A file beside its destination. Dropping it removes it.
 pub struct Unfinished {
     pub file: File,
@@ -62,12 +67,19 @@ pub struct Unfinished {
 
 impl Unfinished {
     pub fn create(destination: &Path) -> io::Result<Self> {
+        Self::make(destination, |path| {
+            File::options().write(true).create_new(true).mode(NEW_FILE_MODE).open(path)
+        })
+    }
+
+    /// Has `make_at` make the file at a hidden path. It must fail if the path is taken.
+    pub(super) fn make(
+        destination: &Path,
+        make_at: impl FnMut(&Path) -> io::Result<File>,
+    ) -> io::Result<Self> {
         signals::catch_interrupts();
         let mut unfinished = unfinished();
-        let created = tempfile::Builder::new()
-            .prefix(PREFIX)
-            .permissions(Permissions::from_mode(NEW_FILE_MODE))
-            .tempfile_in(folder_of(destination));
+        let created = tempfile::Builder::new().prefix(PREFIX).make_in(folder_of(destination), make_at);
         let (file, path) = created.map_err(without_path)?.keep()?;
         unfinished.insert(path.clone());
         Ok(Self { file, path, destination: destination.into() })

@@ -1,11 +1,14 @@
 //! An input as it comes: a file or a pipe, compressed or not. Nothing here knows a profile format.
 
 pub(crate) mod blocks;
+mod budget;
 pub(crate) mod damage;
 pub(crate) mod decompress;
 pub(crate) mod lines;
 mod packing_fault;
 mod padding;
+mod plain_file;
+mod spool;
 pub(crate) mod store;
 pub(crate) mod stray_times;
 pub(crate) mod strings;
@@ -15,11 +18,12 @@ pub(crate) mod zstd;
 
 use decompress::{Compression, Metered, Stream};
 use packing_fault::PackingFault;
+use plain_file::PlainFile;
 use pmcconv_model::{Diagnostic, Error};
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use store::Store;
@@ -45,7 +49,7 @@ enum Rest {
     /// A plain file, which can be read in place.
     File {
         file: File,
-        len: u64,
+        path: PathBuf,
     },
     Stream(Stream),
 }
@@ -63,7 +67,7 @@ impl Input {
         if Compression::of(&head).is_some() {
             return Self::from_reader(Cursor::new(head).chain(file));
         }
-        Ok(Self::new(head, Rest::File { file, len: metadata.len() }))
+        Ok(Self::new(head, Rest::File { file, path: path.into() }))
     }
 
     /// Takes a stream, such as standard input. If it is compressed, it is unpacked.
@@ -134,8 +138,9 @@ impl Input {
 
     /// Returns all the bytes, to be read at will, and a warning if a stream broke off.
     pub(crate) fn into_store(self) -> Result<(Store, Option<Diagnostic>), Error> {
-        if let Rest::File { file, len } = self.rest {
-            return Ok((Store::of_file(file, len, self.progress), None));
+        if let Rest::File { file, path } = self.rest {
+            let file = PlainFile::new(file, path).map_err(error_at_start)?;
+            return Ok((Store::of_file(file, self.progress), None));
         }
         let progress = self.progress.clone();
         let (store, failure) = Store::spool(self.into_stream(), progress)?;

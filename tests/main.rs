@@ -12,6 +12,7 @@ mod history;
 mod layouts;
 mod limits;
 mod memory;
+mod merging;
 mod names;
 mod outputs;
 mod questions;

@@ -5,24 +5,19 @@ use crate::shell::{Run, command, name_of};
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
 
-/// The beginnings of the names of the cases that are not expected to hold yet.
-const NOT_EXPECTED: &[&str] = &["scale-"];
-
 /// This prints the names of the cases that are functions, given the folder of the cases.
 const LIST_SCRIPTED: &str =
     "import sys; sys.path.insert(0, sys.argv[1]); import scripted; print(*scripted.CASES)";
 
 pub fn check(suite: &Suite, larger_set: &Path) -> Result<String> {
-    let is_expected = |name: &String| !NOT_EXPECTED.iter().any(|start| name.starts_with(start));
-    let (expected, not_run): (Vec<_>, Vec<_>) =
-        case_names(suite, larger_set)?.into_iter().partition(is_expected);
-    ensure!(!expected.is_empty(), "{} has no cases", larger_set.display());
+    let names = case_names(suite, larger_set)?;
+    ensure!(!names.is_empty(), "{} has no cases", larger_set.display());
 
     let mut runner = command!("python3", larger_set.join("tools/check-cases"), suite.binary);
-    let output = runner.args(&expected).output().context("cannot start python3")?;
+    let output = runner.args(&names).output().context("cannot start python3")?;
     let report = String::from_utf8_lossy(&output.stdout);
     ensure!(output.status.success(), "{}{}", report, String::from_utf8_lossy(&output.stderr));
-    Ok(format!("{}; not run: {}", report.lines().last().unwrap_or_default(), not_run.join(", ")))
+    Ok(report.lines().last().unwrap_or_default().into())
 }
 
 /// A case is a folder with a script named `check`, or a function in `scripted.py`.

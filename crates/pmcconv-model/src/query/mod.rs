@@ -11,7 +11,7 @@ mod file_filter;
 mod frame_filter;
 pub(crate) mod group;
 mod idle;
-mod kernel_roots;
+pub(crate) mod kernel_roots;
 pub(crate) mod location_frames;
 pub(crate) mod missing_data;
 mod named_locations;

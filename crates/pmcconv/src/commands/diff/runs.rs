@@ -64,7 +64,9 @@ impl MergedRuns {
 impl Diff<'_> {
     pub fn read_runs(&self) -> anyhow::Result<MergedRuns> {
         let named = self.args.view.event.first().map(String::as_str);
-        let mut old = self.read_side(&self.sides.old, WantedEvent { versus: None, named, earlier: None })?;
+        let mut importer = self.importer(&self.sides.old)?;
+        let wanted = WantedEvent { versus: None, named, earlier: None };
+        let mut old = self.read_side(&self.sides.old, &importer, wanted)?;
         if self.sides.share_inputs {
             self.separate_levels(old.iter_mut().collect())?;
             return self.merge(old, Vec::new());
@@ -72,7 +74,11 @@ impl Diff<'_> {
 
         let versus = self.args.versus.as_deref();
         let earlier = event_name_of(&old).or(Some(&old[0].event().name));
-        let mut new = self.read_side(&self.sides.new, WantedEvent { versus, named, earlier })?;
+        // Runs that share an importer share their symbols.
+        if self.sides.new.roots != self.sides.old.roots {
+            importer = self.importer(&self.sides.new)?;
+        }
+        let mut new = self.read_side(&self.sides.new, &importer, WantedEvent { versus, named, earlier })?;
         self.check_events_of_sides(&old, &new)?;
         self.warn_of_shared_runs(&old, &new)?;
         self.separate_levels(old.iter_mut().chain(&mut new).collect())?;
@@ -86,12 +92,15 @@ impl Diff<'_> {
     }
 
     /// A run that cannot be read is an error, since the verdicts would not be those that were asked for.
-    fn read_side(&self, side: &Side<'_>, wanted: WantedEvent<'_>) -> anyhow::Result<Vec<Run>> {
-        // The runs of a side share an importer, so that they share their symbols.
-        let importer = self.importer(side)?;
+    fn read_side(
+        &self,
+        side: &Side<'_>,
+        importer: &Importer,
+        wanted: WantedEvent<'_>,
+    ) -> anyhow::Result<Vec<Run>> {
         let mut runs: Vec<Run> = Vec::new();
         for input in &side.inputs {
-            let imported = self.import(&importer, side, input)?;
+            let imported = self.import(importer, side, input)?;
             let wanted = WantedEvent { earlier: event_name_of(&runs).or(wanted.earlier), ..wanted };
             let name = wanted.name_in(&imported.profile);
             let event = sampled_event(&imported.profile, name).with_context(|| input.name())?;

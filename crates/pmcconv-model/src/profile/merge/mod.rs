@@ -3,15 +3,20 @@
 //! The tables are appended to each other. The samples stay in their own sources, and get the ids and
 //! times of the whole as they are read.
 
-use super::batch::Batch;
+mod images;
+mod source;
+mod spot_check;
+
 use super::event::Event;
-use super::ids::{EventId, ImageId};
+use super::ids::EventId;
 use super::location::Location;
-use super::source::{Source, Stored};
+use super::source::Stored;
 use super::tables::Profile;
 use crate::diagnostic::{Diagnostic, DiagnosticKind};
 use crate::error::Error;
 use foldhash::{HashMap, HashSet};
+use images::MergedImages;
+use source::{MergedSource, Part};
 use std::hash::Hash;
 use std::ops::Range;
 
@@ -28,15 +33,18 @@ pub enum EventMatching {
     Apart,
 }
 
-/// Joins profiles, laying them end to end in time. Their processes and images stay distinct.
+/// Joins profiles, laying them end to end in time. Their processes stay distinct, and they share the
+/// images that are the same.
 pub fn merge(mut profiles: Vec<Profile>, matching: EventMatching) -> Result<Profile, Error> {
     if profiles.len() < 2 {
         return Ok(profiles.pop().unwrap_or_else(|| Profile::new("empty")));
     }
     let mut whole = empty_whole(&profiles);
-    let mut source = MergedSource::default();
+    let mut source = MergedSource::new(matching == EventMatching::Apart);
+    let images = MergedImages::take_from(&mut profiles)?;
+    whole.images = images.list;
     let mut event_ids = HashMap::default();
-    for mut profile in profiles {
+    for (mut profile, images) in profiles.into_iter().zip(images.ids) {
         let delay = match matching {
             EventMatching::ByName => whole.span.end.saturating_sub(profile.span.start),
             EventMatching::Apart => 0,
@@ -53,7 +61,7 @@ pub fn merge(mut profiles: Vec<Profile>, matching: EventMatching) -> Result<Prof
             source: std::mem::replace(&mut profile.source, Box::new(Stored::default())),
             first_batch: source.batch_count,
             first_thread: whole.threads.len() as u32,
-            first_image: whole.images.len() as u32,
+            images,
             delay,
         });
         postpone(&mut profile, delay);
@@ -163,7 +171,6 @@ fn append_tables(whole: &mut Profile, mut part: Profile) {
     whole.facts.append(&mut part.facts);
     whole.processes.append(&mut part.processes);
     whole.threads.append(&mut part.threads);
-    whole.images.append(&mut part.images);
     whole.counters.append(&mut part.counters);
     whole.marks.append(&mut part.marks);
     whole.attachments.append(&mut part.attachments);
@@ -197,78 +204,11 @@ fn remove_repeats<T: Clone + Eq + Hash>(items: &mut Vec<T>) {
     items.retain(|item| seen.insert(item.clone()));
 }
 
-/// The source of one of the merged profiles, and where its ids and times lie in the whole.
-struct Part {
-    source: Box<dyn Source>,
-    /// The id in the whole of each of its events.
-    events: Vec<EventId>,
-    first_batch: usize,
-    first_thread: u32,
-    first_image: u32,
-    delay: i64,
-}
-
-impl Part {
-    /// Gives a batch of this part the ids and times of the whole.
-    fn renumber(&self, batch: &mut Batch) {
-        let image_in_whole = |image: ImageId| ImageId(image.0 + self.first_image);
-        for sample in &mut batch.samples {
-            sample.event = self.events[sample.event.index()];
-            sample.thread.0 += self.first_thread;
-            sample.time = sample.time.saturating_add(self.delay);
-        }
-        for location in &mut batch.locations {
-            if let Some(image) = location.image() {
-                *location = location.moved(image_in_whole(image), location.offset());
-            }
-        }
-        for access in &mut batch.accesses {
-            access.area = access.area.map(image_in_whole);
-        }
-    }
-}
-
-/// The batches of all parts, one part after another.
-#[derive(Default)]
-struct MergedSource {
-    parts: Vec<Part>,
-    batch_count: usize,
-}
-
-impl MergedSource {
-    fn push(&mut self, part: Part) {
-        self.batch_count += part.source.batch_count();
-        self.parts.push(part);
-    }
-
-    fn part_with_batch(&self, index: usize) -> &Part {
-        &self.parts[self.parts.partition_point(|part| part.first_batch <= index) - 1]
-    }
-}
-
-impl Source for MergedSource {
-    fn batch_count(&self) -> usize {
-        self.batch_count
-    }
-
-    fn earliest(&self, index: usize) -> i64 {
-        let part = self.part_with_batch(index);
-        part.source.earliest(index - part.first_batch).saturating_add(part.delay)
-    }
-
-    fn read(&self, index: usize, batch: &mut Batch) -> Result<(), Error> {
-        let part = self.part_with_batch(index);
-        part.source.read(index - part.first_batch, batch)?;
-        part.renumber(batch);
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::testing::{Reading, random_profile};
-    use crate::{Counter, Mark, Naming, ProcessId, testing};
+    use crate::{Batch, Counter, Mark, Naming, ProcessId, testing};
 
     /// A sample with its ids replaced by what they stand for.
     #[derive(Debug, PartialEq)]

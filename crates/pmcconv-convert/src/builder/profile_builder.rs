@@ -89,7 +89,7 @@ impl ProfileBuilder {
     }
 
     /// Says that names are as a symbol table has them, so that a view can demangle them.
-    pub fn with_mangled_names(self) -> Self {
+    pub(crate) fn with_mangled_names(self) -> Self {
         Self { names_are_mangled: true, ..self }
     }
 

@@ -1,6 +1,6 @@
 //! Reading a stretch of code from its file.
 
-use super::{MAX_CODE_LEN, NoCode};
+use super::instruction::{MAX_CODE_LEN, NoCode};
 use crate::headers::Headers;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};

@@ -1,8 +1,10 @@
 //! What reading code gives.
 
-use super::MAX_CODE_LEN;
 use crate::demangle::demangle_symbol;
 use std::fmt;
+
+/// The most code that is decoded at once. Its instructions take about 30 times as much memory.
+pub(super) const MAX_CODE_LEN: u64 = 4 << 20;
 
 /// How x86 instructions are written. Other architectures have only one way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

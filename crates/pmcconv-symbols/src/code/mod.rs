@@ -2,6 +2,7 @@
 
 mod arm64;
 mod bytes;
+mod decoded;
 mod decoder;
 mod instruction;
 mod linkage;
@@ -14,11 +15,9 @@ pub(crate) use linkage::Linkage;
 
 use crate::binary::Binary;
 use bytes::Code;
-use decoder::{Decoded, Decoder};
+use decoded::Decoded;
+use decoder::Decoder;
 use std::ops::Range;
-
-/// The most code that is decoded at once. Its instructions take about 30 times as much memory.
-const MAX_CODE_LEN: u64 = 4 << 20;
 
 pub(crate) fn instructions(
     binary: &Binary,

@@ -61,11 +61,15 @@ impl<'a> Annotator<'a> {
 
     /// Annotates several functions, with one walk of all the stacks between them.
     pub(crate) fn annotate_all(&self, functions: &[&Candidate], syntax: Syntax) -> Vec<Annotation> {
-        let listings: Vec<_> =
-            functions.par_iter().map(|function| Listing::new(self, function, syntax)).collect();
+        let listings: Vec<_> = functions.par_iter().map(|function| self.listing(function, syntax)).collect();
         let sampled = self.stacks_through(&listings);
         let parts = (functions, listings, sampled).into_par_iter();
         parts.map(|(function, listing, sampled)| self.fill(function, listing, &sampled)).collect()
+    }
+
+    fn listing(&self, function: &Candidate, syntax: Syntax) -> Listing {
+        let image = &self.profile.images[function.image.index()];
+        Listing::new(function, image, &self.stacks.frames, &self.code, syntax)
     }
 
     /// Returns, for each listing, the stacks that have one of its frames.

@@ -1,6 +1,5 @@
 //! Laying out a function's rows: its instructions with their lines, and the row of each sampled frame.
 
-use super::annotator::Annotator;
 use super::candidates::Candidate;
 use super::code_index::CodeIndex;
 use super::data::{InlinedFrame, Row};
@@ -24,12 +23,16 @@ pub(super) struct Member {
 }
 
 impl Listing {
-    pub fn new(annotator: &Annotator<'_>, function: &Candidate, syntax: Syntax) -> Self {
-        let frames = &annotator.stacks.frames;
-        let code = &annotator.code;
+    pub fn new(
+        function: &Candidate,
+        image: &Image,
+        frames: &[Frame],
+        code: &CodeIndex<'_>,
+        syntax: Syntax,
+    ) -> Self {
         let mut builder = Builder {
             function,
-            image: &annotator.profile.images[function.image.index()],
+            image,
             code,
             syntax,
             rows: BTreeMap::new(),

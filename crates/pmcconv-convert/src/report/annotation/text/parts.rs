@@ -2,15 +2,19 @@
 
 use super::figures::{Figures, event_label};
 use super::loops::Margin;
+use super::options::{Emphasis, ListingOptions};
 use super::outline::{Item, Outline, OutlineEntry, Place};
 use super::printer::{CodeLine, Printer};
 use super::sources::Sources;
 use super::stretches::{heat, hot_stretches, hottest_lines};
-use super::{Emphasis, ListingOptions, SKID_NOTE};
 use crate::report::annotation::{Annotation, Counts, Row, SourceFinder};
 use crate::report::title::counted;
 use pmcconv_model::{Diagnostic, SourceLine};
 use std::io;
+
+/// Every view of an annotation says this once.
+pub(crate) const SKID_NOTE: &str =
+    "A sample lands after the instruction that caused it. No count is shifted.";
 
 /// Counts are emphasized from this share of the function on.
 const EMPHASIZED_PERCENT: f64 = 10.0;

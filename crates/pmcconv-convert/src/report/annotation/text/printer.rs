@@ -1,6 +1,6 @@
 //! Writing a listing's lines: cleaned, fitted to the width and emphasized.
 
-use super::{Emphasis, ListingOptions};
+use super::options::{Emphasis, ListingOptions};
 use pmcconv_model::printable;
 use std::io::{self, Write};
 use textwrap::core::display_width;

@@ -2,8 +2,8 @@
 
 use super::flag::given;
 use super::source::SourceArgs;
+use super::table::{advice_for_terminal, style_for};
 use super::values;
-use crate::advice::advice;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use pmcconv_convert::report::Style;
@@ -39,13 +39,7 @@ pub struct AnnotateArgs {
 
 impl AnnotateArgs {
     pub fn style(&self) -> Style {
-        if self.csv {
-            Style::Csv
-        } else if self.json {
-            Style::Json
-        } else {
-            Style::Aligned
-        }
+        style_for(self.csv, self.json)
     }
 
     pub fn syntax(&self) -> Syntax {
@@ -56,8 +50,7 @@ impl AnnotateArgs {
         let mut options = ListingOptions::default();
         options.context = if self.full { None } else { self.context.or(options.context) };
         options.unfolds = self.unfold;
-        options.advice = advice();
-        options.advice.for_whole_table = "; a pipe gets all";
+        options.advice = advice_for_terminal();
         options
     }
 

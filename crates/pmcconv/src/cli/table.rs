@@ -5,6 +5,7 @@ use super::usage::usage;
 use super::values;
 use crate::advice::advice;
 use clap::Args;
+use pmcconv_convert::Advice;
 use pmcconv_convert::report::{By, Style, TableOptions};
 use std::io::{IsTerminal, stdout};
 use terminal_size::{Width, terminal_size_of};
@@ -41,13 +42,7 @@ impl TableArgs {
     }
 
     pub fn style(&self) -> Style {
-        if self.csv {
-            Style::Csv
-        } else if self.json {
-            Style::Json
-        } else {
-            Style::Aligned
-        }
+        style_for(self.csv, self.json)
     }
 
     /// Returns the options for a table that goes to standard output.
@@ -72,11 +67,28 @@ impl TableArgs {
     }
 }
 
+/// Returns the style that `--csv` and `--json` choose.
+pub fn style_for(csv: bool, json: bool) -> Style {
+    if csv {
+        Style::Csv
+    } else if json {
+        Style::Json
+    } else {
+        Style::Aligned
+    }
+}
+
+/// Returns the command's advice, for text that is cut to fit a terminal.
+pub fn advice_for_terminal() -> Advice {
+    let mut advice = advice();
+    advice.for_whole_table = "; a pipe gets all";
+    advice
+}
+
 /// Returns the options for an aligned table, with the command's advice.
 pub fn options_for_width(width: Option<usize>) -> TableOptions {
     let mut options = TableOptions::default();
-    options.advice = advice();
-    options.advice.for_whole_table = "; a pipe gets all";
+    options.advice = advice_for_terminal();
     options.width = width;
     options
 }

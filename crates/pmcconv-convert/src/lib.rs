@@ -49,8 +49,11 @@ pub use formats::job::{Caption, ExportOptions};
 pub use formats::pprof::store::{StoreFiles, pprof_for_store};
 pub use formats::registry::options::*;
 pub use input::Input;
-pub use input::lines::text_lines;
 pub use limits::Oversize;
 pub use pmclog::{ByteOrder, WordSize};
 pub use report::info::Info;
 pub use sink::{Sink, file_name_part};
+
+// The command reads its list of inputs with this, which is no part of the promised interface.
+#[doc(hidden)]
+pub use input::lines::text_lines;

@@ -2,6 +2,7 @@
 
 use super::packing_fault::with_plain_faults;
 use super::padding::skip_padding;
+use super::stream::Stream;
 use super::xz::Xz;
 use super::zstd::Zstd;
 use crate::limits::{UNPACKED_ALLOWANCE, UNPACKED_RATIO};
@@ -12,7 +13,6 @@ use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub(crate) type Stream = Box<dyn Read + Send>;
 type PackedStream = BufReader<Stream>;
 
 const BUFFER_LEN: usize = 64 << 10;

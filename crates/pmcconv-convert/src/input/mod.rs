@@ -11,12 +11,13 @@ mod plain_file;
 mod spool;
 pub(crate) mod store;
 pub(crate) mod stray_times;
+mod stream;
 pub(crate) mod strings;
 pub(crate) mod text_head;
 mod xz;
 pub(crate) mod zstd;
 
-use decompress::{Compression, Metered, Stream};
+use decompress::{Compression, Metered};
 use packing_fault::PackingFault;
 use plain_file::PlainFile;
 use pmcconv_model::{Diagnostic, Error};
@@ -27,6 +28,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use store::Store;
+use stream::Stream;
 use text_head::{HEAD_LEN, TextHead};
 use zstd::WrongChecksum;
 

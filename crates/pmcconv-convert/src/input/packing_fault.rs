@@ -3,7 +3,7 @@
 //! Each decompressor has its own errors, which name its internals. What a user needs to know is whether the
 //! file is cut off or damaged, and that follows from whether the decompressor ran out of input.
 
-use super::decompress::Stream;
+use super::stream::Stream;
 use super::zstd::WrongChecksum;
 use std::fmt;
 use std::io::{self, Read};

@@ -15,6 +15,7 @@ const MATCHES_IN_TITLE: usize = 5;
 
 /// Which neighbours of a function are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Direction {
     /// The functions that call it.
     Callers,

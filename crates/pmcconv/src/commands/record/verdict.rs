@@ -5,6 +5,7 @@ use super::session::{CommandState, Ending};
 use super::supervisor::CommandEnd;
 use anyhow::anyhow;
 use pmcconv_model::Diagnostic;
+use signal_hook::consts::SIGINT;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
@@ -28,7 +29,9 @@ pub fn warnings(ending: &Ending, log: &LogCheck) -> Vec<Diagnostic> {
 /// Returns the reasons for which `record` fails although it has a log.
 pub fn failures(ending: &Ending, command: &[OsString]) -> Vec<anyhow::Error> {
     let mut failures = Vec::new();
-    if !ending.status.success() {
+    // Our SIGINT can reach a pmcstat that is already exiting. If that cost the log its end, a warning says so.
+    let ended_as_asked = ending.was_stopped && ending.status.signal() == Some(SIGINT);
+    if !ending.status.success() && !ended_as_asked {
         failures.push(anyhow!("pmcstat {}, so the recording may be cut short", describe(ending.status)));
     }
     if let Some(program) = command.first()

@@ -3,14 +3,14 @@
 use crate::calls::{ReturnSites, count_calls};
 use crate::code::{self, Instruction, Linkage, NoCode, Syntax};
 use crate::debug_file::DebugSearch;
-use crate::dwarf::{Dwarf, PartSearch, SourceFrame};
+use crate::dwarf::{Dwarf, PartSearch, SourceFrame, SourceFrameRef, overlap};
 use crate::headers::{Headers, ModuleLayout, with_file};
 use crate::release::freebsd_release;
 use crate::table::{SymbolTable, SymbolTableBuilder};
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 /// Fewer sampled calls than this say nothing about a file.
 const MIN_EVIDENCE: usize = 3;
@@ -30,8 +30,7 @@ pub struct Binary {
     headers: Headers,
     debug_search: DebugSearch,
     names: OnceLock<Names>,
-    /// addr2line's context cannot be shared between threads.
-    dwarf: OnceLock<Result<Mutex<Dwarf>, String>>,
+    dwarf: OnceLock<Result<Dwarf, String>>,
     return_sites: OnceLock<Option<ReturnSites>>,
     linkage: OnceLock<Linkage>,
     freebsd_release: OnceLock<Option<u32>>,
@@ -106,6 +105,12 @@ impl Binary {
         self.names().table.find(address)
     }
 
+    /// Whether [`Self::symbol`] gives anything for `address`. It does not fetch the name.
+    #[inline]
+    pub fn has_symbol_at(&self, address: u64) -> bool {
+        self.names().table.covers(address)
+    }
+
     /// Whether [`Self::symbol`] gives this name for some address. It looks at every symbol.
     pub fn has_function(&self, name: &[u8]) -> bool {
         self.names().table.has_function(name)
@@ -148,7 +153,33 @@ impl Binary {
 
     /// The function at `address` and those inlined into it there, outermost first.
     pub fn source_frames(&self, address: u64) -> Vec<SourceFrame> {
-        self.dwarf().map(|mut dwarf| dwarf.frames(address)).unwrap_or_default()
+        let mut frames = Vec::new();
+        self.list_source_frames(address, true, &mut frames);
+        frames.into_iter().map(SourceFrame::from).collect()
+    }
+
+    /// Replaces `frames` with the [`Self::source_frames`] of `address`, without copying any text. Lines are
+    /// read only if they are asked for.
+    pub fn list_source_frames<'a>(
+        &'a self,
+        address: u64,
+        with_lines: bool,
+        frames: &mut Vec<SourceFrameRef<'a>>,
+    ) {
+        match self.dwarf() {
+            Some(dwarf) => dwarf.list_frames(address, with_lines, frames),
+            None => frames.clear(),
+        }
+    }
+
+    /// The part of [`Self::symbol_extent`] that also has the same inlined functions as `address`.
+    #[inline]
+    pub fn inline_extent(&self, address: u64) -> Range<u64> {
+        let of_symbol = self.symbol_extent(address);
+        match self.dwarf() {
+            Some(dwarf) => overlap(&of_symbol, &dwarf.extent(address)),
+            None => of_symbol,
+        }
     }
 
     /// Decodes the instructions that start at `addresses`, with no gaps, as far as the section goes.
@@ -165,20 +196,21 @@ impl Binary {
 
     /// Where its debug file, dwz supplement, `.dwp` and `.dwo` files are on this machine. It reads the DWARF.
     pub fn debug_file_paths(&self) -> Vec<PathBuf> {
-        let parts = self.dwarf().map(|mut dwarf| dwarf.part_paths()).unwrap_or_default();
+        let parts = self.dwarf().map(Dwarf::part_paths).unwrap_or_default();
         self.names().debug_file.iter().cloned().chain(parts).collect()
     }
 
     /// The `.dwo` files and the dwz supplement that were needed so far and not found, as its DWARF names them.
     pub fn missing_debug_files(&self) -> Vec<String> {
         match self.dwarf.get() {
-            Some(Ok(dwarf)) => lock(dwarf).missing_files(),
+            Some(Ok(dwarf)) => dwarf.missing_files(),
             _ => Vec::new(),
         }
     }
 
     /// Its DWARF, which is read on the first call.
-    fn dwarf(&self) -> Option<MutexGuard<'_, Dwarf>> {
+    #[inline]
+    fn dwarf(&self) -> Option<&Dwarf> {
         let path = self.names().dwarf_path.as_ref()?;
         let dwarf = self.dwarf.get_or_init(|| {
             let search = PartSearch {
@@ -188,9 +220,9 @@ impl Binary {
             };
             let read =
                 with_file(path, |file| Dwarf::read(file, &self.headers, search)).and_then(|dwarf| dwarf);
-            read.map(Mutex::new).map_err(|why| format!("cannot read the DWARF of {}: {why}", path.display()))
+            read.map_err(|why| format!("cannot read the DWARF of {}: {why}", path.display()))
         });
-        dwarf.as_ref().ok().map(lock)
+        dwarf.as_ref().ok()
     }
 
     /// What went wrong in looking for names so far.
@@ -201,7 +233,7 @@ impl Binary {
 
     fn dwarf_problems(&self) -> Vec<String> {
         let dwarf = match self.dwarf.get() {
-            Some(Ok(dwarf)) => lock(dwarf),
+            Some(Ok(dwarf)) => dwarf,
             Some(Err(why)) => return vec![why.clone()],
             None => return Vec::new(),
         };
@@ -231,8 +263,4 @@ impl Binary {
         let sites = self.return_sites.get_or_init(|| ReturnSites::scan(&self.path, &self.headers));
         sites.as_ref()?.infer_bias(returns)
     }
-}
-
-fn lock(dwarf: &Mutex<Dwarf>) -> MutexGuard<'_, Dwarf> {
-    dwarf.lock().unwrap_or_else(PoisonError::into_inner)
 }

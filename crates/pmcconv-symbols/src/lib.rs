@@ -28,7 +28,7 @@ pub use binary::Binary;
 pub use code::{Flow, Instruction, NoCode, Reference, Syntax};
 pub use confine::path_under;
 pub use demangle::{demangle, demangle_symbol};
-pub use dwarf::SourceFrame;
+pub use dwarf::{SourceFrame, SourceFrameRef};
 pub use finder::{Finder, Lookup, Search, System, Wanted};
 pub use headers::{Headers, Linking, ModuleLayout, Segment};
 pub use machine::{Family, Machine};

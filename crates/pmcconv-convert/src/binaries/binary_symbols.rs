@@ -1,12 +1,13 @@
 //! Names from a binary, in the model's terms.
 
 use crate::binaries::code;
+use crate::binaries::dwarf_functions::DwarfFunctions;
+use crate::binaries::names::display_name;
 use crate::binaries::wrong_file::{doubt_from_calls, doubt_from_returns, doubt_from_stacks};
 use pmcconv_model::{
-    CodeRange, Diagnostic, DiagnosticKind, Function, Instruction, KernelEvidence, Naming, SourceLine,
-    Symbols, Syntax,
+    CodeRange, Diagnostic, DiagnosticKind, Function, Instruction, KernelEvidence, Naming, Symbols, Syntax,
 };
-use pmcconv_symbols::{Binary, demangle_symbol};
+use pmcconv_symbols::Binary;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -50,17 +51,6 @@ pub(crate) struct BinarySymbols {
     pub proof: BuildIdProof,
 }
 
-/// Returns a symbol's name as text, demangled if `naming` asks for that.
-pub(crate) fn display_name(name: &[u8], naming: Naming) -> Arc<str> {
-    let name = String::from_utf8_lossy(name);
-    if naming.demangle
-        && let Some(demangled) = demangle_symbol(&name, naming.parameters)
-    {
-        return demangled.into();
-    }
-    name.into()
-}
-
 impl BinarySymbols {
     fn address(&self, offset: u64) -> u64 {
         self.base.wrapping_add(offset)
@@ -94,55 +84,9 @@ impl BinarySymbols {
     }
 }
 
-/// Calls `found` with the function at `address` and those inlined into it, each with its line.
-fn find_in_dwarf(
-    binary: &Binary,
-    address: u64,
-    symbol: Option<Function>,
-    naming: Naming,
-    mut found: impl FnMut(Function),
-) {
-    let function_called = |name: &[u8]| Function::new(display_name(name, naming));
-    let mut frames = binary.source_frames(address).into_iter();
-    let outermost = frames.next();
-    // The symbol table names the outermost function if it can, so that debug files change no name.
-    let outer = symbol.or_else(|| outermost.as_ref()?.name.as_deref().map(function_called));
-    let line = outermost.and_then(|frame| frame.line).map(source_line);
-    let Some(mut outer) = outer else {
-        if naming.lines
-            && let Some(line) = line
-        {
-            found(unknown_function_at(line));
-        }
-        return;
-    };
-    outer.line = line;
-    let start = outer.start;
-    found(outer);
-    if !naming.inline {
-        return;
-    }
-    for frame in frames {
-        let Some(name) = frame.name else { continue };
-        let mut inlined = function_called(&name);
-        inlined.is_inlined = true;
-        inlined.start = start;
-        inlined.line = frame.line.map(source_line);
-        found(inlined);
-    }
-}
-
-/// The model fills in the name of a placeholder that has none.
-fn unknown_function_at(line: SourceLine) -> Function {
-    let mut function = Function::new("".into());
-    function.is_placeholder = true;
-    function.line = Some(line);
-    function
-}
-
 /// Whether only DWARF could name `address`. A stray pointer to data is no reason to read it.
 fn is_code_without_symbol(binary: &Binary, address: u64) -> bool {
-    binary.symbol(address).is_none() && binary.headers().code().any(|code| code.addresses.contains(&address))
+    !binary.has_symbol_at(address) && binary.headers().code().any(|code| code.addresses.contains(&address))
 }
 
 fn missing_files_note(binary: &Binary) -> Option<Diagnostic> {
@@ -159,16 +103,12 @@ fn missing_files_note(binary: &Binary) -> Option<Diagnostic> {
     )))
 }
 
-fn source_line(file_and_line: (String, u32)) -> SourceLine {
-    let (file, line) = file_and_line;
-    SourceLine { file: file.into(), line }
-}
-
 impl Symbols for BinarySymbols {
     fn functions(&self, offsets: &[u64], naming: Naming, found: &mut dyn FnMut(usize, Function)) {
         let Some(binary) = &self.binary else { return };
         let always_uses_dwarf = (naming.inline || naming.lines) && binary.has_dwarf();
         let mut previous = None;
+        let mut dwarf = DwarfFunctions::new(binary, naming);
         for (index, &offset) in offsets.iter().enumerate() {
             if index % PREFETCH_LEN == 0 {
                 let upcoming = offsets[index..].iter().take(PREFETCH_LEN);
@@ -177,7 +117,7 @@ impl Symbols for BinarySymbols {
             let symbol = self.symbol_at(binary, offset, naming, &mut previous);
             let address = self.address(offset);
             if always_uses_dwarf || (symbol.is_none() && is_code_without_symbol(binary, address)) {
-                find_in_dwarf(binary, address, symbol, naming, |function| found(index, function));
+                dwarf.find(address, symbol, |function| found(index, function));
             } else if let Some(function) = symbol {
                 found(index, function);
             }
@@ -187,16 +127,15 @@ impl Symbols for BinarySymbols {
     fn extent(&self, offset: u64, naming: Naming) -> Range<u64> {
         // Without a file, no offset has a name, so all are alike.
         let Some(binary) = &self.binary else { return 0..u64::MAX };
-        // DWARF can name each address differently, both inside a symbol and between two.
-        let is_named_by_dwarf =
-            |address| binary.has_dwarf() && (naming.inline || binary.symbol(address).is_none());
-        match self.base.checked_add(offset) {
-            Some(address) if !is_named_by_dwarf(address) => {
-                let addresses = binary.symbol_extent(address);
-                addresses.start.saturating_sub(self.base)..addresses.end.saturating_sub(self.base)
-            }
-            _ => offset..offset + 1,
+        let alone = offset..offset + 1;
+        let Some(address) = self.base.checked_add(offset) else { return alone };
+        // Between two symbols, DWARF may name some addresses and not others.
+        if binary.has_dwarf() && !binary.has_symbol_at(address) {
+            return alone;
         }
+        let addresses =
+            if naming.inline { binary.inline_extent(address) } else { binary.symbol_extent(address) };
+        addresses.start.saturating_sub(self.base)..addresses.end.saturating_sub(self.base)
     }
 
     fn prefetch_extent(&self, offset: u64) {

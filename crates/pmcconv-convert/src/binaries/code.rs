@@ -1,6 +1,6 @@
 //! A binary's machine code, in the model's terms. `base` is the file's own address for offset 0.
 
-use super::binary_symbols::display_name;
+use super::names::display_name;
 use foldhash::HashMap;
 use pmcconv_model::{CodeRange, Flow, Instruction, Naming, Syntax};
 use pmcconv_symbols::{self as symbols, Binary};

@@ -1,6 +1,6 @@
 //! The Linux kernel's list of its own symbols.
 
-use crate::binaries::binary_symbols::display_name;
+use crate::binaries::names::display_name;
 use crate::limits;
 use pmcconv_model::{Error, Function, Location, Naming, Symbols};
 use std::ops::Range;

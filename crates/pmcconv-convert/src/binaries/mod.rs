@@ -2,6 +2,8 @@
 
 pub(crate) mod binary_symbols;
 mod code;
+mod dwarf_functions;
 pub(crate) mod images;
 pub(crate) mod kallsyms;
+mod names;
 mod wrong_file;

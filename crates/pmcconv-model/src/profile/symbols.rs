@@ -89,6 +89,7 @@ pub struct KernelEvidence {
 /// Names the offsets of one image.
 pub trait Symbols: Send + Sync {
     /// Calls `found` with the index of each offset and each function there, outermost first.
+    /// Lines may be left out unless `naming` asks for them.
     /// A placeholder with an empty name gives the line of an offset whose function is unknown.
     fn functions(&self, offsets: &[u64], naming: Naming, found: &mut dyn FnMut(usize, Function));
 

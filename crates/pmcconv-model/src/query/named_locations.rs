@@ -14,7 +14,7 @@ use std::sync::Arc;
 /// The frames of some locations of one image, before the frames have ids.
 #[derive(Default)]
 pub(super) struct NamedLocations {
-    /// Neighbouring locations mostly have the same frame, which is then stored once.
+    /// Neighbouring locations mostly have the same frames, which are then stored once.
     pub frames: Vec<Frame>,
     /// The function name of each frame. It stays empty unless the view needs names.
     pub function_names: Vec<Arc<str>>,
@@ -23,6 +23,8 @@ pub(super) struct NamedLocations {
     pub locations: Vec<NamedLocation>,
     /// Whether any function came with a source line.
     pub has_lines: bool,
+    /// For each depth of inlining, this is the index in `frames` of the last frame that was met there.
+    last_at_depth: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -73,8 +75,8 @@ impl NamedLocations {
             }
             named.has_lines |= functions.iter().any(|function| function.line.is_some());
             named.locations.push(NamedLocation { frame_count: functions.len() as u16, flags });
-            for function in functions.drain(..) {
-                named.add_frame(function, location, view, detail);
+            for (depth, function) in functions.drain(..).enumerate() {
+                named.add_frame(function, depth, location, view, detail);
             }
         }
         named
@@ -84,18 +86,27 @@ impl NamedLocations {
     pub fn hidden_stand_in(view: &View, detail: Detail) -> Self {
         let function = Function { is_placeholder: true, ..Function::new(HIDDEN_NAME.into()) };
         let mut named = Self::default();
-        named.add_frame(function, Location::UNKNOWN, view, detail);
+        named.add_frame(function, 0, Location::UNKNOWN, view, detail);
         named
     }
 
-    fn add_frame(&mut self, function: Function, location: Location, view: &View, detail: Detail) {
+    fn add_frame(
+        &mut self,
+        function: Function,
+        depth: usize,
+        location: Location,
+        view: &View,
+        detail: Detail,
+    ) {
         let name = needs_function_names(view).then(|| function.name.clone());
         let frame = Frame::new(function, location, view.naming, detail);
-        if self.frames.last() != Some(&frame) {
+        if self.last_at_depth.get(depth).is_none_or(|&last| self.frames[last as usize] != frame) {
+            self.last_at_depth.resize(self.last_at_depth.len().max(depth + 1), 0);
+            self.last_at_depth[depth] = self.frames.len() as u32;
             self.frames.push(frame);
             self.function_names.extend(name);
         }
-        self.frame_indexes.push(self.frames.len() as u32 - 1);
+        self.frame_indexes.push(self.last_at_depth[depth]);
     }
 }
 

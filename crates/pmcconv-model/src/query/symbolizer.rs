@@ -143,8 +143,8 @@ impl<'a> Symbolizer<'a> {
         let mut later_ids = ids;
         for job in jobs {
             self.has_lines |= job.has_lines;
-            // The job's frames may have been moved out, but its last index tells how many there were.
-            let job_frame_count = job.frame_indexes.last().map_or(0, |&last| last as usize + 1);
+            // The job's frames may have been moved out, but its highest index tells how many there were.
+            let job_frame_count = job.frame_indexes.iter().max().map_or(0, |&highest| highest as usize + 1);
             let job_ids = later_ids.split_off(..job_frame_count).unwrap_or_default();
             let mut frames = job.frame_indexes.iter().map(|&index| job_ids[index as usize]);
             for &NamedLocation { frame_count, flags } in &job.locations {

@@ -1,40 +1,16 @@
 //! Assembly functions, which clang describes only as labels.
 
-use super::sections::{Bytes, Sections};
+use super::sections::Bytes;
 use crate::named_range::NamedRange;
 use gimli::{AttributeValue, UnitRef};
-
-/// The labels of all assembly units, sorted by address.
-pub(super) struct Labels(Vec<NamedRange>);
 
 struct Label {
     address: u64,
     name: Vec<u8>,
 }
 
-impl Labels {
-    /// A unit that cannot be read gives no labels, since a lost one would lend its code to the one before.
-    pub fn read(sections: &Sections) -> Self {
-        let mut ranges = Vec::new();
-        let mut headers = sections.units();
-        while let Ok(Some(header)) = headers.next() {
-            let of_unit = sections.unit(header).and_then(|unit| named_ranges(unit.unit_ref(sections)));
-            ranges.extend(of_unit.unwrap_or_default());
-        }
-        ranges.sort_by_key(|range| range.addresses.start);
-        Self(ranges)
-    }
-
-    /// The name of the label that reaches `address`.
-    pub fn find(&self, address: u64) -> Option<&[u8]> {
-        let started = self.0.partition_point(|range| range.addresses.start <= address);
-        let last = self.0[..started].last()?;
-        last.addresses.contains(&address).then_some(&last.name[..])
-    }
-}
-
 /// A label reaches to the next one, or to the end of the unit's range that holds it.
-fn named_ranges(unit: UnitRef<'_, Bytes>) -> gimli::Result<Vec<NamedRange>> {
+pub(super) fn named_ranges(unit: UnitRef<'_, Bytes>) -> gimli::Result<Vec<NamedRange>> {
     let labels = assembly_labels(unit)?;
     let mut named = Vec::new();
     if labels.is_empty() {

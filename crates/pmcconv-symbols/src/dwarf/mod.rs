@@ -1,149 +1,191 @@
 //! Inlined functions, source lines, and the names that only DWARF holds.
+//!
+//! An address leads to a unit (`unit_index`), and the unit to a table of its functions (`scopes`) and
+//! another of its lines (`lines`). Each table is made by the first thread that needs it, and is then
+//! read without a lock.
 
+mod entry;
+mod frame;
 mod labels;
+mod lines;
+mod range_map;
+mod scopes;
 mod search;
 mod sections;
 mod split;
 mod supplement;
+mod unit_index;
+mod units;
 
+pub use frame::{SourceFrame, SourceFrameRef};
+pub(crate) use range_map::overlap;
 pub(crate) use search::PartSearch;
 
 use crate::headers::{Headers, Linking, Parsed};
-use addr2line::{LookupContinuation, LookupResult};
+use entry::UnitContext;
 use indexmap::IndexSet;
-use labels::Labels;
-use sections::{Bytes, Sections};
+use lines::{LineTable, Place};
+use scopes::ScopeTable;
 use split::{Skeleton, SplitUnits};
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
-use supplement::SupplementLink;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use supplement::{Supplement, SupplementLink};
+use unit_index::UnitIndex;
+use units::{InfoSection, Units};
 
-/// A function that debug information places at an address.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SourceFrame {
-    /// The function's name, which is mangled if the compiler mangled it.
-    pub name: Option<Vec<u8>>,
-    /// The file and line reached in it.
-    pub line: Option<(String, u32)>,
+/// What has been made of one unit so far.
+#[derive(Default)]
+struct UnitTables {
+    scopes: OnceLock<ScopeTable>,
+    lines: OnceLock<gimli::Result<LineTable>>,
 }
 
-/// A file's debug information, held in memory.
+impl UnitTables {
+    fn is_damaged(&self) -> bool {
+        self.scopes.get().is_some_and(|scopes| scopes.is_damaged)
+            || self.lines.get().is_some_and(Result::is_err)
+    }
+}
+
+/// A file's debug information.
 pub(crate) struct Dwarf {
-    sections: Arc<Sections>,
-    context: addr2line::Context<Bytes>,
-    /// They are read when an address first lies in no function.
-    labels: Option<Labels>,
-    split_units: SplitUnits,
-    supplement_path: Option<PathBuf>,
+    units: Units,
+    index: UnitIndex,
+    /// There is one for each unit.
+    tables: Vec<UnitTables>,
+    split_units: Mutex<SplitUnits>,
+    supplement: Option<Supplement>,
+    /// The recorded name of the supplement, if there should be one and it was not found.
+    missing_supplement: Option<Vec<u8>>,
     /// A sentence for each supplement that could not be read.
     supplement_problems: Vec<String>,
-    /// The recorded names of the supplement and `.dwo` files that were needed and not found.
-    missing_files: BTreeSet<Vec<u8>>,
-    /// Whether a lookup met data that it could not read.
-    has_failed: bool,
-    /// Whether a lookup found nothing.
-    has_missed: bool,
+    /// Whether an address was in no unit.
+    has_missed: AtomicBool,
 }
 
 impl Dwarf {
     pub fn read(file: &Parsed<'_>, headers: &Headers, search: PartSearch) -> Result<Self, String> {
         let placed = (headers.linking == Linking::Relocatable).then(|| headers.place_sections(file));
         let mut sections = sections::read(file, placed.as_ref())?;
-        let mut supplement_path = None;
+        let info = InfoSection::of(file, &search.dwarf_file, placed.as_ref())?;
+
         let mut supplement_problems = Vec::new();
-        let mut missing_files = BTreeSet::new();
-        if let Some(link) = SupplementLink::of(file) {
-            if let Some(supplement) = link.follow(&search, &mut supplement_problems) {
-                sections.set_sup(supplement.sections);
-                supplement_path = Some(supplement.path);
-            } else {
-                missing_files.insert(link.path);
-            }
-        }
-        let sections = Arc::new(sections);
-        let context =
-            addr2line::Context::from_arc_dwarf(sections.clone()).map_err(|error| error.to_string())?;
+        let link = SupplementLink::of(file);
+        let supplement = link.as_ref().and_then(|link| link.follow(&search, &mut supplement_problems));
+        let missing_supplement = if supplement.is_none() { link.map(|link| link.path) } else { None };
+        sections.sup = supplement.as_ref().map(|supplement| supplement.units.sections.clone());
+
+        let units = Units::new(Arc::new(sections), info).map_err(|error| error.to_string())?;
         Ok(Self {
-            sections,
-            context,
-            labels: None,
-            split_units: SplitUnits::new(search),
-            supplement_path,
+            index: UnitIndex::new(&units),
+            tables: std::iter::repeat_with(UnitTables::default).take(units.count()).collect(),
+            units,
+            split_units: Mutex::new(SplitUnits::new(search)),
+            supplement,
+            missing_supplement,
             supplement_problems,
-            missing_files,
-            has_failed: false,
-            has_missed: false,
+            has_missed: AtomicBool::new(false),
         })
     }
 
-    /// The functions at `address`, outermost first.
-    pub fn frames(&mut self, address: u64) -> Vec<SourceFrame> {
-        let mut frames = Vec::new();
-        self.has_failed |= self.append_frames(address, &mut frames).is_err();
-        self.has_missed |= frames.is_empty();
-        frames.reverse();
-        if frames.iter().all(|frame| frame.name.is_none())
-            && let Some(label) = self.labels.get_or_insert_with(|| Labels::read(&self.sections)).find(address)
-        {
-            let line = frames.pop().and_then(|frame| frame.line);
-            return vec![SourceFrame { name: Some(label.into()), line }];
+    /// Replaces `frames` with the functions at `address`, outermost first.
+    pub fn list_frames<'a>(&'a self, address: u64, with_lines: bool, frames: &mut Vec<SourceFrameRef<'a>>) {
+        frames.clear();
+        let Some(unit) = self.index.map.find(address).owner else {
+            self.has_missed.store(true, Ordering::Relaxed);
+            return;
+        };
+        let scopes = self.scopes(unit);
+        let lines = if with_lines { self.lines(unit) } else { None };
+        let frame = |name, place: Option<Place>| SourceFrameRef {
+            name,
+            file: lines.zip(place).and_then(|(lines, place)| lines.file(place)),
+            line: place.map_or(0, |place| place.line),
+        };
+        let mut place = lines.and_then(|lines| lines.find(address));
+        for scope in scopes.chain(address) {
+            frames.push(frame(scopes.name(scope), place));
+            place = Some(scope.call_place);
         }
-        frames
+        if frames.is_empty() && place.is_some() {
+            frames.push(frame(None, place));
+        }
+        frames.reverse();
     }
 
-    fn append_frames(&mut self, address: u64, frames: &mut Vec<SourceFrame>) -> gimli::Result<()> {
-        let mut lookup = self.context.find_frames(address);
-        let mut found = loop {
-            match lookup {
-                LookupResult::Output(found) => break found?,
-                LookupResult::Load { load, continuation } => {
-                    let skeleton = Skeleton::new(load.dwo_id, load.comp_dir, load.path);
-                    let unit = self.split_units.find(&skeleton, &self.sections);
-                    if unit.is_none() {
-                        self.missing_files.insert(skeleton.dwo_name);
-                    }
-                    lookup = continuation.resume(unit.map(|unit| Arc::new(unit.sections)));
-                }
-            }
-        };
-        while let Some(frame) = found.next()? {
-            let name = frame.function.map(|function| function.name.to_vec());
-            let line = frame.location.and_then(|at| Some((at.file?.to_owned(), at.line.unwrap_or(0))));
-            frames.push(SourceFrame { name, line });
+    /// The addresses in a row around `address` that have the same functions.
+    #[inline]
+    pub fn extent(&self, address: u64) -> Range<u64> {
+        let stretch = self.index.map.find(address);
+        match stretch.owner {
+            Some(unit) => overlap(&stretch.addresses, &self.scopes(unit).extent(address)),
+            None => stretch.addresses,
         }
-        Ok(())
+    }
+
+    #[inline]
+    fn scopes(&self, unit: usize) -> &ScopeTable {
+        self.tables[unit]
+            .scopes
+            .get_or_init(|| self.read_scopes(unit).unwrap_or_else(|_| ScopeTable::unreadable()))
+    }
+
+    /// A skeleton whose split unit is missing may still list some inlined calls itself.
+    fn read_scopes(&self, index: usize) -> gimli::Result<ScopeTable> {
+        let sections = &*self.units.sections;
+        let supplement = self.supplement.as_ref().map(|supplement| &supplement.units);
+        let unit = self.units.read(index)?;
+        let skeleton = Skeleton::of(unit.unit_ref(sections));
+        if let Some(split) = skeleton.and_then(|skeleton| self.split_units().require(skeleton, sections)) {
+            let header = split.sections.units().next()?.ok_or(gimli::Error::MissingSplitUnit)?;
+            let mut split_unit = split.sections.unit(header)?;
+            split_unit.copy_relocated_attributes(&unit);
+            let unit = split_unit.unit_ref(&split.sections);
+            return Ok(ScopeTable::read(UnitContext { unit, neighbours: None, supplement }));
+        }
+        let unit = unit.unit_ref(sections);
+        Ok(ScopeTable::read(UnitContext { unit, neighbours: Some(&self.units), supplement }))
+    }
+
+    /// The lines of a split unit stay with its skeleton.
+    fn lines(&self, unit: usize) -> Option<&LineTable> {
+        let read = || LineTable::read(self.units.read(unit)?.unit_ref(&self.units.sections));
+        self.tables[unit].lines.get_or_init(read).as_ref().ok()
+    }
+
+    fn split_units(&self) -> MutexGuard<'_, SplitUnits> {
+        self.split_units.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The supplement, packages and `.dwo` files that exist for all the units, sampled or not.
-    pub fn part_paths(&mut self) -> IndexSet<PathBuf> {
-        let skeletons = Skeleton::all_in(&self.sections);
-        let units = skeletons.iter().filter_map(|skeleton| self.split_units.find(skeleton, &self.sections));
-        self.supplement_path.iter().cloned().chain(units.map(|unit| unit.path)).collect()
+    pub fn part_paths(&self) -> IndexSet<PathBuf> {
+        let sections = &*self.units.sections;
+        let split_units = (0..self.units.count()).filter_map(|index| {
+            let skeleton = Skeleton::of(self.units.read(index).ok()?.unit_ref(sections))?;
+            self.split_units().find(&skeleton, sections)
+        });
+        let supplement = self.supplement.iter().map(|supplement| supplement.path.clone());
+        supplement.chain(split_units.map(|unit| unit.path)).collect()
     }
 
     /// The recorded names of the files that lookups have needed in vain.
     pub fn missing_files(&self) -> Vec<String> {
-        self.missing_files.iter().map(|name| String::from_utf8_lossy(name).into()).collect()
+        let split_units = self.split_units();
+        let names: BTreeSet<_> = self.missing_supplement.iter().chain(&split_units.missing).collect();
+        names.into_iter().map(|name| String::from_utf8_lossy(name).into()).collect()
     }
 
     /// A sentence for each supplement, package or `.dwo` file that could not be read.
     pub fn problems(&self) -> Vec<String> {
-        self.supplement_problems.iter().chain(&self.split_units.problems).cloned().collect()
+        self.supplement_problems.iter().chain(&self.split_units().problems).cloned().collect()
     }
 
-    /// Whether damage may have cost a lookup its answer. addr2line passes over a unit that it cannot read
-    /// without a word, so the units are checked once an address has been in none of them.
+    /// Whether damage may have cost a lookup its answer.
     pub fn is_damaged(&self) -> bool {
-        self.has_failed || (self.has_missed && self.check_units().is_err())
-    }
-
-    fn check_units(&self) -> gimli::Result<()> {
-        let mut headers = self.sections.units();
-        while let Some(header) = headers.next()? {
-            self.sections.unit(header)?;
-        }
-        Ok(())
+        let may_have_missed_a_unit = self.index.is_incomplete && self.has_missed.load(Ordering::Relaxed);
+        may_have_missed_a_unit || self.tables.iter().any(UnitTables::is_damaged)
     }
 }

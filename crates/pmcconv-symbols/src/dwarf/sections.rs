@@ -15,7 +15,7 @@ const COMPRESSION_SLACK: u64 = 64;
 pub(super) type Bytes = EndianArcSlice<RunTimeEndian>;
 pub(super) type Sections = gimli::Dwarf<Bytes>;
 
-/// Reads the sections of a binary, a debug file or a supplement.
+/// Reads the sections of a binary, a debug file or a supplement, except for `.debug_info`.
 pub(super) fn read(file: &Parsed<'_>, placed: Option<&PlacedSections>) -> Result<Sections, String> {
     Sections::load(|id| read_named(file, is_used(id).then(|| id.name()), placed))
 }
@@ -28,18 +28,21 @@ pub(super) fn read_split(file: &Parsed<'_>, id: SectionId) -> Result<Bytes, Stri
 
 /// Wraps `bytes` for reading in the byte order of `file`.
 pub(super) fn in_byte_order_of(file: &Parsed<'_>, bytes: Arc<[u8]>) -> Bytes {
-    let endian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
-    Bytes::new(bytes, endian)
+    Bytes::new(bytes, byte_order(file))
 }
 
-/// Variables, macros and types name no code, and their sections are large.
+pub(super) fn byte_order(file: &Parsed<'_>) -> RunTimeEndian {
+    if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big }
+}
+
+/// Variables, macros and types name no code, and their sections are large. Units are read one by one.
 fn is_used(id: SectionId) -> bool {
     use SectionId::*;
-    !matches!(id, DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugTypes)
+    !matches!(id, DebugInfo | DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugTypes)
 }
 
 /// A section that is absent or not asked for is empty.
-fn read_named(
+pub(super) fn read_named(
     file: &Parsed<'_>,
     name: Option<&str>,
     placed: Option<&PlacedSections>,

@@ -3,9 +3,9 @@
 use super::search::PartSearch;
 use super::sections::{self, Bytes, Sections};
 use crate::headers::{Parsed, with_file};
-use gimli::{DwarfPackage, DwoId, SectionId};
-use indexmap::IndexSet;
+use gimli::{DwarfPackage, DwoId, SectionId, UnitRef};
 use object::{Object, ObjectSection};
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,32 +16,19 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 pub(super) struct Skeleton {
     id: DwoId,
     compile_folder: Vec<u8>,
-    pub dwo_name: Vec<u8>,
+    dwo_name: Vec<u8>,
 }
 
 impl Skeleton {
-    pub fn new(id: DwoId, compile_folder: Option<Bytes>, dwo_name: Option<Bytes>) -> Self {
-        Self {
+    /// Returns `None` for a unit that is whole.
+    pub fn of(unit: UnitRef<'_, Bytes>) -> Option<Self> {
+        let id = unit.dwo_id?;
+        let name = unit.dwo_name().ok().flatten().and_then(|name| unit.attr_string(name).ok());
+        Some(Self {
             id,
-            compile_folder: compile_folder.as_deref().unwrap_or_default().into(),
-            dwo_name: dwo_name.as_deref().unwrap_or_default().into(),
-        }
-    }
-
-    /// Lists the skeletons among the readable units of `sections`.
-    pub fn all_in(sections: &Sections) -> Vec<Self> {
-        let mut skeletons = Vec::new();
-        let mut headers = sections.units();
-        while let Ok(Some(header)) = headers.next() {
-            if let Ok(unit) = sections.unit(header)
-                && let Some(id) = unit.dwo_id
-            {
-                let name = unit.dwo_name().ok().flatten();
-                let name = name.and_then(|name| sections.attr_string(&unit, name).ok());
-                skeletons.push(Self::new(id, unit.comp_dir, name));
-            }
-        }
-        skeletons
+            compile_folder: unit.comp_dir.as_deref().unwrap_or_default().into(),
+            dwo_name: name.as_deref().unwrap_or_default().into(),
+        })
     }
 }
 
@@ -61,18 +48,29 @@ pub(super) struct SplitUnits {
     search: PartSearch,
     /// They are read when the first unit is asked for.
     packages: Option<Vec<Package>>,
-    /// A sentence for each file that could not be read.
-    pub problems: IndexSet<String>,
+    /// A sentence for each file that could not be read. They are sorted, since threads add them in any order.
+    pub problems: BTreeSet<String>,
+    /// The recorded names of the files that were required and not found.
+    pub missing: BTreeSet<Vec<u8>>,
 }
 
 impl SplitUnits {
     pub fn new(search: PartSearch) -> Self {
-        Self { search, packages: None, problems: IndexSet::new() }
+        Self { search, packages: None, problems: BTreeSet::new(), missing: BTreeSet::new() }
+    }
+
+    /// Finds a unit that a lookup needs, or else notes that it is missing.
+    pub fn require(&mut self, skeleton: Skeleton, parent: &Sections) -> Option<SplitUnit> {
+        let unit = self.find(&skeleton, parent);
+        if unit.is_none() {
+            self.missing.insert(skeleton.dwo_name);
+        }
+        unit
     }
 
     /// Looks in the packages and then in `.dwo` files for the unit with the skeleton's id.
     pub fn find(&mut self, skeleton: &Skeleton, parent: &Sections) -> Option<SplitUnit> {
-        let Self { search, packages, problems } = self;
+        let Self { search, packages, problems, .. } = self;
         for package in packages.get_or_insert_with(|| read_packages(search, problems)) {
             let found = package.units.find_cu(skeleton.id, parent).map_err(Into::into);
             if let Some(Some(sections)) = unless_unreadable(found, &package.path, problems) {
@@ -87,7 +85,7 @@ impl SplitUnits {
     }
 }
 
-fn unless_unreadable<T>(outcome: Outcome<T>, path: &Path, problems: &mut IndexSet<String>) -> Option<T> {
+fn unless_unreadable<T>(outcome: Outcome<T>, path: &Path, problems: &mut BTreeSet<String>) -> Option<T> {
     outcome.map_err(|why| problems.insert(format!("passed over {}: {why}", path.display()))).ok()
 }
 
@@ -95,7 +93,7 @@ fn read_file<T>(path: &Path, read: impl FnOnce(&Parsed<'_>) -> Outcome<T>) -> Ou
     with_file(path, read)?
 }
 
-fn read_packages(search: &PartSearch, problems: &mut IndexSet<String>) -> Vec<Package> {
+fn read_packages(search: &PartSearch, problems: &mut BTreeSet<String>) -> Vec<Package> {
     let packages = search.packages().into_iter().filter_map(|path| {
         let units = unless_unreadable(read_file(&path, read_package), &path, problems)?;
         Some(Package { path, units })
@@ -108,7 +106,7 @@ fn read_package(file: &Parsed<'_>) -> Outcome<DwarfPackage<Bytes>> {
     DwarfPackage::load(|id| Ok(sections::read_split(file, id)?), empty)
 }
 
-/// Returns the file's sections with only the unit of this id in them, since addr2line takes the first unit.
+/// Returns the file's sections with the unit of this id as their first, as a package gives them.
 /// Type units may come before it, and GCC gives each of them a section of the same name.
 fn read_dwo(file: &Parsed<'_>, id: DwoId, parent: &Sections) -> Outcome<Option<Sections>> {
     let mut dwo = Sections::load(|section| sections::read_split(file, section))?;

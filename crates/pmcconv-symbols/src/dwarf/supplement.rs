@@ -1,11 +1,12 @@
 //! The file into which `dwz` moves what several binaries' DWARF has in common.
 
 use super::search::PartSearch;
-use super::sections::{self, Bytes, Sections};
+use super::sections::{self, Bytes};
+use super::units::{InfoSection, Units};
 use crate::headers::{Parsed, with_file};
 use gimli::Reader as _;
 use object::Object;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// `.debug_sup` starts with a version and a flag that says whether the file is itself a supplement.
 const DEBUG_SUP_HEADER_LEN: usize = 3;
@@ -19,7 +20,7 @@ pub(super) struct SupplementLink {
 
 pub(super) struct Supplement {
     pub path: PathBuf,
-    pub sections: Sections,
+    pub units: Units,
 }
 
 impl SupplementLink {
@@ -45,9 +46,9 @@ impl SupplementLink {
     /// Reads the first file that has the right id. Each unreadable one adds a sentence to `problems`.
     pub fn follow(&self, search: &PartSearch, problems: &mut Vec<String>) -> Option<Supplement> {
         for path in search.supplements(&self.path, &self.id) {
-            let read = with_file(&path, |file| self.leads_to(file).then(|| sections::read(file, None)));
+            let read = with_file(&path, |file| self.leads_to(file).then(|| read_units(file, &path)));
             match read.and_then(Option::transpose) {
-                Ok(Some(sections)) => return Some(Supplement { path, sections }),
+                Ok(Some(units)) => return Some(Supplement { path, units }),
                 Ok(None) => {}
                 Err(why) => problems.push(format!("passed over {}: {why}", path.display())),
             }
@@ -60,4 +61,9 @@ impl SupplementLink {
         file.build_id() == Ok(Some(&self.id[..]))
             || Self::from_debug_sup(file).is_some_and(|own| own.path.is_empty() && own.id == self.id)
     }
+}
+
+fn read_units(file: &Parsed<'_>, path: &Path) -> Result<Units, String> {
+    let sections = sections::read(file, None)?;
+    Units::new(sections.into(), InfoSection::of(file, path, None)?).map_err(|error| error.to_string())
 }

@@ -104,6 +104,12 @@ impl SymbolTable {
         extent
     }
 
+    /// Whether a function holds `address`.
+    #[inline]
+    pub fn covers(&self, address: u64) -> bool {
+        self.index(address).is_some()
+    }
+
     /// Whether any function is called `name`. It looks at them all.
     pub fn has_function(&self, name: &[u8]) -> bool {
         self.functions.iter().any(|function| name_at(&self.strings, function.name) == name)

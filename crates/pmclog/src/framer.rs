@@ -5,7 +5,7 @@ use crate::decode::Entry;
 use crate::detect::{self, Opening};
 use crate::error::{Error, Fault};
 use crate::layout::{Generation, Header, Kind, Layout, WordSize, header_word};
-use crate::plain::PlainSample;
+use crate::plain::{PlainSample, Reading};
 use crate::prefix::{self, Extent};
 use crate::raw::HeaderWord;
 use crate::{infer, resync, swallowed};
@@ -87,6 +87,7 @@ impl Framer {
         &mut self,
         bytes: &[u8],
         limit: u64,
+        reading: Reading,
         mut visit: impl FnMut(PlainSample<'_>),
     ) -> usize {
         if !self.state.layout.is_some_and(PlainSample::occurs_in) || !self.is_settled() {
@@ -96,7 +97,7 @@ impl Framer {
         let mut rest = bytes;
         let mut offset = self.offset;
         let mut ordinal = self.ordinal;
-        while let Some(sample) = PlainSample::parse(rest, offset)
+        while let Some(sample) = PlainSample::parse(rest, offset, reading)
             && offset < limit
         {
             rest = &rest[sample.len..];

@@ -11,6 +11,14 @@ const ORDER: ByteOrder = ByteOrder::Little;
 /// The type number of `CALLCHAIN`.
 const CALL_CHAIN: u8 = 16;
 
+/// Whether a reader has accepted some bytes as whole records before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    First,
+    /// No length has swallowed other records, since the first reading would have skipped that one.
+    Again,
+}
+
 /// All of a plain sample but its addresses, so that one test of the length covers it.
 #[derive(FromBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -46,7 +54,7 @@ impl<'a> PlainSample<'a> {
 
     /// The plain sample that `bytes` start with, if another record's header follows it.
     #[inline(always)]
-    pub(crate) fn parse(bytes: &'a [u8], offset: u64) -> Option<Self> {
+    pub(crate) fn parse(bytes: &'a [u8], offset: u64, reading: Reading) -> Option<Self> {
         let (Head { header, chain }, rest) = Head::ref_from_prefix(bytes).ok()?;
         let len = header.word.record_len(ORDER);
         let flags = chain.cpuflags.get(ORDER);
@@ -54,7 +62,7 @@ impl<'a> PlainSample<'a> {
         let (addresses, next) = rest.split_at_checked(len.wrapping_sub(size_of::<Head>()))?;
         let is_plain = header.word.is_aligned_type(ORDER, CALL_CHAIN, size_of::<u64>())
             && flags & cpuflags::MULTIPART == 0
-            && !swallowed::is_suspect(ORDER, addresses)
+            && (reading == Reading::Again || !swallowed::is_suspect(ORDER, addresses))
             && HeaderWord::ref_from_prefix(next).is_ok_and(|(word, _)| word.is_valid(ORDER));
         is_plain.then_some(Self {
             offset,

@@ -4,7 +4,7 @@ use crate::decode::Entry;
 use crate::error::{Error, Fault};
 use crate::framer::{Found, Framer, State, Step};
 use crate::layout::WordSize;
-use crate::plain::PlainSample;
+use crate::plain::{PlainSample, Reading};
 use crate::resync;
 use std::io::{ErrorKind, Read};
 
@@ -48,7 +48,15 @@ impl<'a> Records<'a> {
     /// It may take none, and whatever it leaves comes from `next`.
     #[inline(always)]
     pub fn take_plain_samples(&mut self, visit: impl FnMut(PlainSample<'_>)) {
-        let taken = self.framer.plain_samples(self.rest, u64::MAX, visit);
+        let taken = self.framer.plain_samples(self.rest, u64::MAX, Reading::First, visit);
+        self.rest = &self.rest[taken..];
+    }
+
+    /// Like [`Self::take_plain_samples`], for bytes in which an earlier reading found no damage. It does not
+    /// search the samples' addresses for records that a damaged length has swallowed.
+    #[inline(always)]
+    pub fn retake_plain_samples(&mut self, visit: impl FnMut(PlainSample<'_>)) {
+        let taken = self.framer.plain_samples(self.rest, u64::MAX, Reading::Again, visit);
         self.rest = &self.rest[taken..];
     }
 }
@@ -197,7 +205,8 @@ impl<R: Read> Reader<R> {
     #[inline(always)]
     pub fn take_plain_samples(&mut self, limit: u64, visit: impl FnMut(PlainSample<'_>)) {
         let parser = &mut self.parser;
-        parser.start += parser.framer.plain_samples(&parser.buffer[parser.start..parser.end], limit, visit);
+        let bytes = &parser.buffer[parser.start..parser.end];
+        parser.start += parser.framer.plain_samples(bytes, limit, Reading::First, visit);
     }
 
     /// The next record, or `None` at the end.

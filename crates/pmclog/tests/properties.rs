@@ -150,6 +150,24 @@ fn plain_samples_are_the_same_samples() {
     assert!(plain_count > 0);
 }
 
+#[test]
+fn a_second_reading_gives_the_same_samples() {
+    let mut plain_count = 0;
+    for log in real_logs() {
+        let mut records = Records::new(&log);
+        let mut taken = Vec::new();
+        while let Some(entry) = records.next() {
+            taken.extend(Sample::of_entry(entry.unwrap()));
+            records.retake_plain_samples(|plain| {
+                taken.push(Sample::of_plain(plain));
+                plain_count += 1;
+            });
+        }
+        assert!(Records::new(&log).flatten().filter_map(Sample::of_entry).eq(taken));
+    }
+    assert!(plain_count > 0);
+}
+
 fn every_record<'a>(layout: Layout, random: &mut Rng, addresses: &'a [u64]) -> Vec<Record<'a>> {
     // This CPU type leaves the word size for the reader to find out.
     const GENERIC_CPU: u32 = 0x400;

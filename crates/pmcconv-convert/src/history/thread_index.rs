@@ -6,11 +6,12 @@
 use super::replay::History;
 use super::revisions::count_until;
 use super::thread_spans::{ThreadKey, ThreadSpan, ThreadSpans};
-use super::time::{ALWAYS, RawTime, TimeSpan};
+use super::time::{ALWAYS, RawTime};
 use crate::limits;
 use foldhash::HashMap;
 use pmcconv_model::{Error, Process, ProcessId, Profile, Thread, ThreadId};
-use rayon::slice::ParallelSliceMut;
+use rayon::prelude::*;
+use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -63,12 +64,15 @@ impl ThreadIndex {
         // Threads are numbered in this order, which must not depend on that of a hash table.
         let mut sampled_threads: Vec<_> = thread_spans.iter().collect();
         sampled_threads.par_sort_unstable_by_key(|sampled| sampled.key);
+        let lifetimes: Vec<_> =
+            sampled_threads.par_iter().map(|&sampled| known_lifetimes(history, sampled)).collect();
 
         let mut index = Self::default();
         index.by_key.reserve(sampled_threads.len());
-        for sampled in sampled_threads {
+        for (sampled, mut possible) in sampled_threads.into_iter().zip(lifetimes) {
+            add_unrecorded_lifetime(history, sampled, &mut possible);
             let first = index.intervals.len();
-            for process in possible_lifetimes(history, sampled.key.pid(), sampled.span) {
+            for process in possible {
                 index.add_intervals(history, process, sampled, names_threads, &mut profile.threads);
                 limits::THREADS.check(profile.threads.len())?;
             }
@@ -134,25 +138,32 @@ impl ThreadIndex {
     }
 }
 
-/// Returns the lifetimes that a thread with samples in `span` can have been in. There is always one, since
-/// this adds a lifetime for a process that the records do not tell of.
-fn possible_lifetimes(history: &mut History, pid: i32, span: TimeSpan) -> Vec<ProcessId> {
-    let all = history.lifetimes_of(pid);
-    if all.is_empty() {
-        return vec![history.begin(ALWAYS, pid)];
-    }
+/// The lifetimes that a thread can have been in, in time order.
+type Lifetimes = SmallVec<[ProcessId; 4]>;
+
+/// Returns those of a pid's known lifetimes that own any time in the span of a thread's samples.
+fn known_lifetimes(history: &History, sampled: ThreadSpan) -> Lifetimes {
+    let all = history.lifetimes_of(sampled.key.pid());
     let index_at = |time: RawTime| {
         all.partition_point(|&id| history.lifetime(id).owns_samples_from <= time).saturating_sub(1)
     };
-    let mut possible = all[index_at(span.earliest)..=index_at(span.latest)].to_vec();
+    all.get(index_at(sampled.span.earliest)..=index_at(sampled.span.latest)).unwrap_or_default().into()
+}
 
+/// Adds a lifetime to `possible` for a process that the records do not tell of, so there is always one.
+fn add_unrecorded_lifetime(history: &mut History, sampled: ThreadSpan, possible: &mut Lifetimes) {
+    let pid = sampled.key.pid();
+    let earliest = sampled.span.earliest;
+    let Some(&first) = possible.first() else {
+        possible.push(history.latest_or_new(pid));
+        return;
+    };
     // A thread that turns up long outside a lifetime belongs to another process, whose records were lost.
-    let first = history.lifetime(possible[0]);
+    let first = history.lifetime(first);
     let slack = history.tolerance.long;
-    if first.end.is_some_and(|end| span.earliest > end.saturating_add(slack)) {
-        possible[0] = history.add_unlisted(span.earliest, pid);
-    } else if span.earliest < first.start.saturating_sub(slack) {
+    if first.end.is_some_and(|end| earliest > end.saturating_add(slack)) {
+        possible[0] = history.add_unlisted(earliest, pid);
+    } else if earliest < first.start.saturating_sub(slack) {
         possible.insert(0, history.add_unlisted(ALWAYS, pid));
     }
-    possible
 }

@@ -6,8 +6,9 @@
 use super::header::RecordingHeader;
 use super::kept_record::{MapIn, RecordBody};
 use crate::input::strings::StringInterner;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use pmclog::{Generation, Version};
+use rayon::iter::ParallelIterator;
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -75,29 +76,43 @@ pub(super) struct MappedLibraries {
 }
 
 impl MappedLibraries {
-    pub fn gather(records: impl Iterator<Item = RecordBody>, strings: &StringInterner) -> Self {
-        let mut by_pid = HashMap::<i32, Libraries>::default();
-        let mut recorders = HashSet::default();
-        for record in records {
-            match record {
-                RecordBody::MapIn(MapIn { pid, path, .. }) => {
-                    let path = strings.bytes(path);
-                    by_pid.entry(pid).or_default().add(path);
-                    if path.starts_with(b"/usr/lib/libpmc.so") {
-                        recorders.insert(pid);
-                    }
+    pub fn gather(
+        records: impl ParallelIterator<Item = RecordBody> + Clone,
+        strings: &StringInterner,
+    ) -> Self {
+        let recorders: HashSet<i32> =
+            records.clone().filter_map(|record| recorder_pid(record, strings)).collect();
+        let add = |mut libraries: Self, record| {
+            if let RecordBody::MapIn(MapIn { pid, path, .. }) = record {
+                let path = strings.bytes(path);
+                libraries.of_all.add(path);
+                if recorders.contains(&pid) {
+                    libraries.of_recorder.add(path);
                 }
-                RecordBody::ProcessCreate { pid, name, .. } if strings.bytes(name) == b"pmcstat" => {
-                    recorders.insert(pid);
-                }
-                _ => {}
             }
-        }
-        let of_recorders = recorders.iter().filter_map(|pid| by_pid.get(pid)).copied();
+            libraries
+        };
+        records.fold(Self::default, add).reduce(Self::default, Self::union)
+    }
+
+    fn union(self, other: Self) -> Self {
         Self {
-            of_recorder: of_recorders.fold(Libraries::default(), Libraries::union),
-            of_all: by_pid.into_values().fold(Libraries::default(), Libraries::union),
+            of_recorder: self.of_recorder.union(other.of_recorder),
+            of_all: self.of_all.union(other.of_all),
         }
+    }
+}
+
+/// Returns the pid of a record that shows its process to be a recorder.
+fn recorder_pid(record: RecordBody, strings: &StringInterner) -> Option<i32> {
+    match record {
+        RecordBody::MapIn(MapIn { pid, path, .. })
+            if strings.bytes(path).starts_with(b"/usr/lib/libpmc.so") =>
+        {
+            Some(pid)
+        }
+        RecordBody::ProcessCreate { pid, name, .. } if strings.bytes(name) == b"pmcstat" => Some(pid),
+        _ => None,
     }
 }
 

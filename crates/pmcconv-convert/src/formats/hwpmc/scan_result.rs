@@ -13,7 +13,7 @@ use crate::limits::Usage;
 use foldhash::HashMap;
 use pmcconv_model::Cpu;
 use pmclog::{Checkpoint, CounterId, Entry, Layout, Reader, Record, Stamp};
-use rayon::slice::ParallelSliceMut;
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::io::Read;
 
@@ -223,7 +223,9 @@ impl ScanResult {
     }
 
     pub fn mapped_libraries(&self) -> MappedLibraries {
-        MappedLibraries::gather(self.kept_records.iter().flatten().map(|record| record.body), &self.strings)
+        let records =
+            self.kept_records.par_iter().flat_map_iter(|records| records.iter().map(|record| record.body));
+        MappedLibraries::gather(records, &self.strings)
     }
 
     /// Counts what is held in memory for records other than samples.

@@ -5,6 +5,7 @@ use crate::formats::hwpmc::kept_record::RecordBody;
 use crate::formats::hwpmc::release::MappedLibraries;
 use crate::input::strings::StringInterner;
 use pmclog::{Generation, Record, Records};
+use rayon::iter::IntoParallelIterator;
 
 pub(super) fn is_generation_a(head: &[u8]) -> bool {
     Records::new(head).flatten().any(|entry| entry.layout.generation == Generation::A)
@@ -30,5 +31,5 @@ pub(super) fn libraries(head: &[u8]) -> MappedLibraries {
             record => bodies.extend(RecordBody::new(&record, &mut strings)),
         }
     }
-    MappedLibraries::gather(bodies.into_iter(), &strings)
+    MappedLibraries::gather(bodies.into_par_iter(), &strings)
 }

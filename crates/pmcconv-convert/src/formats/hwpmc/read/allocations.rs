@@ -57,11 +57,11 @@ impl Allocations {
         profile: &mut Profile,
     ) -> Result<Self, Error> {
         let generation = recording.generation;
-        let libraries = recording.scanned.mapped_libraries();
+        let libraries = recording.libraries;
         let typed_names = typed_names(recording, cpu_shift(generation));
         let mut allocations = Self::default();
         let mut events = HashMap::default();
-        for record in &recording.records {
+        for record in &recording.allocations {
             let RecordBody::Allocate { counter, event, flags, rate, name } = record.body else {
                 continue;
             };

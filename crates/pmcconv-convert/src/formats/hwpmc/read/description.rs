@@ -29,8 +29,7 @@ fn describe_machine(recording: &Recording<'_>, profile: &mut Profile) {
     if let Some(release) = recording.side_file.and_then(|side_file| side_file.release.as_ref()) {
         profile.add_fact("release", release);
     } else if header.prefix.is_none() {
-        let libraries = recording.scanned.mapped_libraries();
-        profile.add_fact("release", Release::of(header, recording.generation, libraries));
+        profile.add_fact("release", Release::of(header, recording.generation, recording.libraries));
     }
     profile.add_fact("version", header.version);
     profile.add_fact("architecture", recording.machine);

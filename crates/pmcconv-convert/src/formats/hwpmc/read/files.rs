@@ -31,7 +31,7 @@ pub(super) struct MappedFiles<'a, 'i> {
     recording: &'a Recording<'a>,
     /// This spares hashing a whole path for each mapping of it.
     by_path: HashMap<LoggedPath, Rc<ImageFile>>,
-    linkers: HashMap<LinkerKey, Option<ImageFile>>,
+    linkers: HashMap<LinkerKey, Option<Rc<ImageFile>>>,
     /// Each missing program's image has one copy that may lie at any address.
     unplaced_copies: HashMap<ImageId, ImageId>,
     /// Tasks that read symbols ahead hold weak references to this, and do not start once it is dropped.
@@ -98,7 +98,7 @@ impl<'a, 'i> MappedFiles<'a, 'i> {
     }
 
     /// Returns the run-time linker of a program, unless the program is static.
-    pub fn linker_of(&mut self, program: &ImageFile, key: LinkerKey) -> Result<Option<ImageFile>, Error> {
+    pub fn linker_of(&mut self, program: &ImageFile, key: LinkerKey) -> Result<Option<Rc<ImageFile>>, Error> {
         if let Some(known) = self.linkers.get(&key) {
             return Ok(known.clone());
         }
@@ -112,7 +112,7 @@ impl<'a, 'i> MappedFiles<'a, 'i> {
         let mut linker = None;
         if let Some(search) = &search {
             let path = self.linker_path(search, key.root);
-            linker = Some(self.images.get(FileKey::new(path, false))?);
+            linker = Some(Rc::new(self.images.get(FileKey::new(path, false))?));
         }
         self.linkers.insert(key, linker.clone());
         Ok(linker)

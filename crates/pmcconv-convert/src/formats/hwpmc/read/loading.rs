@@ -26,7 +26,7 @@ const GUESSED_LEN_32: u64 = 32 << 20;
 pub(super) struct ExecFiles<'a> {
     pub program: &'a ImageFile,
     /// A static program has no run-time linker.
-    pub linker: Option<ImageFile>,
+    pub linker: Option<&'a ImageFile>,
 }
 
 /// Maps files into one process, or into the kernel, at one time.
@@ -84,7 +84,7 @@ impl Loader<'_> {
             None => self.guess(files.program, program_bias.max(LOWEST_PROGRAM)),
         }
         let has_linker = linker_start != 0 && linker_start != program_bias;
-        if has_linker && let Some(linker) = &files.linker {
+        if has_linker && let Some(linker) = files.linker {
             match linker.headers() {
                 Some(headers) => {
                     let bias = linker_start.wrapping_sub(self.page_start(headers.extent().start));
@@ -98,7 +98,7 @@ impl Loader<'_> {
     /// Maps the file that holds a process's first instruction, which is all that an exec gives before
     /// FreeBSD 14. That file is the linker, if there is one, and the program is then left to the caller.
     pub fn exec_at_entry(&mut self, files: &ExecFiles<'_>, entry: u64) {
-        let entered = files.linker.as_ref().unwrap_or(files.program);
+        let entered = files.linker.unwrap_or(files.program);
         if let Some(headers) = entered.headers() {
             let bias = entry.wrapping_sub(headers.entry);
             // Any other bias shows that this file is not the one that ran.

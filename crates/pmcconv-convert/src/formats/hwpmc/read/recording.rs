@@ -6,6 +6,7 @@ use crate::formats::hwpmc::clock::Clock;
 use crate::formats::hwpmc::header::RecordingHeader;
 use crate::formats::hwpmc::hex::bytes_of_hex;
 use crate::formats::hwpmc::kept_record::{KeptRecord, RecordBody};
+use crate::formats::hwpmc::release::MappedLibraries;
 use crate::formats::hwpmc::sample_tally::CpuSamples;
 use crate::formats::hwpmc::scan_result::{Framing, ScanResult};
 use crate::formats::hwpmc::side_file::contents::SideFile;
@@ -17,6 +18,7 @@ use crate::limits::Usage;
 use pmcconv_model::{Cpu, Error};
 use pmcconv_symbols::Machine;
 use pmclog::{Checkpoint, Generation};
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 /// What a recording says of its kernel's file.
@@ -32,6 +34,8 @@ pub(super) struct Recording<'a> {
     pub side_file: Option<&'a SideFile>,
     /// These are in time order.
     pub records: Vec<&'a KeptRecord>,
+    /// These are the few of `records` that set up a counter.
+    pub allocations: Vec<&'a KeptRecord>,
     pub checkpoint: Checkpoint,
     pub generation: Generation,
     pub clock: Clock,
@@ -39,6 +43,7 @@ pub(super) struct Recording<'a> {
     /// The times of these samples are corrected for skew.
     pub cpus: BTreeMap<Cpu, CpuSamples>,
     pub kernel: Option<LoggedKernel>,
+    pub libraries: MappedLibraries,
     pub machine: Machine,
     pub page_size: u64,
     /// The recordings before this one in the file have used this much of the limits.
@@ -63,12 +68,15 @@ impl<'a> Recording<'a> {
         for (&cpu, taken) in &mut cpus {
             taken.span = skew.correct_span(cpu, taken.span);
         }
+        let is_allocation = |record: &&KeptRecord| matches!(record.body, RecordBody::Allocate { .. });
         Ok(Self {
             scanned,
             header,
             side_file,
             page_size: machine::page_size(machine, &records),
             kernel: logged_kernel(scanned, header, side_file, &records),
+            libraries: scanned.mapped_libraries(),
+            allocations: records.par_iter().copied().filter(is_allocation).collect(),
             records,
             checkpoint,
             generation: layout.generation,

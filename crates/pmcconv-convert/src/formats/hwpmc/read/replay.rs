@@ -15,7 +15,9 @@ use foldhash::HashMap;
 use pmcconv_model::{Error, Mark, ProcessId, base_name};
 use pmcconv_symbols::Linking;
 use pmclog::{CounterId, ExecAddress, Generation};
+use prefetch_index::prefetch_index;
 use std::ops::{Range, RangeInclusive};
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// The kernel cuts a process's name to this length.
@@ -24,6 +26,8 @@ const PROCESS_NAME_LEN: usize = 19;
 const PAGE_SHIFTS: RangeInclusive<u8> = 12..=16;
 /// With this many records, a replay takes as long as reading a large file's symbols.
 const RECORDS_WORTH_READING_AHEAD: usize = 50_000;
+/// A record is fetched from memory this many records before it is applied.
+const PREFETCH_DISTANCE: usize = 16;
 
 pub(super) struct Replayed {
     pub history: History,
@@ -68,7 +72,11 @@ pub(super) fn replay(
         last_execs: HashMap::default(),
         first_module_time: None,
     };
-    for record in &recording.records {
+    for (index, record) in recording.records.iter().enumerate() {
+        // The records lie in file order, so time order jumps about in memory.
+        if let Some(&later) = recording.records.get(index + PREFETCH_DISTANCE) {
+            prefetch_index(std::slice::from_ref(later), 0);
+        }
         replayer.apply(record)?;
         replayer.make_room()?;
     }
@@ -170,7 +178,7 @@ impl Replayer<'_, '_> {
 
 /// A file as one process sees it.
 struct OwnCopy {
-    file: ImageFile,
+    file: Rc<ImageFile>,
     /// This is the root that holds it, if there are several.
     root: Option<usize>,
 }
@@ -178,8 +186,8 @@ struct OwnCopy {
 /// Roots.
 impl Replayer<'_, '_> {
     /// Returns the copy of `file` in the root that was chosen for a process, and adds it to the process's run.
-    fn own_copy(&mut self, time: RawTime, pid: i32, file: &ImageFile) -> Result<OwnCopy, Error> {
-        let only_copy = OwnCopy { file: file.clone(), root: None };
+    fn own_copy(&mut self, time: RawTime, pid: i32, file: &Rc<ImageFile>) -> Result<OwnCopy, Error> {
+        let only_copy = OwnCopy { file: Rc::clone(file), root: None };
         let root_count = self.files.root_count();
         if root_count < 2 || pid == KERNEL_PID {
             return Ok(only_copy);
@@ -191,7 +199,7 @@ impl Replayer<'_, '_> {
         };
         let chosen = self.roots.of_run(run);
         let root = std::iter::once(chosen).chain(0..root_count).find(|&root| copies.in_root(root).is_some());
-        let file = copies.for_root(chosen).clone();
+        let file = Rc::new(copies.for_root(chosen).clone());
         if root.is_some() {
             self.runs.0[run].files.push(copies);
         }
@@ -297,7 +305,7 @@ impl Replayer<'_, '_> {
         let program = self.own_copy(record.time, pid, &program)?;
         let linker = self.linker_of(record.time, exec, address, &program)?;
         let program = program.file;
-        let files = ExecFiles { program: &program, linker };
+        let files = ExecFiles { program: &program, linker: linker.as_deref() };
         let mut loader = self.loader(record.time, pid);
         match address {
             ExecAddress::Bases { interpreter, program } => {
@@ -319,7 +327,7 @@ impl Replayer<'_, '_> {
         exec: Exec,
         address: ExecAddress,
         program: &OwnCopy,
-    ) -> Result<Option<ImageFile>, Error> {
+    ) -> Result<Option<Rc<ImageFile>>, Error> {
         let mut key = LinkerKey { program: program.file.id, root: program.root, abi: None };
         if program.file.binary.is_none() {
             let clues = self.abi_clues.get_or_insert_with(|| AbiClues::new(self.recording));

@@ -161,7 +161,8 @@ impl BlockDecoder<'_> {
             return;
         };
         let mut leaf_mapping = Mapping::NONE;
-        records.take_plain_samples(|plain| {
+        // A block ends wherever the first pass found damage.
+        records.retake_plain_samples(|plain| {
             let time = self.samples.skew.correct(Cpu(plain.cpu), plain.ticks as RawTime);
             let Some(origin) = origins.find(plain.counter, ThreadKey::new(plain.pid, Some(plain.tid)), time)
             else {

@@ -14,7 +14,7 @@ use pmclog::CounterId;
 pub(super) fn typed_names<'a>(recording: &Recording<'a>, cpu_shift: u32) -> HashMap<CounterId, &'a str> {
     let Some(side_file) = recording.side_file else { return HashMap::default() };
     let mut by_cpu = HashMap::<_, IndexSet<CounterId>>::default();
-    for record in &recording.records {
+    for record in &recording.allocations {
         if let RecordBody::Allocate { counter, .. } = record.body {
             by_cpu.entry(counter.0 >> cpu_shift).or_default().insert(counter);
         }

@@ -1,28 +1,36 @@
 //! Writing the Firefox Profiler's processed format.
+//!
+//! The format has tables of frames, stacks and samples for each thread, so nothing can be written before
+//! the last sample is read. Until then a sample takes 16 bytes in its track, and each distinct stack is
+//! kept once for all tracks. A thread's tables are far larger, and exist only while it is being written.
 
 mod json;
-mod marker;
+mod stack_set;
+mod stack_tree;
 mod tracks;
 
 use crate::formats::job::Job;
 use crate::limits;
 use crate::sink::Sink;
 use pmcconv_model::{Account, Detail, Diagnostic, Error, NamedBatch, TimeOrder, Weight, stream};
-use tracks::{ThreadSample, Tracks};
+use stack_set::StackSet;
+use tracks::{ThreadSample, TracksBuilder};
 
 pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     job.needs_times("a Firefox profile")?;
     let mut view = job.view.clone();
     view.weight = Weight::Samples;
-    let mut tracks = Tracks::new(job.profile, job.event().map_or("pmcconv", |event| &event.name));
 
+    let stacks = StackSet::default();
+    let mut tracks = TracksBuilder::new(job.profile);
     let mut order = TimeOrder::default();
     let mut sample_count = 0;
-    let (_, mut account) = stream(job.profile, &view, Detail::Kind, timed_samples, |samples, progress| {
+    let encode = |batch: NamedBatch<'_>| timed_samples(batch, &stacks);
+    let (frames, mut account) = stream(job.profile, &view, Detail::Kind, encode, |samples, progress| {
         sample_count += samples.len();
         order.add(samples);
         while let Some((time, sample)) = order.pop_until(progress.horizon) {
-            tracks.add_sample(time, &sample, progress.frames);
+            tracks.add_sample(time, sample);
         }
         limits::FIREFOX_SAMPLES.check(sample_count)
     })?;
@@ -30,17 +38,19 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
         let message = "a Firefox profile counts samples, or sizes below 2 GiB, and no other weight";
         account.diagnostics.push(Diagnostic::warning(message));
     }
-    json::write(&tracks.finish(), sink)?;
+    json::write(job, &tracks.finish(), &stacks.finish(frames), sink)?;
     Ok(account)
 }
 
-/// Copies a batch's samples in the form that [`TimeOrder`] takes.
-fn timed_samples(batch: NamedBatch<'_>) -> Vec<(i64, ThreadSample)> {
+/// Returns a batch's samples in the form that [`TimeOrder`] takes, and adds their stacks to `stacks`.
+fn timed_samples(batch: NamedBatch<'_>, stacks: &StackSet) -> Vec<(i64, ThreadSample)> {
     let mut samples = Vec::new();
-    batch.for_each(|named| {
-        let sample =
-            ThreadSample { thread: named.sample.thread, weight: named.weight, stack: named.stack.into() };
-        samples.push((named.sample.time, sample));
+    stacks.with_interner(|interner| {
+        batch.for_each(|named| {
+            let stack = interner.intern(named.stack, named.stack_number);
+            let sample = ThreadSample { thread: named.sample.thread, stack, weight: named.weight };
+            samples.push((named.sample.time, sample));
+        });
     });
     samples
 }

@@ -1,113 +1,155 @@
-//! Filling the viewer's tracks: one for each process, thread and counter.
+//! Sorting samples and marks into the viewer's tracks, of which each thread has one.
 
-use super::marker::TextMarker;
-use crate::units::seconds;
+use super::stack_set::StackId;
 use foldhash::HashMap;
-use fxprof_processed_profile::{
-    self as fx, CategoryColor, CategoryHandle, CpuDelta, MarkerTiming, ProcessHandle, SamplingInterval,
-    StringHandle, ThreadHandle, Timestamp,
-};
-use pmcconv_model::{Counter, Frame, FrameId, Mark, ProcessId, Profile, ThreadId, printable};
-
-pub(super) const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
-
-/// The viewer draws a counter of this category as the sum of its amounts, and any other as their rate.
-const SUMMED_CATEGORY: &str = "Memory";
+use pmcconv_model::{Mark, ProcessId, Profile, ThreadId, printable};
+use std::sync::Arc;
 
 /// The sampling interval is estimated from the first this many gaps between samples.
 const MAX_GAPS: usize = 100_000;
+/// This is the interval in nanoseconds if no thread has two samples.
+const DEFAULT_INTERVAL: u64 = 1_000_000;
+/// The made-up process of the system's track and its thread both have this id.
+const SYSTEM_ID: u32 = 0;
+const SYSTEM_NAME: &str = "system";
 
-/// What the format keeps of a sample, besides its time.
+/// A sample on its way to its track.
+#[derive(Clone, Copy)]
 pub(super) struct ThreadSample {
     pub thread: ThreadId,
+    pub stack: StackId,
     pub weight: u64,
-    pub stack: Box<[FrameId]>,
 }
 
-#[derive(Clone, Copy)]
-struct ProcessTrack {
-    handle: ProcessHandle,
-    /// A marker must belong to a thread, so this one shows the process's marks.
-    first_thread: ThreadHandle,
+pub(super) struct TrackSample {
+    pub time: Elapsed,
+    pub stack: StackId,
+    pub weight: i32,
+}
+
+/// Nanoseconds since the start of the profile.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Elapsed(pub u64);
+
+impl Elapsed {
+    pub fn at(time: i64, profile: &Profile) -> Self {
+        Self(time.saturating_sub(profile.span.start).max(0) as u64)
+    }
+}
+
+pub(super) struct TrackProcess {
+    pub pid: String,
+    pub name: String,
+    pub start: Elapsed,
+    pub end: Option<Elapsed>,
+}
+
+pub(super) struct Track<'a> {
+    pub process: Arc<TrackProcess>,
+    pub tid: String,
+    pub name: String,
+    /// The system's track holds the counters, and the marks that belong to no sampled process.
+    pub is_system: bool,
+    /// These are in time order.
+    pub samples: Vec<TrackSample>,
+    pub marks: Vec<&'a Mark>,
+    /// The thread whose name the track has.
+    named_after: Option<ThreadId>,
+}
+
+impl Track<'_> {
+    fn new(process: Arc<TrackProcess>, tid: String) -> Self {
+        Self {
+            process,
+            tid,
+            name: String::new(),
+            is_system: false,
+            samples: Vec::new(),
+            marks: Vec::new(),
+            named_after: None,
+        }
+    }
+
+    fn sort_key(&self) -> impl Ord {
+        (self.process.start, &self.process.pid, &self.name, &self.tid)
+    }
+}
+
+pub(super) struct Tracks<'a> {
+    /// The tracks of a process lie together, and the processes are in the order of their starts.
+    pub list: Vec<Track<'a>>,
+    /// The median of the nanoseconds from one sample of a thread to its next.
+    pub interval: u64,
 }
 
 /// A thread that is renamed gets a new [`ThreadId`], but keeps this key and so its track.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct ThreadTrackKey {
+struct TrackKey {
     process: ProcessId,
     tid: Option<u32>,
 }
 
-#[derive(Clone, Copy)]
-struct ThreadTrack {
-    handle: ThreadHandle,
-    /// The thread whose name the track has.
-    named_after: ThreadId,
-    last_sample_time: i64,
+/// The viewer tells processes and threads apart by their ids, so the second use of 7 is spelt `7.1`.
+#[derive(Default)]
+struct UniqueIds {
+    uses: HashMap<u32, u32>,
 }
 
-/// A Firefox profile that is being filled.
-pub(super) struct Tracks<'a> {
+impl UniqueIds {
+    fn spell(&mut self, id: u32) -> String {
+        let uses = self.uses.entry(id).or_default();
+        let text = if *uses == 0 { id.to_string() } else { format!("{id}.{uses}") };
+        *uses += 1;
+        text
+    }
+}
+
+pub(super) struct TracksBuilder<'a> {
     profile: &'a Profile,
-    output: fx::Profile,
-    user_category: CategoryHandle,
-    kernel_category: CategoryHandle,
-    processes: HashMap<ProcessId, ProcessTrack>,
-    /// This track holds what belongs to no sampled process.
-    system: Option<ProcessTrack>,
-    threads: HashMap<ThreadTrackKey, ThreadTrack>,
-    /// The labels of the frames met so far, by [`FrameId`].
-    frame_labels: Vec<StringHandle>,
+    tracks: Vec<Track<'a>>,
+    thread_tracks: HashMap<TrackKey, usize>,
+    /// A marker must belong to a thread, so a process's first track shows its marks.
+    first_tracks: HashMap<ProcessId, usize>,
+    system_track: Option<usize>,
+    pids: UniqueIds,
+    tids: UniqueIds,
     /// Times from one sample of a thread to its next.
-    gaps: Vec<i64>,
+    gaps: Vec<u64>,
     has_clipped_weights: bool,
 }
 
-impl<'a> Tracks<'a> {
-    pub fn new(profile: &'a Profile, title: &str) -> Self {
-        let start = profile.started.map_or(0.0, |started| started as f64 + profile.span.start as f64);
-        let start = fx::ReferenceTimestamp::from_millis_since_unix_epoch(start / NANOSECONDS_PER_MILLISECOND);
-        let mut output = fx::Profile::new(title, start, SamplingInterval::from_millis(1));
-        output.set_symbolicated(true);
+impl<'a> TracksBuilder<'a> {
+    pub fn new(profile: &'a Profile) -> Self {
         Self {
             profile,
-            user_category: output.add_category("User", CategoryColor::Yellow),
-            kernel_category: output.add_category("Kernel", CategoryColor::Orange),
-            output,
-            processes: HashMap::default(),
-            system: None,
-            threads: HashMap::default(),
-            frame_labels: Vec::new(),
+            tracks: Vec::new(),
+            thread_tracks: HashMap::default(),
+            first_tracks: HashMap::default(),
+            system_track: None,
+            pids: UniqueIds::default(),
+            tids: UniqueIds::default(),
             gaps: Vec::new(),
             has_clipped_weights: false,
         }
     }
 
-    /// Adds a sample. Samples must come in time order, and `frames` are all those met so far.
-    pub fn add_sample(&mut self, time: i64, sample: &ThreadSample, frames: &[Frame]) {
-        let thread = self.advance_thread(sample.thread, time);
-        for frame in &frames[self.frame_labels.len()..] {
-            self.frame_labels.push(self.output.intern_string(&frame.label));
+    /// Adds a sample. Samples must come in time order.
+    pub fn add_sample(&mut self, time: i64, sample: ThreadSample) {
+        let time = Elapsed::at(time, self.profile);
+        let index = self.thread_track(sample.thread);
+        let track = &mut self.tracks[index];
+        if track.named_after != Some(sample.thread) {
+            track.named_after = Some(sample.thread);
+            track.name = track_name(self.profile, sample.thread);
         }
-        let stack = sample.stack.iter().map(|frame| {
-            let is_kernel = frames[frame.index()].is_kernel;
-            let category = if is_kernel { self.kernel_category } else { self.user_category };
-            fx::FrameInfo {
-                frame: fx::Frame::Label(self.frame_labels[frame.index()]),
-                category_pair: category.into(),
-                flags: fx::FrameFlags::empty(),
-            }
-        });
-        let stack = self.output.intern_stack_frames(thread, stack);
+        if self.gaps.len() < MAX_GAPS
+            && let Some(previous) = track.samples.last()
+        {
+            self.gaps.push(time.0.saturating_sub(previous.time.0));
+        }
         let weight = i32::try_from(sample.weight);
         self.has_clipped_weights |= weight.is_err();
-        self.output.add_sample(
-            thread,
-            self.timestamp(time),
-            stack,
-            CpuDelta::ZERO,
-            weight.unwrap_or(i32::MAX),
-        );
+        track.samples.push(TrackSample { time, stack: sample.stack, weight: weight.unwrap_or(i32::MAX) });
     }
 
     /// Tells whether a sample weighed more than the format can hold.
@@ -115,118 +157,68 @@ impl<'a> Tracks<'a> {
         self.has_clipped_weights
     }
 
-    /// Adds the marks and counters, and gives the median gap between samples as the sampling interval.
-    pub fn finish(mut self) -> fx::Profile {
+    /// Adds the marks, and a track for the counters.
+    pub fn finish(mut self) -> Tracks<'a> {
         for mark in &self.profile.marks {
-            self.add_mark(mark);
+            let of_process = mark.process.and_then(|process| self.first_tracks.get(&process).copied());
+            let index = of_process.unwrap_or_else(|| self.system_track());
+            self.tracks[index].marks.push(mark);
         }
-        for counter in &self.profile.counters {
-            self.add_counter(counter);
+        if !self.profile.counters.is_empty() {
+            self.system_track();
         }
+        self.tracks.sort_by(|left, right| left.sort_key().cmp(&right.sort_key()));
         self.gaps.sort_unstable();
-        if let Some(&median) = self.gaps.get(self.gaps.len() / 2) {
-            self.output.set_interval(SamplingInterval::from_nanos(median.max(1) as u64));
-        }
-        self.output
+        let median = self.gaps.get(self.gaps.len() / 2);
+        Tracks { list: self.tracks, interval: median.map_or(DEFAULT_INTERVAL, |&gap| gap.max(1)) }
     }
 
-    fn timestamp(&self, time: i64) -> Timestamp {
-        let since_start = time.saturating_sub(self.profile.span.start).max(0);
-        Timestamp::from_nanos_since_reference(since_start as u64)
-    }
-
-    /// Brings a thread's track up to a sample at `time`, and returns it.
-    fn advance_thread(&mut self, id: ThreadId, time: i64) -> ThreadHandle {
+    /// Returns the index of a thread's track, which it adds if there is none.
+    fn thread_track(&mut self, id: ThreadId) -> usize {
         let thread = &self.profile.threads[id.index()];
-        let key = ThreadTrackKey { process: thread.process, tid: thread.tid };
-        let known = self.threads.get(&key).copied();
-        let handle = match known {
-            Some(track) => track.handle,
-            None => self.add_thread(id),
+        let key = TrackKey { process: thread.process, tid: thread.tid };
+        if let Some(&index) = self.thread_tracks.get(&key) {
+            return index;
+        }
+        let process = match self.first_tracks.get(&thread.process) {
+            Some(&first) => Arc::clone(&self.tracks[first].process),
+            None => Arc::new(self.new_process(id)),
         };
-        if known.is_none_or(|track| track.named_after != id) {
-            let name = match thread.tid {
-                Some(_) => thread.label(),
-                None => self.profile.process_of(id).label().into(),
-            };
-            self.output.set_thread_name(handle, &printable(&name));
-        }
-        if let Some(track) = known
-            && self.gaps.len() < MAX_GAPS
-        {
-            self.gaps.push(time - track.last_sample_time);
-        }
-        self.threads.insert(key, ThreadTrack { handle, named_after: id, last_sample_time: time });
-        handle
+        let tid = thread.tid.unwrap_or(self.profile.process_of(id).pid as u32);
+        let index = self.tracks.len();
+        self.tracks.push(Track::new(process, self.tids.spell(tid)));
+        self.thread_tracks.insert(key, index);
+        self.first_tracks.entry(thread.process).or_insert(index);
+        index
     }
 
-    /// Adds a track for a thread, and for its process if that has none.
-    fn add_thread(&mut self, id: ThreadId) -> ThreadHandle {
-        let thread = &self.profile.threads[id.index()];
-        let process = self.profile.process_of(id);
-        let pid = process.pid as u32;
-        let start = self.timestamp(process.start.unwrap_or(self.profile.span.start));
-        let process_handle = match self.processes.get(&thread.process) {
-            Some(track) => track.handle,
-            None => self.output.add_process(&printable(process.label()), pid, start),
-        };
-        if let Some(end) = process.end {
-            self.output.set_process_end_time(process_handle, self.timestamp(end));
+    fn new_process(&mut self, thread: ThreadId) -> TrackProcess {
+        let profile = self.profile;
+        let process = profile.process_of(thread);
+        TrackProcess {
+            pid: self.pids.spell(process.pid as u32),
+            name: printable(process.label()).into(),
+            start: Elapsed::at(process.start.unwrap_or(profile.span.start), profile),
+            end: process.end.map(|end| Elapsed::at(end, profile)),
         }
-        let is_main = false;
-        let handle = self.output.add_thread(process_handle, thread.tid.unwrap_or(pid), start, is_main);
-        let track = ProcessTrack { handle: process_handle, first_thread: handle };
-        self.processes.entry(thread.process).or_insert(track);
-        handle
     }
 
-    fn system_track(&mut self) -> ProcessTrack {
-        /// The made-up process and its thread both have this id.
-        const SYSTEM_ID: u32 = 0;
-        let start = self.timestamp(self.profile.span.start);
-        *self.system.get_or_insert_with(|| {
-            let handle = self.output.add_process("system", SYSTEM_ID, start);
-            let is_main = true;
-            ProcessTrack { handle, first_thread: self.output.add_thread(handle, SYSTEM_ID, start, is_main) }
+    /// Returns the index of the system's track, which it adds if there is none.
+    fn system_track(&mut self) -> usize {
+        *self.system_track.get_or_insert_with(|| {
+            let pid = self.pids.spell(SYSTEM_ID);
+            let process = TrackProcess { pid, name: SYSTEM_NAME.into(), start: Elapsed(0), end: None };
+            let track = Track::new(Arc::new(process), self.tids.spell(SYSTEM_ID));
+            self.tracks.push(Track { name: SYSTEM_NAME.into(), is_system: true, ..track });
+            self.tracks.len() - 1
         })
     }
+}
 
-    fn add_mark(&mut self, mark: &Mark) {
-        let track = match mark.process.and_then(|process| self.processes.get(&process)) {
-            Some(&track) => track,
-            None => self.system_track(),
-        };
-        let start = self.timestamp(mark.time);
-        let timing = match mark.duration {
-            0 => MarkerTiming::Instant(start),
-            duration => MarkerTiming::Interval(start, self.timestamp(mark.time.saturating_add(duration))),
-        };
-        let name = self.output.intern_string(&printable(&mark.name));
-        let text = self.output.intern_string(&printable(&mark.message));
-        self.output.add_marker(track.first_thread, timing, TextMarker { name, text });
-    }
-
-    fn add_counter(&mut self, counter: &Counter) {
-        let process = self.system_track().handle;
-        let handle = self.output.add_counter(
-            process,
-            &printable(&counter.name),
-            &printable(&counter.category),
-            &printable(&counter.description),
-        );
-        let mut previous_time = self.profile.span.start;
-        let mut previous_value = 0.0;
-        for &(time, value) in &counter.points {
-            // The format holds amounts and not levels. These are the amounts that the viewer draws as `value`.
-            let amount = if counter.category == SUMMED_CATEGORY {
-                value - previous_value
-            } else {
-                value * seconds(time.saturating_sub(previous_time))
-            };
-            let operations = 0;
-            self.output.add_counter_sample(handle, self.timestamp(time), amount, operations);
-            previous_time = time;
-            previous_value = value;
-        }
+fn track_name(profile: &Profile, id: ThreadId) -> String {
+    let thread = &profile.threads[id.index()];
+    match thread.tid {
+        Some(_) => printable(&thread.label()).into(),
+        None => printable(profile.process_of(id).label()).into(),
     }
 }

@@ -263,25 +263,3 @@ fn many_names_survive_several_pages_and_wider_indexes() {
     scratch.write("a.folded", &folded);
     assert_folds_to(&convert(&scratch, "a.folded"), &[], &folded);
 }
-
-#[test]
-fn rows_that_outgrow_memory_are_all_written_alike_by_any_number_of_threads() {
-    const MILLISECONDS: u32 = 28_000;
-    const DEPTH: usize = 500;
-    let scratch = Scratch::new();
-    let mut log = Log::new();
-    for time in 0..MILLISECONDS {
-        log.sample(time, 7, &[KERNEL; DEPTH]);
-    }
-    scratch.write("log.pmc", log.bytes());
-    scratch.ok("pmcconv convert log.pmc --bucket 1ms -j 1 -o one.parquet");
-    scratch.ok("pmcconv convert log.pmc --bucket 1ms -j 3 -o three.parquet");
-    assert!(scratch.read("one.parquet") == scratch.read("three.parquet"));
-
-    let file = open(&scratch, "one.parquet");
-    assert!(file.num_row_groups() > 1);
-    let only_times = parse_message_type("message samples { optional int64 elapsed_ns; }").unwrap();
-    let times =
-        file.get_row_iter(Some(only_times)).unwrap().map(|row| row.unwrap().into_columns().remove(0).1);
-    assert!(times.eq((0..MILLISECONDS).map(|time| Field::Long(i64::from(time) * MILLISECOND))));
-}

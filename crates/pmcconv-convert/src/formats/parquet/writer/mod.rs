@@ -37,11 +37,15 @@ use std::sync::Arc;
 
 /// Rows are combined when they take this many bytes.
 const MAX_PENDING_SIZE: usize = 48 << 20;
-/// No more than this many bytes of rows are held back, so that each combining has new rows to work on.
-const MAX_HELD_SIZE: usize = MAX_PENDING_SIZE / 3;
+/// No more than one part in this many of that size is held back, so that each combining has new rows to work on.
+const PENDING_PER_HELD: usize = 3;
 const MAX_ROWS_PER_GROUP: usize = 128 << 10;
 
 pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
+    write_within(MAX_PENDING_SIZE, job, sink)
+}
+
+fn write_within(max_pending_size: usize, job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let options: ParquetOptions = job.options.formats.get();
     let origin = Origin::new(job, &options);
     let clock = Clock::new(job.profile, &options);
@@ -56,6 +60,7 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
             names: Names::new(job.profile, &origin, &options),
         },
         pending: Rows::default(),
+        max_pending_size,
         bucket: options.bucket,
     };
 
@@ -116,6 +121,7 @@ struct TableWriter<'a, 'sink> {
     encoder: RowGroupEncoder<'a>,
     /// The rows that are not written yet.
     pending: Rows,
+    max_pending_size: usize,
     bucket: Bucket,
 }
 
@@ -123,13 +129,14 @@ impl TableWriter<'_, '_> {
     fn add(&mut self, rows: Rows, progress: Progress<'_>) -> Result<(), ParquetError> {
         self.encoder.names.add_frames(progress.frames);
         self.pending.append(rows);
-        if self.pending.size() < MAX_PENDING_SIZE {
+        if self.pending.size() < self.max_pending_size {
             return Ok(());
         }
         let mut pending = std::mem::take(&mut self.pending);
         pending.combine(self.bucket);
         let open_bucket = self.encoder.clock.bucket_start(progress.horizon);
-        let (to_write, to_hold) = pending.all().split_at(count_to_write(pending.all(), open_bucket));
+        let count = count_to_write(pending.all(), open_bucket, self.max_pending_size / PENDING_PER_HELD);
+        let (to_write, to_hold) = pending.all().split_at(count);
         self.pending = pending.copy_of(to_hold);
         self.write_rows(&pending, to_write)
     }
@@ -165,10 +172,13 @@ impl TableWriter<'_, '_> {
 
 /// Says how many of the sorted `rows` to write now. Samples may still come for `open_bucket` and later
 /// ones. If those buckets are too large to hold, a stack gets several rows in them, whose sum is right.
-fn count_to_write(rows: &[Row], open_bucket: i64) -> usize {
-    if rows::size(rows) <= MAX_HELD_SIZE {
+fn count_to_write(rows: &[Row], open_bucket: i64, max_held_size: usize) -> usize {
+    if rows::size(rows) <= max_held_size {
         return 0;
     }
     let ended = rows.partition_point(|row| row.key.bucket_start < open_bucket);
-    if rows::size(&rows[ended..]) <= MAX_HELD_SIZE { ended } else { rows.len() }
+    if rows::size(&rows[ended..]) <= max_held_size { ended } else { rows.len() }
 }
+
+#[cfg(test)]
+mod tests;

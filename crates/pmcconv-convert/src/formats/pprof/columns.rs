@@ -43,15 +43,13 @@ impl<'a> ValueColumns<'a> {
         Self { view, events, names, weight, has_weights }
     }
 
-    pub fn values(&self, row: &Row) -> Vec<u64> {
+    pub fn values(&self, row: &Row) -> impl Iterator<Item = u64> {
         let event_count = self.events.len();
-        let column = self.view.events.iter().position(|&event| event == row.event).unwrap_or(0);
-        let mut values = vec![0; if self.has_weights { 2 * event_count } else { event_count }];
-        values[column] = row.amount.samples;
-        if self.has_weights {
-            values[event_count + column] = row.amount.weight;
-        }
-        values
+        let own_column = self.view.events.iter().position(|&event| event == row.event).unwrap_or(0);
+        let columns_of =
+            move |value| (0..event_count).map(move |column| if column == own_column { value } else { 0 });
+        let weights = self.has_weights.then(|| columns_of(row.amount.weight));
+        columns_of(row.amount.samples).chain(weights.into_iter().flatten())
     }
 
     /// Returns a message that names the columns and gives the events' periods.

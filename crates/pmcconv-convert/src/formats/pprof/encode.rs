@@ -4,15 +4,22 @@
 //! at a time, and the tables that they refer to come last.
 
 use super::columns::ValueColumns;
+use super::gzip::{GzipWriter, Piece};
 use super::labels::Labels;
-use super::proto;
-use super::tables::{LocationTable, StringTable};
-use flate2::write::GzEncoder;
+use super::location_ids::LocationIds;
+use super::samples::{EncodedLabels, SampleEncoder};
+use super::tables::{StringTable, add_locations};
 use pmcconv_model::{Detail, Error, Profile, Row, Stacks, tally};
 use prost::Message;
+use rayon::prelude::*;
 use std::io::{self, Write};
 
+/// One job encodes and compresses this many samples.
 const SAMPLES_PER_MESSAGE: usize = 4096;
+/// Each thread gets about this many messages before any is written.
+const MESSAGES_PER_THREAD: usize = 8;
+/// One job compresses this much of the tables.
+const TABLE_BYTES_PER_PIECE: usize = 1 << 20;
 
 /// A profile's stacks, counted with a choice of labels and detail.
 pub(super) struct Encoder<'a> {
@@ -43,29 +50,53 @@ impl<'a> Encoder<'a> {
         let mut last_message = columns.describe(&mut strings);
         last_message.time_nanos = started.unwrap_or(0);
         last_message.duration_nanos = profile.duration();
-        let labels: Vec<_> =
-            stacks.groups.iter().map(|group| self.labels.of_group(profile, group, &mut strings)).collect();
+        let encode_labels = |group| EncodedLabels::new(self.labels.of_group(profile, group, &mut strings));
+        let labels: Vec<_> = stacks.groups.iter().map(encode_labels).collect();
 
-        let mut gzip = GzEncoder::new(sink, flate2::Compression::fast());
-        let mut len = 0;
-        let mut write_message = |message: proto::Profile| {
-            let bytes = message.encode_to_vec();
-            len += bytes.len();
-            gzip.write_all(&bytes)
-        };
-        let mut locations = LocationTable::new(&stacks.frames);
-        for rows in rows.chunks(SAMPLES_PER_MESSAGE) {
-            let samples = rows.iter().map(|row| proto::Sample {
-                location_id: locations.ids(stacks.stack(row)),
-                value: columns.values(row),
-                label: labels[row.group.index()].clone(),
-            });
-            write_message(proto::Profile { sample: samples.collect(), ..Default::default() })?;
+        let mut gzip = GzipWriter::new(sink)?;
+        let mut ids = LocationIds::new(&stacks.frames);
+        for rows in rows.chunks(SAMPLES_PER_MESSAGE * MESSAGES_PER_THREAD * rayon::current_num_threads()) {
+            self.number_locations(rows, &mut ids);
+            let messages = rows.par_chunks(SAMPLES_PER_MESSAGE).map(|rows| self.samples(rows, &ids, &labels));
+            append_compressed(messages, &mut gzip)?;
         }
-        locations.add_to(&mut last_message, profile, &mut strings);
+
+        add_locations(&mut last_message, &ids.locations, &stacks.frames, profile, &mut strings);
         last_message.string_table = strings.into_strings();
-        write_message(last_message)?;
-        gzip.finish()?;
-        Ok(len)
+        append_compressed(last_message.encode_to_vec().par_chunks(TABLE_BYTES_PER_PIECE), &mut gzip)?;
+        gzip.finish()
     }
+
+    /// Gives ids to the new locations of these rows, in the order of their first use. Few are new, so
+    /// the search for them is most of the work, and that is done in parallel.
+    fn number_locations<'s>(&'s self, rows: &'s [Row], ids: &mut LocationIds<'s>) {
+        let missing_in = |rows: &'s [Row]| {
+            let mut missing = Vec::new();
+            for (_, stack) in self.stacks.walk(rows) {
+                missing.extend(ids.missing(stack));
+            }
+            missing
+        };
+        let missing: Vec<_> = rows.par_chunks(SAMPLES_PER_MESSAGE).map(missing_in).collect();
+        for location in missing.into_iter().flatten() {
+            ids.add(location);
+        }
+    }
+
+    /// Returns a message with a sample for each row. `labels` has those of each group.
+    fn samples<'s>(&'s self, rows: &'s [Row], ids: &LocationIds<'s>, labels: &[EncodedLabels]) -> Vec<u8> {
+        let mut encoder = SampleEncoder::default();
+        for (row, stack) in self.stacks.walk(rows) {
+            encoder.add(ids.of_stack(stack), self.columns.values(row), &labels[row.group.index()]);
+        }
+        encoder.bytes
+    }
+}
+
+fn append_compressed(
+    parts: impl IndexedParallelIterator<Item: AsRef<[u8]>>,
+    gzip: &mut GzipWriter<impl Write>,
+) -> io::Result<()> {
+    let pieces: Vec<_> = parts.map(|part| Piece::compress(part.as_ref())).collect();
+    pieces.into_iter().try_for_each(|piece| gzip.append(&piece?))
 }

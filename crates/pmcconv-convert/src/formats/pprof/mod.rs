@@ -2,9 +2,12 @@
 
 mod columns;
 mod encode;
+mod gzip;
 mod labels;
+mod location_ids;
 mod proto;
 pub(crate) mod read;
+mod samples;
 pub(crate) mod store;
 mod store_names;
 mod tables;
@@ -20,5 +23,5 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let columns = ValueColumns::new(job.profile, job.view);
     let encoder = Encoder::new(job.profile, &columns, Labels::All, Detail::Address)?;
     encoder.write(&encoder.stacks.rows, job.profile.started, sink)?;
-    Ok(encoder.stacks.account)
+    Ok(encoder.stacks.into_account())
 }

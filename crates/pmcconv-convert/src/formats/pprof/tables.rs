@@ -34,12 +34,6 @@ impl StringTable {
     }
 }
 
-/// The locations that the samples use. To pprof, a location is a frame with those inlined into it.
-pub(super) struct LocationTable<'a> {
-    frames: &'a [Frame],
-    locations: IndexSet<&'a [FrameId], RandomState>,
-}
-
 /// The strings that tell one function from another.
 #[derive(PartialEq, Eq, Hash)]
 struct FunctionStrings {
@@ -47,52 +41,42 @@ struct FunctionStrings {
     filename: u64,
 }
 
-impl<'a> LocationTable<'a> {
-    pub fn new(frames: &'a [Frame]) -> Self {
-        Self { frames, locations: IndexSet::default() }
-    }
-
-    /// Returns the ids of a stack's locations, innermost first. Those that are new are added.
-    pub fn ids(&mut self, stack: &'a [FrameId]) -> Vec<u64> {
-        // A view may hide the function that another was inlined into, and leave a caller in another file.
-        let locations = stack.chunk_by(|caller, callee| {
-            let callee = &self.frames[callee.index()];
-            callee.is_inlined && callee.image == self.frames[caller.index()].image
-        });
-        locations.rev().map(|location| id_at(self.locations.insert_full(location).0)).collect()
-    }
-
-    /// Puts the locations in a message, with their functions and mappings.
-    pub fn add_to(self, message: &mut proto::Profile, profile: &Profile, strings: &mut StringTable) {
-        let mut functions = IndexSet::<FunctionStrings, RandomState>::default();
-        let mut mappings = BTreeMap::new();
-        for (index, frame_ids) in self.locations.into_iter().enumerate() {
-            let frames = frame_ids.iter().rev().map(|frame| &self.frames[frame.index()]);
-            let outermost = &self.frames[frame_ids[0].index()];
-            let mut location = proto::Location {
-                id: id_at(index),
-                mapping_id: 0,
-                address: outermost.offset.map_or(0, |_| file_address(profile, outermost)),
-                line: frames.map(|frame| line(frame, &mut functions, strings)).collect(),
-            };
-            if let Some(image) = outermost.image {
-                let mapping = mappings.entry(image).or_insert_with(|| mapping(profile, image, strings));
-                mapping.memory_limit = mapping.memory_limit.max(location.address.saturating_add(1));
-                if outermost.line.is_some() {
-                    mapping.has_filenames = true;
-                    mapping.has_line_numbers = true;
-                    mapping.has_inline_frames = true;
-                }
-                location.mapping_id = mapping.id;
+/// Puts locations in a message, with their functions and mappings.
+pub(super) fn add_locations(
+    message: &mut proto::Profile,
+    locations: &[&[FrameId]],
+    all_frames: &[Frame],
+    profile: &Profile,
+    strings: &mut StringTable,
+) {
+    let mut functions = IndexSet::<FunctionStrings, RandomState>::default();
+    let mut mappings = BTreeMap::new();
+    for (index, frame_ids) in locations.iter().enumerate() {
+        let frames = frame_ids.iter().rev().map(|frame| &all_frames[frame.index()]);
+        let outermost = &all_frames[frame_ids[0].index()];
+        let mut location = proto::Location {
+            id: id_at(index),
+            mapping_id: 0,
+            address: outermost.offset.map_or(0, |_| file_address(profile, outermost)),
+            line: frames.map(|frame| line(frame, &mut functions, strings)).collect(),
+        };
+        if let Some(image) = outermost.image {
+            let mapping = mappings.entry(image).or_insert_with(|| mapping(profile, image, strings));
+            mapping.memory_limit = mapping.memory_limit.max(location.address.saturating_add(1));
+            if outermost.line.is_some() {
+                mapping.has_filenames = true;
+                mapping.has_line_numbers = true;
+                mapping.has_inline_frames = true;
             }
-            message.location.push(location);
+            location.mapping_id = mapping.id;
         }
-        for (index, FunctionStrings { name, filename }) in functions.into_iter().enumerate() {
-            message.function.push(proto::Function { id: id_at(index), name, filename });
-        }
-        message.mapping = mappings.into_values().collect();
-        close_gaps_in_mapping_ids(message);
+        message.location.push(location);
     }
+    for (index, FunctionStrings { name, filename }) in functions.into_iter().enumerate() {
+        message.function.push(proto::Function { id: id_at(index), name, filename });
+    }
+    message.mapping = mappings.into_values().collect();
+    close_gaps_in_mapping_ids(message);
 }
 
 /// Parca wants each table's ids to run from 1 without gaps, but only some images have samples.

@@ -27,6 +27,7 @@ mod formats;
 mod history;
 mod input;
 mod limits;
+mod quick_view;
 pub mod report;
 mod sink;
 mod units;

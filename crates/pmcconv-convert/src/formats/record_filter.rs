@@ -1,6 +1,7 @@
 //! Which records of an input hold the samples that a view keeps.
 
 use super::imported::Imported;
+use crate::quick_view::without_debug_info;
 use fixedbitset::FixedBitSet;
 use pmcconv_model::{Account, Detail, Error, NamedBatch, View, stream};
 
@@ -20,7 +21,8 @@ impl RecordFilter {
             bits
         };
         let mut kept = FixedBitSet::new();
-        let (_, account) = stream(&imported.profile, view, Detail::Label, bits_of_batch, |bits, _| {
+        let view = without_debug_info(&imported.profile, view);
+        let (_, account) = stream(&imported.profile, &view, Detail::Label, bits_of_batch, |bits, _| {
             kept.grow(bits.iter().max().map_or(0, |last| last + 1));
             kept.extend(bits);
             Ok(())

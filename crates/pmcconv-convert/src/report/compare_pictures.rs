@@ -7,7 +7,7 @@ use crate::formats::flame::{self, ComparedRuns, Comparison, FoundChange};
 use crate::formats::html;
 use crate::formats::job::ExportOptions;
 use crate::sink::Sink;
-use pmcconv_model::{Account, Error, Profile, View};
+use pmcconv_model::{Account, Detail, Error, Profile, View, tally};
 
 /// Draws the view's two events as one flame graph. Each is taken as one run: see [`runs_graph`].
 pub fn comparison_graph(
@@ -64,7 +64,8 @@ pub fn runs_graph(
     options: &ExportOptions,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
-    flame::write_comparison(profile, view, &compared_runs(view, changes)?, options, sink)
+    let runs = compared_runs(view, changes)?;
+    flame::write_comparison(profile, view, &tally(profile, view, Detail::Kind)?, &runs, options, sink)
 }
 
 /// Writes the comparison of [`runs_graph`] as an HTML page.
@@ -92,7 +93,7 @@ fn one_run_a_side(profile: &Profile, view: &View, measure: Measure) -> Result<Ch
     Ok(changes)
 }
 
-fn compared_runs(view: &View, changes: &Changes) -> Result<ComparedRuns, Error> {
+pub(super) fn compared_runs(view: &View, changes: &Changes) -> Result<ComparedRuns, Error> {
     let [old_run_count, new_run_count] = changes.run_counts();
     if old_run_count + new_run_count != view.events.len() {
         return Err(Error::Unavailable(

@@ -87,14 +87,14 @@ pub(super) fn no_lines_note(symbolizer: &Symbolizer<'_>) -> Option<Diagnostic> {
         return None;
     }
     let profile = symbolizer.profile;
-    let message = if profile.images.iter().all(|image| image.presence == Presence::NotNeeded) {
-        format!(
+    if profile.images.iter().all(|image| image.presence == Presence::NotNeeded) {
+        // No debug file can help such an input, so the note is not of that kind.
+        return Some(Diagnostic::note(format!(
             "there are no source lines, because this {} input holds none; they come from the original \
              recording and its debug files",
             profile.format
-        )
-    } else {
-        "there are no source lines, because no debug information was found for the sampled code".into()
-    };
+        )));
+    }
+    let message = "there are no source lines, because no debug information was found for the sampled code";
     Some(Diagnostic::note(message).of_kind(DiagnosticKind::MissingDebugFiles))
 }

@@ -1,6 +1,5 @@
 //! Reading the samples in time order, for a flame chart.
 
-use super::draw::keep_widest_frames;
 use crate::formats::job::Job;
 use crate::limits;
 use pmcconv_model::{
@@ -41,7 +40,9 @@ pub(super) fn tree_in_time_order(job: &Job<'_>) -> Result<SampledTree, Error> {
         })?;
     let frame_count = chart.node_count();
     let mut tree = chart.finish();
-    keep_widest_frames(&mut tree, options);
+    if let Some(max_frames) = options.max_frames() {
+        tree.keep_widest(max_frames);
+    }
     account.diagnostics.extend(warn_if_most_are_dropped(frame_count, &tree));
     Ok(SampledTree { tree, frames, account })
 }

@@ -4,35 +4,34 @@ use super::appearance::Appearance;
 use super::change_colours::{ChangeColours, FrameChange, Role, roles_bottom_up, roles_top_down};
 use super::compared_runs::{ComparedRuns, FoundChange};
 use super::context::{Context, Statement};
-use super::draw::{Heading, draw, keep_widest_frames};
+use super::draw::{Heading, draw};
 use super::run_scales::RunScales;
 use crate::formats::job::ExportOptions;
 use crate::sink::Sink;
 use foldhash::HashSet;
 use pmcconv_model::{
-    Account, CallLabel, CallNode, CallTree, CallTreeOptions, CallValue, Detail, Error, EventId, Frame,
-    Profile, Stacks, View, folded_name, tally,
+    Account, CallLabel, CallNode, CallTree, CallTreeOptions, CallValue, Error, EventId, Frame, Profile,
+    Stacks, View, folded_name,
 };
 
 const TOO_FEW_RUNS: &str = "only beyond sampling error; repeat the runs, three or more a side, for verdicts";
 const ENOUGH_RUNS: &str = "the verdict on each function, where the frame moved the same way";
 
-/// Draws the runs that are the events of `view`.
+/// Draws the runs that are the events of `view`. `stacks` is its tally, whose labels are folded names.
 pub(crate) fn write_comparison(
     profile: &Profile,
     view: &View,
+    stacks: &Stacks,
     runs: &ComparedRuns,
     options: &ExportOptions,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
-    let stacks = tally(profile, view, Detail::Kind)?;
     let scales = RunScales::new(runs, view, &stacks.account);
     let tree_options = options.flame.call_tree_options();
-    let mut tree = merge_sides(&stacks, runs.sides(view), &scales, tree_options);
+    let tree = merge_sides(stacks, runs.sides(view), &scales, tree_options);
     if tree.total().width == 0 {
         return Err(Error::Unavailable("there are no samples to compare".into()));
     }
-    keep_widest_frames(&mut tree, &options.flame);
 
     let palette = ChangeColours::new(runs);
     let appearances = |tree: &CallTree| {

@@ -11,10 +11,6 @@ use crate::sink::Sink;
 use inferno::flamegraph::color::PaletteMap;
 use inferno::flamegraph::{self, Direction, TextTruncateDirection};
 use pmcconv_model::{CallTree, Error, printable};
-use std::cmp::Reverse;
-
-/// A browser stalls on an SVG with more frames than this.
-const MAX_FRAMES: usize = 15_000;
 
 /// inferno looks up the colour of the bottom frame, `all`, under this name.
 const BOTTOM_FRAME: &str = "";
@@ -31,7 +27,7 @@ pub(super) struct Heading {
     pub unit: String,
 }
 
-/// Draws a tree that has been through [`keep_widest_frames`].
+/// Draws a tree that has at most [`FlameOptions::max_frames`].
 /// `appearances_of` is given the tree in its final order, and returns one appearance for each node.
 pub(super) fn draw(
     mut tree: CallTree,
@@ -67,16 +63,6 @@ pub(super) fn draw(
     // It draws a chart's lines from right to left.
     flamegraph::from_lines(&mut settings, lines.iter().rev(), &mut svg)?;
     Ok(write_with_banner(&svg, &Banner::new(context, settings.image_width), sink)?)
-}
-
-/// Drops the narrowest frames, so that at most [`MAX_FRAMES`] are left, unless the options set a width.
-pub(super) fn keep_widest_frames(tree: &mut CallTree, options: &FlameOptions) {
-    if options.min_width.is_none() && tree.nodes().len() > MAX_FRAMES {
-        let mut widths: Vec<_> = tree.nodes().iter().map(|node| node.value.width).collect();
-        let (_, &mut widest_dropped, _) =
-            widths.select_nth_unstable_by_key(MAX_FRAMES, |&width| Reverse(width));
-        tree.drop_narrower_than(widest_dropped + 1);
-    }
 }
 
 fn inferno_settings<'a>(

@@ -4,7 +4,7 @@ use super::appearance::Appearance;
 use super::chart::{SampledTree, tree_in_time_order};
 use super::colour;
 use super::context::Context;
-use super::draw::{Heading, draw, keep_widest_frames};
+use super::draw::{Heading, draw};
 use super::file_colours::{FileColours, path_of};
 use super::options::{Colouring, FlameOrder};
 use crate::formats::job::Job;
@@ -61,14 +61,13 @@ fn by_label(appearance: impl Fn(CallLabel<'_>) -> Appearance) -> impl FnOnce(&Ca
 fn merged_tree(job: &Job<'_>) -> Result<SampledTree, Error> {
     let options = &job.options.flame;
     let mut stacks = tally(job.profile, job.view, options.detail())?;
-    let mut tree = if options.palette.0 == Colouring::Files {
+    let tree = if options.palette.0 == Colouring::Files {
         let path = |frame: &Frame| path_of(job.profile, frame);
         let weight = |row: &Row| CallValue::of_width(row.amount.weight);
         CallTree::with_frames_joined(&stacks, options.call_tree_options(), path, weight)
     } else {
         CallTree::new(&stacks, options.call_tree_options())
     };
-    keep_widest_frames(&mut tree, options);
     let frames = std::mem::take(&mut stacks.frames);
     Ok(SampledTree { tree, frames, account: stacks.into_account() })
 }

@@ -5,6 +5,9 @@ use pmcconv_model::{CallTreeOptions, Detail};
 /// A frame that is narrower than this percentage needs a hundredfold zoom to be a pixel wide.
 const DEFAULT_MIN_WIDTH: f64 = 0.001;
 
+/// A browser stalls on an SVG with more frames than this.
+const MAX_FRAMES: usize = 15_000;
+
 /// The name of the palette that tells kernel from user code.
 const MODES: &str = "modes";
 
@@ -87,10 +90,16 @@ impl FlameOptions {
         if self.palette.0 == Colouring::Files { Detail::Function } else { Detail::Kind }
     }
 
+    /// Returns how many of the widest frames are drawn, unless a width decides that.
+    pub(super) fn max_frames(&self) -> Option<usize> {
+        self.min_width.is_none().then_some(MAX_FRAMES)
+    }
+
     pub(super) fn call_tree_options(&self) -> CallTreeOptions {
         let mut options = CallTreeOptions::default();
         options.reverse = self.reverse;
         options.min_share = self.min_width.unwrap_or(DEFAULT_MIN_WIDTH) / 100.0;
+        options.max_nodes = self.max_frames();
         options
     }
 }

@@ -3,7 +3,7 @@
 use super::appearance::Appearance;
 use super::colour;
 use super::context::Context;
-use super::draw::{Heading, draw, keep_widest_frames};
+use super::draw::{Heading, draw};
 use crate::formats::job::ExportOptions;
 use crate::sink::Sink;
 use pmcconv_model::{CallNode, CallTree, CallValue, Detail, Error, Profile, Row, View, tally};
@@ -27,11 +27,10 @@ pub(crate) fn write_ratio(
         value.compared[usize::from(is_divisor)] = row.amount.weight;
         value
     };
-    let mut tree = CallTree::with_values(&stacks, options.flame.call_tree_options(), value);
+    let tree = CallTree::with_values(&stacks, options.flame.call_tree_options(), value);
     if tree.total().width == 0 {
         return Err(Error::Unavailable("there are no samples to compare".into()));
     }
-    keep_widest_frames(&mut tree, &options.flame);
 
     let [first, second] = events.map(|event| stacks.account.kept[event.index()]);
     let overall_ratio = first.weight as f64 / second.weight as f64;

@@ -2,6 +2,7 @@
 
 use super::event_kind::EventKind;
 use super::intervals::Intervals;
+use crate::quick_view::without_debug_info;
 use pmcconv_model::{Cpu, Detail, Error, EventId, NamedBatch, Profile, View, stream};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -44,6 +45,7 @@ impl Activity {
     ) -> Result<Self, Error> {
         let mut view = View::default();
         view.events = vec![event];
+        let view = without_debug_info(profile, &view);
         let mut whole = Self::default();
         let read = |batch: NamedBatch<'_>| Self::of_batch(batch, &profile.seams, kind, wanted);
         stream(profile, &view, Detail::Kind, read, |part, _| {

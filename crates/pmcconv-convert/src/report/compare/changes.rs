@@ -11,7 +11,7 @@ use crate::report::cell::Cell;
 use crate::report::sums::{Scope, SumRow, Sums};
 use crate::report::table::Table;
 use foldhash::{HashMap, HashSet};
-use pmcconv_model::{Account, Error, Profile, View, folded_name};
+use pmcconv_model::{Account, Error, Profile, Stacks, View, folded_name};
 use std::cmp::Ordering;
 
 /// What changed from old runs to new ones, and which of the changes are real.
@@ -42,7 +42,31 @@ impl Changes {
     ) -> Result<(Self, Account), Error> {
         check_runs(view, old_runs)?;
         measure.check()?;
-        let sums = Sums::by_all(profile, view, by)?;
+        Ok(Self::of_sums(profile, view, old_runs, by, measure, Sums::by_all(profile, view, by)?))
+    }
+
+    /// Does what [`Self::of_runs`] does by function, from a tally of `view` that tells files apart.
+    pub(crate) fn of_functions(
+        profile: &Profile,
+        view: &View,
+        stacks: &Stacks,
+        old_runs: usize,
+        measure: Measure,
+    ) -> Result<(Self, Account), Error> {
+        check_runs(view, old_runs)?;
+        measure.check()?;
+        let sums = Sums::by_function(profile, view, stacks)?;
+        Ok(Self::of_sums(profile, view, old_runs, &[By::Function], measure, sums))
+    }
+
+    fn of_sums(
+        profile: &Profile,
+        view: &View,
+        old_runs: usize,
+        by: &[By],
+        measure: Measure,
+        sums: Sums,
+    ) -> (Self, Account) {
         let sides = [0..old_runs, old_runs..view.events.len()]
             .map(|indexes| Side::new(profile, view, &sums.account, indexes));
         let has_totals = sums.scopes.contains(&Scope::Total);
@@ -69,7 +93,7 @@ impl Changes {
             functions.extend(rows.iter().enumerate().map(|(index, row)| (row.name.clone(), index)));
         }
         let blank_table = Table::for_sums(title(&sides, measure), &sums);
-        Ok((Self { measure, rows, functions, sides, blank_table, has_totals }, sums.account))
+        (Self { measure, rows, functions, sides, blank_table, has_totals }, sums.account)
     }
 
     /// Compares the view's first event, as the one old run, with its second.

@@ -5,6 +5,7 @@ mod paths;
 mod tables;
 
 use crate::advice::Advice;
+use crate::quick_view::without_debug_info;
 use crate::report::table::{JsonRow, Table, TableOptions};
 use crate::sink::Sink;
 use crate::units;
@@ -58,7 +59,8 @@ impl<'a> Info<'a> {
     pub fn new(profile: &'a Profile, view: &View) -> Result<Self, Error> {
         let workers = PerWorker::<Census>::default();
         let count = |batch: NamedBatch<'_>| workers.with(|census| census.count_batch(profile, batch));
-        let (_, account) = stream(profile, view, Detail::Function, count, |(), _| Ok(()))?;
+        let (_, account) =
+            stream(profile, &without_debug_info(profile, view), Detail::Function, count, |(), _| Ok(()))?;
         let mut census = Census::default();
         for part in workers.into_states() {
             census.merge(part);

@@ -7,6 +7,7 @@ use super::by::By;
 use super::cell::Cell;
 use super::table::Table;
 use crate::limits;
+use crate::quick_view::without_debug_info;
 use names::{CodeParts, NameColumns, Remark};
 use pmcconv_model::{Account, Amount, Cpu, Detail, Error, EventId, Profile, Row, Stacks, View, tally};
 use std::cmp::Reverse;
@@ -80,21 +81,40 @@ impl Sums {
     /// Makes a row for each combination of `by` that has samples. An empty list means functions.
     pub fn by_all(profile: &Profile, view: &View, by: &[By]) -> Result<Self, Error> {
         let columns = NameColumns::new(by)?;
-        let mut view = view.clone();
+        let has_code = columns.keys.iter().any(|by| by.is_code());
+        let mut view = if has_code { view.clone() } else { without_debug_info(profile, view) };
         view.group_by = columns.keys.iter().filter_map(|by| by.group_by()).collect();
         let detail = columns.keys.iter().map(|by| by.detail()).fold(Detail::Function, Detail::max);
         let stacks = tally(profile, &view, detail)?;
-        let max_rows = stacks.frames.len().max(stacks.groups.len());
+        let sums = Self::of_stacks(profile, &view, &stacks, &columns);
+        // Freeing the stacks takes a while, and the caller need not wait for it.
+        rayon::spawn(|| drop(stacks));
+        sums
+    }
+
+    /// Makes a row for each function, from a tally of `view` at [`Detail::Function`]. Its groups are added together.
+    pub fn by_function(profile: &Profile, view: &View, stacks: &Stacks) -> Result<Self, Error> {
+        Self::of_stacks(profile, view, stacks, &NameColumns::new(&[By::Function])?)
+    }
+
+    fn of_stacks(
+        profile: &Profile,
+        view: &View,
+        stacks: &Stacks,
+        columns: &NameColumns,
+    ) -> Result<Self, Error> {
+        let has_groups = columns.keys.iter().any(|by| by.group_by().is_some());
+        let max_rows = stacks.frames.len().max(if has_groups { stacks.groups.len() } else { 0 });
         limits::REPORT_CELLS.check(max_rows.saturating_mul(view.events.len()))?;
 
         let paths: Vec<_> = profile.images.iter().map(|image| image.path_text()).collect();
         let is_by_address = columns.keys.contains(&By::Address);
         let places =
-            if is_by_address { places::of_frames(profile, &view, &stacks.frames)? } else { Vec::new() };
-        let code = CodeParts::new(&stacks, &paths, &places, &columns.keys);
-        let mut adder = Adder::new(&view, &stacks, &code);
+            if is_by_address { places::of_frames(profile, view, &stacks.frames)? } else { Vec::new() };
+        let code = CodeParts::new(stacks, &paths, &places, &columns.keys);
+        let mut adder = Adder::new(view, stacks, &code);
         let mut rows = Vec::new();
-        for stack_rows in stacks.rows.chunk_by(|a, b| a.group == b.group) {
+        for stack_rows in stacks.rows.chunk_by(|a, b| !has_groups || a.group == b.group) {
             let group = &stacks.groups[stack_rows[0].group.index()];
             for (part, by_event) in adder.add_up(stack_rows) {
                 let names = columns.cells(profile, group, &code.parts[part]);
@@ -106,7 +126,7 @@ impl Sums {
         rows.sort_by_cached_key(|row| Reverse(row.rank()));
         let has_code = columns.keys.iter().any(|by| by.is_code());
         let note = if is_by_address { places::note_on_missing_files(profile, &stacks.frames) } else { None };
-        let mut account = stacks.into_account();
+        let mut account = stacks.account.clone();
         account.diagnostics.extend(note);
         Ok(Self {
             name_columns: columns.headings(),
@@ -187,9 +207,8 @@ impl<'a> Adder<'a> {
     /// Returns each event's sum for the parts that these stacks pass through, by the parts' indexes.
     fn add_up(&mut self, stack_rows: &[Row]) -> BTreeMap<usize, Vec<Sum>> {
         let mut parts_met = Vec::new();
-        for (stack_index, stack_row) in stack_rows.iter().enumerate() {
+        for (stack_index, (stack_row, stack)) in self.stacks.walk(stack_rows).enumerate() {
             let event = event_index(self.view, stack_row.event);
-            let stack = self.stacks.stack(stack_row);
             for frame in stack {
                 let part = self.part_of_frame[frame.index()];
                 let last_stack = self.last_stack[part].replace(stack_index);

@@ -1,6 +1,7 @@
 //! Shares of all of an event's samples, to stand beside the shares of what a filter kept.
 
 use super::Table;
+use crate::quick_view::without_debug_info;
 use crate::report::cell::Cell;
 use crate::units::percent;
 use pmcconv_model::{Detail, Error, NamedBatch, Profile, View, Weight, stream};
@@ -34,6 +35,7 @@ pub(in crate::report) fn whole_weights(profile: &Profile, view: &View) -> Result
     let mut unfiltered = View::default();
     unfiltered.events = view.events.clone();
     unfiltered.weight = view.weight;
+    let unfiltered = without_debug_info(profile, &unfiltered);
     // The account has only the samples that were visited.
     let read_all = |batch: NamedBatch<'_>| batch.for_each(|_| ());
     let (_, account) = stream(profile, &unfiltered, Detail::Label, read_all, |(), _| Ok(()))?;

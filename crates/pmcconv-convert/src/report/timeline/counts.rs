@@ -2,6 +2,7 @@
 
 use super::steps::Steps;
 use crate::limits;
+use crate::quick_view::without_debug_info;
 use foldhash::HashMap;
 use pmcconv_model::{
     Account, Cpu, Detail, Error, Frame, FrameId, NamedBatch, Profile, Progress, View, stream,
@@ -33,7 +34,9 @@ impl Counts {
         let mut counter = Counter::new(steps);
         let count = |batch: NamedBatch<'_>| count_batch(batch, steps);
         let add = |batch, progress: Progress<'_>| counter.add(batch, progress);
-        let (frames, account) = stream(profile, view, Detail::Label, count, add)?;
+        // The top function is the outer one, unless lines are wanted and the debug information is read anyway.
+        let view = if view.naming.lines { view.clone() } else { without_debug_info(profile, view) };
+        let (frames, account) = stream(profile, &view, Detail::Label, count, add)?;
         Ok((counter.finish(&frames)?, account))
     }
 }

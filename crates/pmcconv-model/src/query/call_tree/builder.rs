@@ -7,7 +7,7 @@
 //! A narrow node is dropped as it closes, so memory follows the size of the result.
 
 use super::label::{GroupLabels, LabelId};
-use super::tree::{CallNode, CallTree, CallValue};
+use super::tree::{CallNode, CallTree, CallValue, min_width_to_keep};
 
 #[derive(Debug, Default)]
 pub(super) struct TreeBuilder {
@@ -38,6 +38,31 @@ impl TreeBuilder {
             self.nodes.push(CallNode { label, depth, start: self.total.width, value: self.total });
         }
         self.total = self.total.plus(value);
+    }
+
+    /// Raises [`Self::min_width`] if far more than `max_nodes` have been closed, and drops what is narrower.
+    /// Those nodes cannot be among the widest of any tree that this one becomes a part of.
+    #[inline]
+    pub fn limit_to(&mut self, max_nodes: usize) {
+        if self.nodes.len() - self.open.len() > max_nodes.saturating_mul(2) {
+            self.keep_widest_closed(max_nodes);
+        }
+    }
+
+    fn keep_widest_closed(&mut self, max_nodes: usize) {
+        let nodes = std::mem::take(&mut self.nodes);
+        let open = std::mem::take(&mut self.open);
+        let is_open = |index: usize| open.get(nodes[index].depth as usize) == Some(&index);
+        let closed = (0..nodes.len()).filter(|&index| !is_open(index));
+        self.min_width = min_width_to_keep(closed.map(|index| nodes[index].value.width).collect(), max_nodes);
+        for (index, &node) in nodes.iter().enumerate() {
+            if is_open(index) {
+                self.open.push(self.nodes.len());
+                self.nodes.push(node);
+            } else if node.value.width >= self.min_width {
+                self.nodes.push(node);
+            }
+        }
     }
 
     /// Closes the open nodes at `depth` and deeper.

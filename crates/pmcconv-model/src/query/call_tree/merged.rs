@@ -53,11 +53,22 @@ impl CallTree {
         let paths = RowPaths::new(stacks, options.reverse, representatives, &mut group_labels);
         let rows = paths.sorted_rows();
         let min_width = options.min_width(rows.iter().map(|row| value_of(row).width).sum());
-        let subtrees: Vec<_> = rows
+        let max_nodes = options.max_nodes.unwrap_or(usize::MAX);
+        let add_subtree = |mut part: TreeBuilder, rows: &[&Row]| {
+            paths.add_rows(&mut part, rows, max_nodes, &value_of);
+            part
+        };
+        let parts: Vec<_> = rows
             .par_chunk_by(|a, b| paths.root(a) == paths.root(b))
-            .map(|rows| paths.subtree(rows, min_width, &value_of))
+            .fold(|| TreeBuilder::new(min_width), add_subtree)
             .collect();
-        join(subtrees, group_labels)
+
+        // What one part found too narrow must go from all, or the tree would depend on how they were cut.
+        let raised_min_width = parts.iter().map(|part| part.min_width).max().unwrap_or(min_width);
+        let mut tree = join(parts, group_labels);
+        tree.drop_narrower_than(raised_min_width);
+        tree.keep_widest(max_nodes);
+        tree
     }
 }
 
@@ -152,9 +163,14 @@ impl<'a> RowPaths<'a> {
         rows
     }
 
-    /// Builds the tree of some sorted rows, of which there is at least one.
-    fn subtree(&self, rows: &[&Row], min_width: u64, value_of: impl Fn(&Row) -> CallValue) -> TreeBuilder {
-        let mut tree = TreeBuilder::new(min_width);
+    /// Adds the sorted rows of one root, of which there is at least one.
+    fn add_rows(
+        &self,
+        tree: &mut TreeBuilder,
+        rows: &[&Row],
+        max_nodes: usize,
+        value_of: impl Fn(&Row) -> CallValue,
+    ) {
         let mut path = Vec::new();
         let mut next_path = Vec::new();
         let mut shared_with_previous = 0;
@@ -168,13 +184,13 @@ impl<'a> RowPaths<'a> {
             }
             let shared_with_next = path.iter().zip(&next_path).take_while(|(a, b)| a == b).count();
             let value = value_of(row);
-            if value.width < min_width {
+            if value.width < tree.min_width {
                 path.truncate(shared_with_previous.max(shared_with_next));
             }
             tree.add(&path, value);
+            tree.limit_to(max_nodes);
             shared_with_previous = shared_with_next;
             std::mem::swap(&mut path, &mut next_path);
         }
-        tree
     }
 }

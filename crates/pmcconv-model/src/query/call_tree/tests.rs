@@ -38,7 +38,12 @@ impl Case {
         view.group_by = [GroupBy::Process, GroupBy::Pid][..rng.usize(0..=2)].to_vec();
         let stacks = tally(&profile, &view, Detail::Kind).unwrap();
         let min_share = rng.choice([0.0, 0.01, 0.05, 0.2]).unwrap();
-        Self { profile, view, stacks, options: CallTreeOptions { reverse: rng.bool(), min_share } }
+        Self {
+            profile,
+            view,
+            stacks,
+            options: CallTreeOptions { reverse: rng.bool(), min_share, max_nodes: None },
+        }
     }
 
     fn frame_name(&self, frame: FrameId) -> String {
@@ -189,4 +194,20 @@ fn plain_chart(case: &Case, samples: &[Row]) -> Vec<Span> {
     }
     spans.retain(|span| case.is_wide_enough(span.width));
     spans
+}
+
+#[test]
+fn a_limit_on_nodes_gives_what_pruning_the_whole_tree_gives() {
+    for seed in 0..SEEDS {
+        let mut rng = Rng::with_seed(seed);
+        let case = Case::random(&mut rng);
+        let max_nodes = rng.usize(..20);
+        let mut pruned = CallTree::new(&case.stacks, case.options);
+        pruned.keep_widest(max_nodes);
+        let limited =
+            CallTree::new(&case.stacks, CallTreeOptions { max_nodes: Some(max_nodes), ..case.options });
+        assert!(limited.nodes().len() <= max_nodes);
+        assert_eq!(case.spans(&limited), case.spans(&pruned), "seed {seed}");
+        assert_eq!(limited.total(), pruned.total());
+    }
 }

@@ -12,6 +12,9 @@ pub struct CallTreeOptions {
     /// Nodes with less than this share of the total width, from 0 to 1, are left out. Their width
     /// still counts in their parents.
     pub min_share: f64,
+    /// Of the other nodes, only those stay that [`CallTree::keep_widest`] would keep. Memory then follows
+    /// this number, and not the size of the whole tree. A [`CallChart`](crate::CallChart) does not use it.
+    pub max_nodes: Option<usize>,
 }
 
 impl CallTreeOptions {
@@ -92,6 +95,12 @@ impl CallTree {
         self.nodes.retain(|node| node.value.width >= min_width);
     }
 
+    /// Leaves out the narrowest nodes, so that at most `max_nodes` stay. Nodes of one width stay or go together.
+    pub fn keep_widest(&mut self, max_nodes: usize) {
+        let widths = self.nodes.iter().map(|node| node.value.width).collect();
+        self.drop_narrower_than(min_width_to_keep(widths, max_nodes));
+    }
+
     /// Moves each node's children to its left edge, and closes the gaps between them.
     pub fn pack(&mut self) {
         self.lay_out(&self.children());
@@ -136,6 +145,15 @@ impl CallTree {
         }
         self.nodes = packed;
     }
+}
+
+/// Returns the least width that at most `max_nodes` of these reach.
+pub(super) fn min_width_to_keep(mut widths: Vec<u64>, max_nodes: usize) -> u64 {
+    if widths.len() <= max_nodes {
+        return 0;
+    }
+    let (_, widest_dropped, _) = widths.select_nth_unstable_by_key(max_nodes, |&width| Reverse(width));
+    widest_dropped.saturating_add(1)
 }
 
 /// The structure of a tree, as indexes of its nodes.

@@ -10,14 +10,16 @@ use crate::cli::usage::Status;
 use crate::output::errors::{is_closed_pipe, with_missing_flag};
 use crate::output::target::{Content, Target};
 use anyhow::{Context, bail};
-use pmcconv_convert::report::{self, By, Changes, Measure};
-use pmcconv_model::{Account, Diagnostic, Profile, View};
+use pmcconv_convert::report::{self, By, Changes, Measure, TalliedRuns};
+use pmcconv_model::{Account, Diagnostic, Error, Profile, View};
 
 /// The runs, and the view that has an event for each.
 struct Comparison<'a> {
     diff: &'a Diff<'a>,
-    runs: MergedRuns,
-    view: View,
+    runs: &'a MergedRuns,
+    view: &'a View,
+    /// If a flame graph is wanted, it shares these stacks with the changes by function.
+    tallied: Option<TalliedRuns<'a>>,
 }
 
 impl Diff<'_> {
@@ -29,7 +31,11 @@ impl Diff<'_> {
         let runs = self.read_runs()?;
         self.note_unused_flags(&runs.imported);
         let view = self.view(&runs.imported.profile, runs.events());
-        Comparison { diff: self, runs, view }.report(gate)
+        let mut comparison = Comparison { diff: self, runs: &runs, view: &view, tallied: None };
+        if self.graph.is_some() && !picture::is_page(self.args) {
+            comparison.tallied = Some(comparison.explained(TalliedRuns::new(&runs.imported.profile, &view))?);
+        }
+        comparison.report(gate)
     }
 }
 
@@ -75,8 +81,17 @@ impl Comparison<'_> {
     }
 
     fn changes(&self, by: &[By]) -> anyhow::Result<(Changes, Account)> {
-        Changes::of_runs(self.profile(), &self.view, self.runs.old.len(), by, self.measure())
-            .map_err(|error| with_missing_flag(error, self.profile(), &self.view))
+        let old_runs = self.runs.old.len();
+        self.explained(match &self.tallied {
+            Some(tallied) if by == [By::Function] => tallied.changes(old_runs, self.measure()),
+            _ => Changes::of_runs(self.profile(), self.view, old_runs, by, self.measure()),
+        })
+    }
+
+    /// Adds the inputs' names to an error, and any flag that would help.
+    fn explained<T>(&self, outcome: Result<T, Error>) -> anyhow::Result<T> {
+        outcome
+            .map_err(|error| with_missing_flag(error, self.profile(), self.view))
             .with_context(|| self.diff.sides.name())
     }
 
@@ -120,21 +135,19 @@ impl Comparison<'_> {
         let Diff { args, console, .. } = *self.diff;
         let profile = self.profile();
         let mut options = self.diff.graph_options();
-        if picture::is_page(args) {
-            options.formats.set(picture::page_options(args, profile, &self.view)?);
-            return target.write(Content::Text, console, |sink| {
-                Ok(report::runs_page(profile, &self.view, functions, &options, sink)?.diagnostics)
-            });
+        if let Some(tallied) = &self.tallied {
+            target.write(Content::Text, console, |sink| tallied.graph(functions, &options, sink))?;
+            return Ok(Vec::new());
         }
+        options.formats.set(picture::page_options(args, profile, self.view)?);
         target.write(Content::Text, console, |sink| {
-            report::runs_graph(profile, &self.view, functions, &options, sink)
-        })?;
-        Ok(Vec::new())
+            Ok(report::runs_page(profile, self.view, functions, &options, sink)?.diagnostics)
+        })
     }
 
     fn describe_kept(&self, account: &Account) -> String {
         if !self.diff.sides.has_folder() {
-            return describe_kept(self.profile(), &self.view, account);
+            return describe_kept(self.profile(), self.view, account);
         }
         let describe = |runs: &[MergedRun], age: &str| {
             let mut counts = SampleCounts::default();

@@ -28,8 +28,8 @@ use side::Sides;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// An input is read for its history, for the table, and for the graph.
-const PASSES: u64 = 3;
+/// An input is read for its history, and then for its stacks.
+const PASSES: u64 = 2;
 
 struct Diff<'a> {
     args: &'a DiffArgs,

@@ -76,14 +76,42 @@ fn returns_into_padding_are_doubted_and_stripped_functions_get_a_note() {
     assert!(!stripped.contains("warning"), "{stripped}");
 }
 
-#[test]
-fn damaged_dwarf_is_told() {
+/// Makes a scratch folder whose root `damaged` has a program with unreadable DWARF.
+fn with_damaged_dwarf() -> Scratch {
     let scratch = Scratch::new();
     let mut program = scratch.read(&format!("corpora/14-amd64/root/{PROGRAM}"));
     let name = b".debug_abbrev";
     let at = program.windows(name.len()).position(|window| window == name).unwrap();
     program[at + 1] = b'x';
     scratch.write(&format!("damaged/{PROGRAM}"), program);
+    scratch
+}
+
+/// Only a command that reads the DWARF can find that it is damaged.
+#[test]
+fn dwarf_is_not_read_for_an_output_that_would_not_show_it() {
+    let scratch = with_damaged_dwarf();
+    let reads_dwarf = |command: &str| {
+        let ran = scratch.ok(&format!("pmcconv {command} -r damaged {THREADS}"));
+        (ran.out + &ran.err).contains("the DWARF of")
+    };
+    assert!(reads_dwarf("report"));
+    for command in [
+        "report --by process",
+        "report --by thread",
+        "report --by cpu",
+        "report --timeline",
+        "convert --to pmclog -o /dev/null",
+    ] {
+        assert!(!reads_dwarf(command), "{command}");
+        assert!(reads_dwarf(&format!("{command} --ignore an_inlined_function")), "{command}");
+    }
+    assert!(!reads_dwarf("info"));
+}
+
+#[test]
+fn damaged_dwarf_is_told() {
+    let scratch = with_damaged_dwarf();
     assert_eq!(scratch.ok(&format!("pmcconv fold {THREADS} --lines")).err, "");
     has(&scratch.ok(&format!("pmcconv fold -r damaged {THREADS} --lines")).err, "the DWARF of");
 }
@@ -93,7 +121,9 @@ fn lines_that_are_asked_for_and_absent_get_a_note() {
     let scratch = Scratch::new();
     scratch.write("in.folded", "a;b 1\n");
     assert_eq!(scratch.ok("pmcconv fold in.folded").err, "");
-    has(&scratch.ok("pmcconv fold in.folded --lines").err, "no source lines");
+    let note = scratch.ok("pmcconv fold in.folded --lines").err;
+    has(&note, "no source lines");
+    assert!(!note.contains("--debug-dir"), "{note}");
     has(&scratch.ok("pmcconv report in.folded --by line").err, "no source lines");
     has(&scratch.ok(&format!("pmcconv fold {THREADS} --kernel-only --lines")).err, "no debug information");
 }

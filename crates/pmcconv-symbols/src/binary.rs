@@ -122,16 +122,19 @@ impl Binary {
         self.names().table.extent(address)
     }
 
-    /// Starts fetching from memory what [`Self::symbol_extent`] will need.
+    /// Starts fetching from memory what [`Self::symbol_extent`] and [`Self::inline_extent`] will need.
     #[inline]
     pub fn prefetch_extent(&self, address: u64) {
         self.names().table.prefetch(address);
+        if let Some(Ok(dwarf)) = self.dwarf.get() {
+            dwarf.prefetch(address);
+        }
     }
 
     /// Starts fetching from memory what [`Self::symbol`] will need for some dozens of addresses.
     pub fn prefetch_symbols(&self, addresses: impl Iterator<Item = u64> + Clone) {
         let table = &self.names().table;
-        addresses.clone().for_each(|address| table.prefetch(address));
+        addresses.clone().for_each(|address| self.prefetch_extent(address));
         addresses.for_each(|address| table.prefetch_name(address));
     }
 

@@ -4,6 +4,7 @@
 //! its layout at once, and reads its symbols and debug information only when asked for a name.
 
 mod binary;
+mod buckets;
 mod build_id_cache;
 mod calls;
 mod code;

@@ -126,6 +126,16 @@ impl Dwarf {
         }
     }
 
+    /// Starts fetching from memory what [`Self::extent`] will need. It reads nothing from the file.
+    #[inline]
+    pub fn prefetch(&self, address: u64) {
+        if let Some(unit) = self.index.map.find(address).owner
+            && let Some(scopes) = self.tables[unit].scopes.get()
+        {
+            scopes.prefetch(address);
+        }
+    }
+
     #[inline]
     fn scopes(&self, unit: usize) -> &ScopeTable {
         self.tables[unit]

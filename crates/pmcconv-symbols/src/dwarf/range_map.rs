@@ -1,16 +1,20 @@
 //! Cutting ranges of addresses that nest or overlap into stretches that have one owner each.
 //!
 //! Suppose that `main` claims 0x10..0x40, and that `min`, which is inlined into it, claims 0x20..0x28
-//! with a higher rank. A lookup is then one binary search of these starts:
+//! with a higher rank. A lookup is then one search of these starts:
 //!
 //! | From | 0 | 0x10 | 0x20 | 0x28 | 0x40 |
 //! |---|---|---|---|---|---|
 //! | Owner | none | `main` | `min` | `main` | none |
 
+use crate::buckets::Buckets;
+use prefetch_index::prefetch_index;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
 const NO_OWNER: u32 = u32::MAX;
+/// This many starts fill one line of the processor's cache.
+const STARTS_PER_BUCKET: usize = 8;
 
 /// A range that `owner` gets, except where a claim of a higher rank overlaps it.
 pub(super) struct Claim<Rank> {
@@ -27,26 +31,29 @@ pub(super) struct Stretch {
 
 /// The owner of every address.
 pub(super) struct RangeMap {
-    /// They ascend from 0.
+    /// Where each stretch but the first starts. The first starts at 0.
     starts: Box<[u64]>,
+    buckets: Buckets,
+    /// There is one for each stretch.
     owners: Box<[u32]>,
 }
 
 impl RangeMap {
     pub fn new<Rank: Ord>(mut claims: Vec<Claim<Rank>>) -> Self {
+        claims.retain(|claim| !claim.addresses.is_empty());
         claims.sort_by_key(|claim| claim.addresses.start);
-        let mut starts = Vec::new();
-        let mut owners = Vec::new();
+        let mut starts = Vec::with_capacity(2 * claims.len());
+        let mut owners = Vec::with_capacity(2 * claims.len() + 1);
         let mut waiting = claims.iter().enumerate().peekable();
         // A claim that has ended stays in the heap until it comes to the top.
-        let mut begun = BinaryHeap::new();
+        let mut begun = BinaryHeap::<(&Rank, usize)>::new();
         let mut next_change = Some(0);
         while let Some(address) = next_change {
-            while let Some((index, claim)) = waiting.next_if(|(_, claim)| claim.addresses.start <= address) {
-                begun.push((&claim.rank, index));
-            }
             while begun.peek().is_some_and(|&(_, index)| claims[index].addresses.end <= address) {
                 begun.pop();
+            }
+            while let Some((index, claim)) = waiting.next_if(|(_, claim)| claim.addresses.start == address) {
+                begun.push((&claim.rank, index));
             }
             let winner = begun.peek().map(|&(_, index)| &claims[index]);
             let owner = winner.map_or(NO_OWNER, |claim| claim.owner);
@@ -57,17 +64,26 @@ impl RangeMap {
             let next_start = waiting.peek().map(|(_, claim)| claim.addresses.start);
             next_change = winner.map(|claim| claim.addresses.end).into_iter().chain(next_start).min();
         }
-        Self { starts: starts.into(), owners: owners.into() }
+        let starts = &starts[1..];
+        let buckets = Buckets::new(starts, |&start| start, STARTS_PER_BUCKET);
+        Self { starts: starts.into(), buckets, owners: owners[..].into() }
     }
 
     #[inline]
     pub fn find(&self, address: u64) -> Stretch {
-        let next = self.starts.partition_point(|&start| start <= address);
-        let owner = self.owners[next - 1];
-        Stretch {
-            addresses: self.starts[next - 1]..self.starts.get(next).copied().unwrap_or(u64::MAX),
-            owner: (owner != NO_OWNER).then_some(owner as usize),
-        }
+        let index = self.buckets.count_up_to(address, &self.starts, |&start| start);
+        let start = self.starts.get(index.wrapping_sub(1)).copied().unwrap_or(0);
+        let end = self.starts.get(index).copied().unwrap_or(u64::MAX);
+        let owner = self.owners[index];
+        Stretch { addresses: start..end, owner: (owner != NO_OWNER).then_some(owner as usize) }
+    }
+
+    /// Starts fetching from memory the starts around `address`.
+    #[inline]
+    pub fn prefetch(&self, address: u64) {
+        let undecided = self.buckets.undecided(address);
+        prefetch_index(&self.starts, undecided.start.wrapping_sub(1));
+        prefetch_index(&self.starts, undecided.end);
     }
 }
 

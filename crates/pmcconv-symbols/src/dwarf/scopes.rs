@@ -52,6 +52,11 @@ impl ScopeTable {
         self.map.find(address).addresses
     }
 
+    #[inline]
+    pub fn prefetch(&self, address: u64) {
+        self.map.prefetch(address);
+    }
+
     /// The scopes at `address`, innermost first.
     pub fn chain(&self, address: u64) -> impl Iterator<Item = &Scope> {
         let innermost = self.map.find(address).owner.map(|index| &self.scopes[index]);

@@ -1,11 +1,13 @@
 //! Finding the function at an address.
 
 use super::strings::name_at;
+use crate::buckets::Buckets;
 use prefetch_index::prefetch_index;
 use std::ops::Range;
 
 /// How many symbols inside one function are looked past to find it.
 const NESTING: usize = 16;
+const FUNCTIONS_PER_BUCKET: usize = 1;
 
 #[derive(Clone, Copy)]
 pub(super) struct Function {
@@ -16,63 +18,31 @@ pub(super) struct Function {
 }
 
 /// The functions of one binary.
-///
-/// A binary search of them all would miss the cache at most of its steps. So the addresses from the first
-/// function on are cut into equal buckets, about as many as there are functions, and only one bucket is
-/// searched.
 pub(crate) struct SymbolTable {
     /// They are sorted by their starts.
     functions: Vec<Function>,
+    buckets: Buckets,
     strings: Vec<u8>,
-    /// For each bucket, how many functions start at or before its first address. The last entry only
-    /// closes the bucket before it.
-    started: Vec<u32>,
-    /// A bucket has `1 << bucket_shift` addresses.
-    bucket_shift: u32,
 }
 
 impl SymbolTable {
     pub(super) fn new(functions: Vec<Function>, strings: Vec<u8>) -> Self {
-        let first = functions.first().map_or(0, |function| function.start);
-        let last = functions.last().map_or(0, |function| function.start);
-        let gaps = functions.len().saturating_sub(1).max(1);
-        let mean_gap = (last - first) / gaps as u64;
-        let bucket_shift = mean_gap.max(1).ilog2();
-        let mut started = Vec::new();
-        for (before, function) in (0..).zip(&functions) {
-            started.resize((function.start - first).div_ceil(1 << bucket_shift) as usize, before);
-        }
-        // The last bucket takes all higher addresses, and one more entry closes it.
-        started.extend([functions.len() as u32; 2]);
-        Self { functions, strings, started, bucket_shift }
-    }
-
-    /// The bucket of `address`, unless it is below every function.
-    #[inline]
-    fn bucket(&self, address: u64) -> Option<usize> {
-        let distance = address.checked_sub(self.functions.first()?.start)?;
-        let last_bucket = self.started.len() as u64 - 2;
-        Some((distance >> self.bucket_shift).min(last_bucket) as usize)
+        let buckets = Buckets::new(&functions, |function| function.start, FUNCTIONS_PER_BUCKET);
+        Self { functions, buckets, strings }
     }
 
     /// How many functions start at or before `address`.
     #[inline]
     fn started_by(&self, address: u64) -> usize {
-        self.bucket(address).map_or(0, |bucket| {
-            let before = self.started[bucket] as usize;
-            let after = self.started[bucket + 1] as usize;
-            before + self.functions[before..after].partition_point(|function| function.start <= address)
-        })
+        self.buckets.count_up_to(address, &self.functions, |function| function.start)
     }
 
     /// Starts fetching from memory the functions around `address`.
     #[inline]
     pub fn prefetch(&self, address: u64) {
-        if let Some(bucket) = self.bucket(address) {
-            let next = self.started[bucket] as usize;
-            prefetch_index(&self.functions, next.wrapping_sub(1));
-            prefetch_index(&self.functions, next);
-        }
+        let next = self.buckets.undecided(address).start;
+        prefetch_index(&self.functions, next.wrapping_sub(1));
+        prefetch_index(&self.functions, next);
     }
 
     /// Starts fetching the name at `address`, which should have been given to [`Self::prefetch`].

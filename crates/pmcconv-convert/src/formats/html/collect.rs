@@ -67,9 +67,9 @@ pub(super) fn collect(profile: &Profile, view: &View, max_size: u64) -> Result<C
     }
 
     let Collector { tracks, stacks, bins, mixes, .. } = collector;
-    let bursts = mixes.into_json(&streamed);
     let frames = Frames::new(profile, &streamed, &tracks);
-    let tree = Tree::of_stacks(&stacks.into_page_stacks(&frames));
+    let (bursts, tree) =
+        rayon::join(|| mixes.into_json(&streamed), || Tree::of_stacks(&stacks.into_page_stacks(&frames)));
     let extent = match bins.starts() {
         Some(starts) => Extent(*starts.start().min(recorded.0.start())..=*starts.end().max(recorded.0.end())),
         None => recorded,

@@ -3,15 +3,14 @@
 use super::candidates::{Candidate, has_addresses, sampled_functions};
 use super::code_index::CodeIndex;
 use super::counting::{Place, count};
-use super::data::{Annotation, Counts, EventTotal};
+use super::data::{Annotation, Counts, EventTotal, Row};
 use super::listing::{Listing, Member};
 use indexmap::IndexSet;
 use pmcconv_model::{
-    Account, Detail, Error, EventId, Frame, ImageId, Profile, Row as StackRow, SourceLine, Stacks, Syntax,
-    View, printable, tally,
+    Account, Detail, Error, EventId, Frame, ImageId, Profile, SourceLine, Stacks, Syntax, View, printable,
+    tally,
 };
 use rayon::prelude::*;
-use std::collections::BTreeMap;
 
 /// A profile's samples by address, and the functions that have any.
 #[derive(Debug)]
@@ -62,9 +61,14 @@ impl<'a> Annotator<'a> {
     /// Annotates several functions, with one walk of all the stacks between them.
     pub(crate) fn annotate_all(&self, functions: &[&Candidate], syntax: Syntax) -> Vec<Annotation> {
         let listings: Vec<_> = functions.par_iter().map(|function| self.listing(function, syntax)).collect();
-        let sampled = self.stacks_through(&listings);
-        let parts = (functions, listings, sampled).into_par_iter();
-        parts.map(|(function, listing, sampled)| self.fill(function, listing, &sampled)).collect()
+        let mut places = Vec::new();
+        let mut part_count = 0;
+        for listing in &listings {
+            part_count += add_places(listing, part_count, &mut places);
+        }
+        let mut counts = count(&self.stacks, &self.view.events, places, part_count).into_iter();
+        let filled = functions.iter().zip(listings);
+        filled.map(|(function, listing)| self.fill(function, listing, &mut counts)).collect()
     }
 
     fn listing(&self, function: &Candidate, syntax: Syntax) -> Listing {
@@ -72,60 +76,29 @@ impl<'a> Annotator<'a> {
         Listing::new(function, image, &self.stacks.frames, &self.code, syntax)
     }
 
-    /// Returns, for each listing, the stacks that have one of its frames.
-    fn stacks_through(&self, listings: &[Listing]) -> Vec<Vec<&StackRow>> {
-        let mut listings_of_frame = vec![Vec::new(); self.stacks.frames.len()];
-        for (index, listing) in listings.iter().enumerate() {
-            for member in &listing.members {
-                listings_of_frame[member.frame].push(index);
-            }
+    /// Gives a listing the next of `counts`, in the order of [`add_places`].
+    fn fill(
+        &self,
+        function: &Candidate,
+        listing: Listing,
+        counts: &mut impl Iterator<Item = Vec<Counts>>,
+    ) -> Annotation {
+        let Listing { mut rows, notes, .. } = listing;
+        let of_function = counts.next().unwrap_or_default();
+        for (row, of_row) in rows.iter_mut().zip(counts.by_ref()) {
+            row.counts = of_row;
         }
-        let mut sampled = vec![Vec::<&StackRow>::new(); listings.len()];
-        for (row, stack) in self.stacks.walk(&self.stacks.rows) {
-            for &index in stack.iter().flat_map(|frame| &listings_of_frame[frame.index()]) {
-                if !sampled[index].last().is_some_and(|&last| std::ptr::eq(last, row)) {
-                    sampled[index].push(row);
-                }
-            }
-        }
-        sampled
-    }
-
-    /// Gives a listing the samples of the stacks that pass through it.
-    fn fill(&self, function: &Candidate, listing: Listing, sampled: &[&StackRow]) -> Annotation {
-        let Listing { mut rows, members, notes } = listing;
-        let by_row = self.count_parts(sampled, &members, rows.len(), Some);
-        for (row, counts) in rows.iter_mut().zip(by_row) {
-            row.counts = counts;
-        }
-        let lines: IndexSet<&SourceLine> = rows.iter().filter_map(|row| row.line.as_ref()).collect();
-        let line_of_row = |row: usize| lines.get_index_of(rows[row].line.as_ref()?);
-        let by_line = self.count_parts(sampled, &members, lines.len(), line_of_row);
+        let lines = distinct_lines(&rows).into_iter().cloned().zip(counts).collect();
         Annotation {
             name: function.name.clone(),
             file: function.file.clone(),
             is_only_inlined: function.frames.iter().all(|&frame| self.stacks.frames[frame].is_inlined),
             events: self.view.events.iter().map(|&event| self.event_total(event)).collect(),
-            counts: self.count_parts(sampled, &members, 1, |_| Some(0)).concat(),
-            lines: BTreeMap::from_iter(lines.into_iter().cloned().zip(by_line)),
+            counts: of_function,
+            lines,
             rows,
             notes,
         }
-    }
-
-    /// Returns the counts of the parts of a function, given the part that each row belongs to.
-    fn count_parts(
-        &self,
-        sampled: &[&StackRow],
-        members: &[Member],
-        part_count: usize,
-        part_of_row: impl Fn(usize) -> Option<usize>,
-    ) -> Vec<Vec<Counts>> {
-        let mut places = vec![None; self.stacks.frames.len()];
-        for member in members {
-            places[member.frame] = part_of_row(member.row).map(|part| Place { part, is_own: member.is_own });
-        }
-        count(&self.stacks, sampled, &self.view.events, &places, part_count)
     }
 
     fn event_total(&self, id: EventId) -> EventTotal {
@@ -150,6 +123,26 @@ impl<'a> Annotator<'a> {
             self.profile.format
         ))
     }
+}
+
+/// Adds the places of a listing's frames, and returns how many parts it has. Those are numbered from
+/// `first_part`: the whole function, then each row, then each line.
+fn add_places(listing: &Listing, first_part: usize, places: &mut Vec<Place>) -> usize {
+    let lines = distinct_lines(&listing.rows);
+    let first_row = first_part + 1;
+    let first_line = first_row + listing.rows.len();
+    for &Member { frame, row, is_own } in &listing.members {
+        let place = |part: usize| Place { frame: frame as u32, part: part as u32, is_own };
+        let line = listing.rows[row].line.as_ref().and_then(|line| lines.get_index_of(line));
+        places.push(place(first_part));
+        places.push(place(first_row + row));
+        places.extend(line.map(|line| place(first_line + line)));
+    }
+    first_line + lines.len() - first_part
+}
+
+fn distinct_lines(rows: &[Row]) -> IndexSet<&SourceLine> {
+    rows.iter().filter_map(|row| row.line.as_ref()).collect()
 }
 
 /// Returns a view that keeps the same samples, but adds nothing to names and leaves each leaf its address.

@@ -4,6 +4,7 @@ use super::code_index::CodeIndex;
 use super::counting::{Place, count};
 use super::data::Counts;
 use pmcconv_model::{EventId, Frame, Image, ImageId, Profile, Stacks, base_name, printable};
+use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -87,17 +88,35 @@ fn source_file(frame: &Frame) -> Option<&Arc<str>> {
 
 /// Returns the functions that have samples and addresses. Those on which most samples landed come first.
 pub(super) fn sampled_functions(code: &CodeIndex<'_>, stacks: &Stacks, events: &[EventId]) -> Vec<Candidate> {
+    // The frames are sorted by their labels.
+    let indexes: Vec<_> = (0..stacks.frames.len()).collect();
+    let by_name = indexes.par_chunk_by(|&a, &b| stacks.frames[a].label == stacks.frames[b].label);
+    let mut candidates: Vec<_> =
+        by_name.flat_map_iter(|named| functions_of_name(code, stacks, named)).collect();
+    add_counts(&mut candidates, stacks, events);
+    // The frames include those of stacks that were filtered out.
+    candidates.retain(|candidate| candidate.counts.iter().any(|counts| counts.total > 0));
+    candidates.par_chunk_by_mut(|a, b| a.name == b.name).for_each(qualify_selectors);
+    candidates.par_sort_by_cached_key(|candidate| {
+        Reverse(Vec::from_iter(candidate.counts.iter().flat_map(|counts| [counts.landed, counts.total])))
+    });
+    candidates
+}
+
+/// Returns the functions of the frames at these indexes, which all have one label.
+fn functions_of_name(code: &CodeIndex<'_>, stacks: &Stacks, indexes: &[usize]) -> Vec<Candidate> {
     let profile = code.profile;
-    let mut frames_by_name = BTreeMap::<_, Vec<usize>>::new();
-    for (index, frame) in stacks.frames.iter().enumerate() {
-        if let Some(image) = frame.image
+    let name = &stacks.frames[indexes[0]].label;
+    let mut frames_by_image = BTreeMap::<ImageId, Vec<usize>>::new();
+    for &index in indexes {
+        if let Some(image) = stacks.frames[index].image
             && has_addresses(&profile.images[image.index()])
         {
-            frames_by_name.entry((&frame.label, image)).or_default().push(index);
+            frames_by_image.entry(image).or_default().push(index);
         }
     }
     let mut candidates = Vec::new();
-    for ((name, image), frames) in frames_by_name {
+    for (image, frames) in frames_by_image {
         // Without its parameters, a C++ function has the same name as its cold piece.
         let whole_start = |start| {
             let whole = code.cold_pieces(image).get(&start).copied();
@@ -107,13 +126,6 @@ pub(super) fn sampled_functions(code: &CodeIndex<'_>, stacks: &Stacks, events: &
             candidates.push(Candidate::new(profile, stacks, image, namesake));
         }
     }
-    add_counts(&mut candidates, stacks, events);
-    // The frames include those of stacks that were filtered out.
-    candidates.retain(|candidate| candidate.counts.iter().any(|counts| counts.total > 0));
-    candidates.chunk_by_mut(|a, b| a.name == b.name).for_each(qualify_selectors);
-    candidates.sort_by_cached_key(|candidate| {
-        Reverse(Vec::from_iter(candidate.counts.iter().flat_map(|counts| [counts.landed, counts.total])))
-    });
     candidates
 }
 
@@ -146,13 +158,15 @@ fn split_namesakes(frames: &[Frame], indexes: Vec<usize>, whole_start: impl Fn(u
 }
 
 fn add_counts(candidates: &mut [Candidate], stacks: &Stacks, events: &[EventId]) {
-    let mut places = vec![None; stacks.frames.len()];
-    for (part, candidate) in candidates.iter().enumerate() {
-        for &frame in &candidate.frames {
-            places[frame] = Some(Place { part, is_own: true });
-        }
+    let mut places = Vec::new();
+    for (candidate, part) in candidates.iter().zip(0..) {
+        places.extend(candidate.frames.iter().map(|&frame| Place {
+            frame: frame as u32,
+            part,
+            is_own: true,
+        }));
     }
-    let counts = count(stacks, &stacks.rows, events, &places, candidates.len());
+    let counts = count(stacks, events, places, candidates.len());
     for (candidate, counts) in candidates.iter_mut().zip(counts) {
         candidate.counts = counts;
     }

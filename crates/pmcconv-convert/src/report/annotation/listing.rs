@@ -53,13 +53,16 @@ impl Listing {
             builder.add_symbol(host, Part::InlinedCopies);
         }
 
-        let is_in_a_piece = |frame: &Frame| {
-            frame.image == Some(function.image)
-                && !frame.is_inlined
-                && frame.start.is_some_and(|start| starts.contains(&start))
-        };
         let mut sampled: BTreeSet<_> = function.frames.iter().copied().collect();
-        sampled.extend((0..frames.len()).filter(|&index| is_in_a_piece(&frames[index])));
+        // Only a cold piece has frames with another name, and to find them takes a look at all frames.
+        if starts.len() > 1 {
+            let is_in_a_piece = |frame: &Frame| {
+                frame.image == Some(function.image)
+                    && !frame.is_inlined
+                    && frame.start.is_some_and(|start| starts.contains(&start))
+            };
+            sampled.extend((0..frames.len()).filter(|&index| is_in_a_piece(&frames[index])));
+        }
         builder.finish(frames, sampled.into_iter().collect())
     }
 }

@@ -183,13 +183,15 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
 /// Returns how many standard errors a difference must exceed, by the Benjamini-Hochberg procedure.
 fn critical_value(rows: &[Estimate], dispersions: &[f64], student: Student) -> f64 {
     let tested = rows.iter().zip(dispersions).filter(|(row, _)| row.can_be_tested());
-    let mut p_values: Vec<_> = tested
-        .map(|(row, dispersion)| {
-            student.p_value(row.difference() / (dispersion * row.sampling_variance).sqrt())
-        })
+    let t_values: Vec<_> = tested
+        .map(|(row, dispersion)| row.difference() / (dispersion * row.sampling_variance).sqrt())
         .collect();
+    // A p-value is slow to compute, and most rows could not pass even if they were tested alone.
+    let lowest_bar = student.critical_value(FALSE_DISCOVERY_RATE);
+    let could_pass = t_values.iter().filter(|t| t.abs() >= lowest_bar);
+    let mut p_values: Vec<_> = could_pass.map(|&t| student.p_value(t)).collect();
     p_values.sort_by(f64::total_cmp);
-    let level = |rank: usize| FALSE_DISCOVERY_RATE * rank as f64 / p_values.len().max(1) as f64;
+    let level = |rank: usize| FALSE_DISCOVERY_RATE * rank as f64 / t_values.len().max(1) as f64;
     let last_discovery = (1..=p_values.len()).rfind(|&rank| p_values[rank - 1] <= level(rank));
     student.critical_value(level(last_discovery.unwrap_or(1)))
 }

@@ -14,6 +14,16 @@ pub(crate) struct StackSpan {
     pub len: u32,
 }
 
+impl StackSpan {
+    /// Appends a stack to the `frames` that will be the chunk of this number.
+    #[inline]
+    pub fn append(chunk: u32, frames: &mut Vec<FrameId>, stack: &[FrameId]) -> Self {
+        let start = frames.len() as u32;
+        frames.extend_from_slice(stack);
+        Self { chunk, start, len: stack.len() as u32 }
+    }
+}
+
 /// Chunks of stacks. A stack stays where it was written, while the rows that refer to it are sorted.
 #[derive(Debug)]
 pub(crate) struct FrameStore {

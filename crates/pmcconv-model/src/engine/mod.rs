@@ -2,7 +2,7 @@
 //!
 //! | Job | Modules |
 //! |---|---|
-//! | Recognise a stack that was met before | `fingerprint`, `extent`, `stack_index`, `stack_search` |
+//! | Recognise a stack that was met before | `fingerprint`, `extent`, `recent_extents`, `stack_index`, `stack_search` |
 //! | Count distinct stacks for `tally` | `stack_table`, `worker_locations`, `frame_store` |
 //! | Sort its frames and rows | `frame_order`, `divergence`, `row_sort` |
 //! | Remember common stacks for `stream` | `stack_cache`, `stack_arena`, `pending_batch`, `frame_interner` |
@@ -19,6 +19,7 @@ pub(crate) mod frame_order;
 pub(crate) mod frame_store;
 mod location_map;
 pub(crate) mod pending_batch;
+mod recent_extents;
 pub(crate) mod row_sort;
 mod stack_arena;
 pub(crate) mod stack_cache;

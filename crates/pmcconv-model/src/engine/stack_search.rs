@@ -8,6 +8,7 @@
 
 use super::extent::Extent;
 use super::fingerprint::{Fingerprint, Partition};
+use super::recent_extents::RecentExtents;
 use super::stack_index::{StackIndex, StackKey};
 use crate::error::Error;
 use crate::profile::batch::Batch;
@@ -41,20 +42,36 @@ impl<'a> SearchContext<'a> {
     }
 
     /// Widens the extent of each miss from its one leaf to all that have the same frames.
-    fn widen_leaves(&self, misses: &mut [Miss]) {
+    fn widen_leaves(&self, misses: &mut [Miss], recent: &mut RecentExtents) {
         if self.keeps_leaves_apart {
             return;
         }
         for miss in misses.iter() {
-            let leaf = miss.key.leaves.first();
-            if let Some(image) = leaf.image()
-                && let Some(symbols) = &self.profile.images[image.index()].symbols
-            {
-                symbols.prefetch_extent(leaf.offset());
+            recent.prefetch(miss.key.leaves.first());
+        }
+        let mut unknown = Vec::with_capacity(misses.len());
+        for Miss { key, .. } in misses {
+            match recent.get(key.leaves.first()) {
+                Some(extent) => key.leaves = extent,
+                None => unknown.push(&mut key.leaves),
             }
         }
-        for miss in misses {
-            miss.key.leaves = self.extent_of(miss.key.leaves.first());
+        for leaves in &unknown {
+            self.prefetch_extent_of(leaves.first());
+        }
+        for leaves in unknown {
+            let leaf = leaves.first();
+            *leaves = self.extent_of(leaf);
+            recent.set(leaf, *leaves);
+        }
+    }
+
+    #[inline]
+    fn prefetch_extent_of(&self, leaf: Location) {
+        if let Some(image) = leaf.image()
+            && let Some(symbols) = &self.profile.images[image.index()].symbols
+        {
+            symbols.prefetch_extent(leaf.offset());
         }
     }
 
@@ -97,11 +114,12 @@ pub(super) struct Miss {
     pub key: StackKey,
 }
 
-/// A batch and its misses. It is reused, so that searching allocates nothing.
+/// A batch and its misses. It is reused from one batch to the next.
 #[derive(Default)]
 pub(crate) struct StackSearch {
     pub(super) batch: Batch,
     pub(super) misses: Vec<Miss>,
+    recent_extents: RecentExtents,
 }
 
 impl StackSearch {
@@ -117,13 +135,13 @@ impl StackSearch {
         mut found: impl FnMut(&Sample, Selected, &V),
     ) -> Result<(), Error> {
         let source = &*context.profile.source;
-        let Self { batch, misses } = self;
+        let Self { batch, misses, recent_extents } = self;
         batch.clear();
         misses.clear();
         source.skim(batch_index, batch)?;
         search_by_callers(batch, &context.selector, stacks, partition_of, &mut found, misses);
 
-        context.widen_leaves(misses);
+        context.widen_leaves(misses, recent_extents);
         search_by_whole_stack(batch, stacks, &mut found, misses);
 
         let missed = misses.iter().map(|miss| miss.selected.index);

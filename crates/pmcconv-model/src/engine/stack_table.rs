@@ -49,11 +49,15 @@ impl StackChunk {
             .map(move |stack| (stack, rest.split_off(..stack.depth as usize).unwrap_or_default()))
     }
 
+    /// How many frames fit in this chunk's memory.
+    pub fn capacity(&self) -> usize {
+        self.location_numbers.capacity()
+    }
+
     /// Returns a copy of `frames` in this chunk's memory. Fresh memory would cost a fault for each page.
     pub fn recycle_for(mut self, frames: &[FrameId]) -> Vec<FrameId> {
         self.location_numbers.clear();
         let mut copy: Vec<_> = self.location_numbers.into_iter().map(FrameId).collect();
-        copy.reserve_exact(frames.len());
         copy.extend_from_slice(frames);
         copy
     }
@@ -119,13 +123,14 @@ impl StackTable {
 
     /// Gives the stacks their totals, and frees what only counting needs.
     pub fn finish(self) -> WorkerStacks {
-        let Self { totals, mut chunks, locations, location_numbers, .. } = self;
+        let Self { totals, mut chunks, mut locations, location_numbers, .. } = self;
         let stacks = chunks.iter_mut().flat_map(|chunk| &mut chunk.stacks);
         for (stack, total) in stacks.zip(totals.into_values()) {
             stack.amount = total.get();
         }
         // The map goes before the sorted copy of the locations is made, to keep the peak of memory low.
         drop(location_numbers);
+        locations.shrink_to_fit();
         WorkerStacks { locations: WorkerLocations::new(locations), chunks }
     }
 
@@ -166,7 +171,12 @@ impl StackTable {
         let has_room = |chunk: &mut StackChunk| {
             chunk.location_numbers.len() + new.location_numbers.len() <= LOCATIONS_PER_CHUNK
         };
-        let mut chunk = self.chunks.pop_if(has_room).unwrap_or_else(StackChunk::new);
+        let mut chunk = self.chunks.pop_if(has_room).unwrap_or_else(|| {
+            if let Some(full) = self.chunks.last_mut() {
+                full.stacks.shrink_to_fit();
+            }
+            StackChunk::new()
+        });
         chunk.stacks.append(&mut new.stacks);
         chunk.location_numbers.extend_from_slice(&new.location_numbers);
         self.chunks.push(chunk);

@@ -34,9 +34,7 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
     let mut workers = count_stacks(profile, view, detail)?;
 
     let mut symbolizer = Symbolizer::new(profile, view, detail);
-    let locations = distinct_locations(workers.iter().map(|worker| &worker.locations));
-    let location_frames = symbolizer.add_all_in_order(&locations);
-    workers.par_iter_mut().for_each(|worker| worker.locations.set_frames(&locations, &location_frames));
+    name_locations(&mut workers, &mut symbolizer);
 
     let groups = NumberedGroups::new(profile, &view.group_by, group_keys(&workers));
     let NamedRows { mut rows, store, accounts } = name_stacks(&mut workers, &symbolizer, &groups);
@@ -58,6 +56,13 @@ fn count_stacks(profile: &Profile, view: &View, detail: Detail) -> Result<Vec<Wo
     Ok(tables.into_states().into_par_iter().map(StackTable::finish).collect())
 }
 
+/// Names each distinct location, and gives every worker the frames of its own.
+fn name_locations(workers: &mut [WorkerStacks], symbolizer: &mut Symbolizer<'_>) {
+    let locations = distinct_locations(workers.iter().map(|worker| &worker.locations));
+    let location_frames = symbolizer.add_all_in_order(&locations);
+    workers.par_iter_mut().for_each(|worker| worker.locations.set_frames(&locations, &location_frames));
+}
+
 fn group_keys(workers: &[WorkerStacks]) -> HashSet<GroupKey> {
     let chunks = workers.par_iter().flat_map(|worker| &worker.chunks);
     let keys_by_chunk: Vec<HashSet<_>> =
@@ -74,8 +79,8 @@ struct NamedRows {
 
 /// One chunk of counted stacks, and the rows that they are to fill.
 struct NamingJob<'a> {
-    /// The number that the chunk's frames will have in the [`FrameStore`].
-    number: u32,
+    /// The job makes two chunks of the [`FrameStore`], of which the first has this number.
+    first_chunk: u32,
     chunk: StackChunk,
     locations: &'a WorkerLocations,
     rows: &'a mut [Row],
@@ -95,13 +100,13 @@ fn name_stacks(
     for WorkerStacks { locations, chunks } in workers {
         for chunk in chunks.drain(..) {
             let rows = free_rows.split_off_mut(..chunk.stacks.len()).unwrap_or_default();
-            jobs.push(NamingJob { number: jobs.len() as u32, chunk, locations, rows });
+            jobs.push(NamingJob { first_chunk: 2 * jobs.len() as u32, chunk, locations, rows });
         }
     }
 
     let makers = PerWorker::<RowMaker>::default();
     let run = |job| makers.with(|maker| maker.fill_rows(job, symbolizer, groups));
-    let store = FrameStore::new(jobs.into_par_iter().with_max_len(1).map(run).collect());
+    let store = FrameStore::new(jobs.into_par_iter().with_max_len(1).flat_map_iter(run).collect());
     let accounts = makers.into_states().into_iter().map(|maker| maker.account).collect();
     NamedRows { rows, store, accounts }
 }
@@ -112,6 +117,9 @@ struct RowMaker {
     account: PartialAccount,
     /// The frames of the current job's rows, one stack after another.
     frames: Vec<FrameId>,
+    /// The stacks for which the job's chunk has no room, because inlined functions made them longer. To grow
+    /// the chunk instead would leave a hole in the heap.
+    overflow: Vec<FrameId>,
 }
 
 impl RowMaker {
@@ -121,9 +129,10 @@ impl RowMaker {
         job: NamingJob<'_>,
         symbolizer: &Symbolizer<'_>,
         groups: &NumberedGroups,
-    ) -> Vec<FrameId> {
+    ) -> [Vec<FrameId>; 2] {
         let mut namer = StackNamer::default();
         self.frames.clear();
+        self.overflow.clear();
         for (row, (counted, numbers)) in job.rows.iter_mut().zip(job.chunk.iter()) {
             let locations = numbers.iter().map(|&number| job.locations.location(number));
             let location_frames = numbers.iter().map(|&number| job.locations.frames(number));
@@ -131,21 +140,16 @@ impl RowMaker {
                 continue;
             };
             self.account.add(counted.event, counted.amount, &named);
-            *row = Row {
-                group: groups.ids[&counted.group],
-                event: counted.event,
-                amount: counted.amount,
-                stack: StackSpan {
-                    chunk: job.number,
-                    start: self.frames.len() as u32,
-                    len: named.frames.len() as u32,
-                },
-                ..Row::EMPTY
+            let stack = if self.frames.len() + named.frames.len() <= job.chunk.capacity() {
+                StackSpan::append(job.first_chunk, &mut self.frames, named.frames)
+            } else {
+                StackSpan::append(job.first_chunk + 1, &mut self.overflow, named.frames)
             };
-            self.frames.extend_from_slice(named.frames);
+            let group = groups.ids[&counted.group];
+            *row = Row { group, event: counted.event, amount: counted.amount, stack, ..Row::EMPTY };
         }
         namer.finish(symbolizer);
-        job.chunk.recycle_for(&self.frames)
+        [job.chunk.recycle_for(&self.frames), self.overflow.clone()]
     }
 }
 

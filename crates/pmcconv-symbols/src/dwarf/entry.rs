@@ -26,34 +26,42 @@ pub(super) struct FunctionEntry {
 }
 
 impl FunctionEntry {
-    /// Reads the attributes that follow `abbreviation`.
-    pub fn read(entries: &mut EntriesRaw<'_, Bytes>, abbreviation: &Abbreviation) -> gimli::Result<Self> {
-        let mut entry = Self::default();
+    /// Reads the attributes that follow `abbreviation`. The entry is filled in place, since moving it is slow.
+    #[inline]
+    pub fn read(
+        &mut self,
+        entries: &mut EntriesRaw<'_, Bytes>,
+        abbreviation: &Abbreviation,
+    ) -> gimli::Result<()> {
         for &specification in abbreviation.attributes() {
-            let attribute = entries.read_attribute(specification)?;
+            let attribute = entries.read_attribute_inline(specification)?;
+            // Only a length and a list of ranges have forms that `value` must convert, and it is slow.
             match attribute.name() {
-                gimli::DW_AT_low_pc => entry.low_pc = Some(attribute.value()),
-                gimli::DW_AT_high_pc => entry.high_pc = Some(attribute.value()),
-                gimli::DW_AT_ranges => entry.ranges = Some(attribute.value()),
-                gimli::DW_AT_name => entry.name = Some(attribute.value()),
+                gimli::DW_AT_low_pc => self.low_pc = Some(attribute.raw_value()),
+                gimli::DW_AT_high_pc => self.high_pc = Some(attribute.value()),
+                gimli::DW_AT_ranges => self.ranges = Some(attribute.value()),
+                gimli::DW_AT_name => self.name = Some(attribute.raw_value()),
                 gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => {
-                    entry.linkage_name = Some(attribute.value());
+                    self.linkage_name = Some(attribute.raw_value());
                 }
                 gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => {
-                    entry.origin = Some(attribute.value());
+                    self.origin = Some(attribute.raw_value());
                 }
-                gimli::DW_AT_call_file => entry.call_file = attribute.udata_value(),
-                gimli::DW_AT_call_line => entry.call_line = attribute.udata_value().unwrap_or(0),
+                gimli::DW_AT_call_file => self.call_file = attribute.udata_value(),
+                gimli::DW_AT_call_line => self.call_line = attribute.udata_value().unwrap_or(0),
                 _ => {}
             }
         }
-        Ok(entry)
+        Ok(())
     }
 
     fn read_at(unit: UnitRef<'_, Bytes>, offset: UnitOffset) -> gimli::Result<Self> {
         let mut entries = unit.entries_raw(Some(offset))?;
         let abbreviation = entries.read_abbreviation()?;
-        Self::read(&mut entries, abbreviation.ok_or(gimli::Error::NoEntryAtGivenOffset(offset.0 as u64))?)
+        let abbreviation = abbreviation.ok_or(gimli::Error::NoEntryAtGivenOffset(offset.0 as u64))?;
+        let mut entry = Self::default();
+        entry.read(&mut entries, abbreviation)?;
+        Ok(entry)
     }
 
     /// Where the caller has the call that was inlined.
@@ -64,19 +72,17 @@ impl FunctionEntry {
     /// Replaces `ranges` with those of the entry's code. None of them is empty.
     pub fn list_ranges(&self, unit: UnitRef<'_, Bytes>, ranges: &mut Vec<Range<u64>>) -> gimli::Result<()> {
         ranges.clear();
-        if let Some(value) = self.ranges.clone()
-            && let Some(mut list) = unit.attr_ranges(value)?
+        if let Some(value) = &self.ranges
+            && let Some(mut list) = unit.attr_ranges(value.clone())?
         {
             while let Some(range) = list.next()? {
                 ranges.push(range.begin..range.end);
             }
-        } else if let (Some(low_pc), Some(high_pc)) = (self.low_pc.clone(), self.high_pc.clone())
-            && let Some(start) = unit.attr_address(low_pc)?
-        {
-            let end = match high_pc {
+        } else if let Some(start) = address_in(self.low_pc.as_ref(), unit)? {
+            let end = match &self.high_pc {
                 // A linker may mark discarded code with the highest address.
-                Value::Udata(len) => start.checked_add(len),
-                address => unit.attr_address(address)?,
+                &Some(Value::Udata(len)) => start.checked_add(len),
+                other => address_in(other.as_ref(), unit)?,
             };
             ranges.extend(end.map(|end| start..end));
         }
@@ -94,19 +100,39 @@ impl FunctionEntry {
         }
     }
 
-    /// The mangled name, or else the plain one, or else that of the entry's origin.
-    pub fn into_name(mut self, mut context: UnitContext<'_>) -> gimli::Result<Option<Bytes>> {
+    /// Calls `found` with the mangled name, or else the plain one, or else that of the entry's origin.
+    pub fn find_name<T>(
+        &self,
+        mut context: UnitContext<'_>,
+        found: impl FnOnce(&[u8]) -> T,
+    ) -> gimli::Result<Option<T>> {
+        let mut origin_entry;
+        let mut entry = self;
         for _ in 0..=MAX_REFERENCES {
-            // A string is out of reach if it is in a supplement that is missing.
-            let text = |value: Option<Value>| context.unit.attr_string(value?).ok();
-            if let Some(name) = text(self.linkage_name).or_else(|| text(self.name)) {
-                return Ok(Some(name));
+            for value in entry.linkage_name.iter().chain(&entry.name) {
+                if let Value::String(name) = value {
+                    return Ok(Some(found(name)));
+                }
+                // A string is out of reach if it is in a supplement that is missing.
+                if let Ok(name) = context.unit.attr_string(value.clone()) {
+                    return Ok(Some(found(&name)));
+                }
             }
-            let Some(origin) = self.origin else { break };
+            let Some(origin) = entry.origin.clone() else { break };
             let Some(offset) = context.follow(origin)? else { break };
-            self = Self::read_at(context.unit, offset)?;
+            origin_entry = Self::read_at(context.unit, offset)?;
+            entry = &origin_entry;
         }
         Ok(None)
+    }
+}
+
+#[inline]
+fn address_in(value: Option<&Value>, unit: UnitRef<'_, Bytes>) -> gimli::Result<Option<u64>> {
+    match value {
+        Some(&Value::Addr(address)) => Ok(Some(address)),
+        Some(&Value::DebugAddrIndex(index)) => unit.address(index).map(Some),
+        _ => Ok(None),
     }
 }
 

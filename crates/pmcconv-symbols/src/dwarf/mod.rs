@@ -4,6 +4,7 @@
 //! another of its lines (`lines`). Each table is made by the first thread that needs it, and is then
 //! read without a lock.
 
+mod address_list;
 mod entry;
 mod frame;
 mod labels;
@@ -25,7 +26,7 @@ use crate::headers::{Headers, Linking, Parsed};
 use entry::UnitContext;
 use indexmap::IndexSet;
 use lines::{LineTable, Place};
-use scopes::ScopeTable;
+use scopes::{ScopeTable, UnitScopes};
 use split::{Skeleton, SplitUnits};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -40,6 +41,8 @@ use units::{InfoSection, Units};
 #[derive(Default)]
 struct UnitTables {
     scopes: OnceLock<ScopeTable>,
+    /// These take as much memory as the scopes themselves, so they are kept only once lines are asked for.
+    call_places: OnceLock<Box<[Place]>>,
     lines: OnceLock<gimli::Result<LineTable>>,
 }
 
@@ -94,10 +97,11 @@ impl Dwarf {
     /// Replaces `frames` with the functions at `address`, outermost first.
     pub fn list_frames<'a>(&'a self, address: u64, with_lines: bool, frames: &mut Vec<SourceFrameRef<'a>>) {
         frames.clear();
-        let Some(unit) = self.index.map.find(address).owner else {
+        let Some(unit) = self.index.map.find(address).owner() else {
             self.has_missed.store(true, Ordering::Relaxed);
             return;
         };
+        let call_places = if with_lines { self.call_places(unit) } else { &[] };
         let scopes = self.scopes(unit);
         let lines = if with_lines { self.lines(unit) } else { None };
         let frame = |name, place: Option<Place>| SourceFrameRef {
@@ -108,7 +112,7 @@ impl Dwarf {
         let mut place = lines.and_then(|lines| lines.find(address));
         for scope in scopes.chain(address) {
             frames.push(frame(scopes.name(scope), place));
-            place = Some(scope.call_place);
+            place = call_places.get(scope).copied();
         }
         if frames.is_empty() && place.is_some() {
             frames.push(frame(None, place));
@@ -120,16 +124,16 @@ impl Dwarf {
     #[inline]
     pub fn extent(&self, address: u64) -> Range<u64> {
         let stretch = self.index.map.find(address);
-        match stretch.owner {
-            Some(unit) => overlap(&stretch.addresses, &self.scopes(unit).extent(address)),
-            None => stretch.addresses,
+        match stretch.owner() {
+            Some(unit) => overlap(&stretch.addresses(), &self.scopes(unit).extent(address)),
+            None => stretch.addresses(),
         }
     }
 
     /// Starts fetching from memory what [`Self::extent`] will need. It reads nothing from the file.
     #[inline]
     pub fn prefetch(&self, address: u64) {
-        if let Some(unit) = self.index.map.find(address).owner
+        if let Some(unit) = self.index.map.find(address).owner()
             && let Some(scopes) = self.tables[unit].scopes.get()
         {
             scopes.prefetch(address);
@@ -138,13 +142,25 @@ impl Dwarf {
 
     #[inline]
     fn scopes(&self, unit: usize) -> &ScopeTable {
-        self.tables[unit]
-            .scopes
-            .get_or_init(|| self.read_scopes(unit).unwrap_or_else(|_| ScopeTable::unreadable()))
+        self.tables[unit].scopes.get_or_init(|| self.read_scopes(unit).table)
+    }
+
+    /// The unit's scopes are kept from the same reading, unless they are already there.
+    fn call_places(&self, unit: usize) -> &[Place] {
+        let tables = &self.tables[unit];
+        tables.call_places.get_or_init(|| {
+            let UnitScopes { table, call_places } = self.read_scopes(unit);
+            tables.scopes.get_or_init(|| table);
+            call_places.into()
+        })
+    }
+
+    fn read_scopes(&self, unit: usize) -> UnitScopes {
+        self.try_read_scopes(unit).unwrap_or_else(|_| UnitScopes::unreadable())
     }
 
     /// A skeleton whose split unit is missing may still list some inlined calls itself.
-    fn read_scopes(&self, index: usize) -> gimli::Result<ScopeTable> {
+    fn try_read_scopes(&self, index: usize) -> gimli::Result<UnitScopes> {
         let sections = &*self.units.sections;
         let supplement = self.supplement.as_ref().map(|supplement| &supplement.units);
         let unit = self.units.read(index)?;
@@ -154,10 +170,10 @@ impl Dwarf {
             let mut split_unit = split.sections.unit(header)?;
             split_unit.copy_relocated_attributes(&unit);
             let unit = split_unit.unit_ref(&split.sections);
-            return Ok(ScopeTable::read(UnitContext { unit, neighbours: None, supplement }));
+            return Ok(UnitScopes::read(UnitContext { unit, neighbours: None, supplement }));
         }
         let unit = unit.unit_ref(sections);
-        Ok(ScopeTable::read(UnitContext { unit, neighbours: Some(&self.units), supplement }))
+        Ok(UnitScopes::read(UnitContext { unit, neighbours: Some(&self.units), supplement }))
     }
 
     /// The lines of a split unit stay with its skeleton.

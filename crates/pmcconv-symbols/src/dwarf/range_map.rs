@@ -7,14 +7,11 @@
 //! |---|---|---|---|---|---|
 //! | Owner | none | `main` | `min` | `main` | none |
 
-use crate::buckets::Buckets;
-use prefetch_index::prefetch_index;
+use super::address_list::AddressList;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
 const NO_OWNER: u32 = u32::MAX;
-/// This many starts fill one line of the processor's cache.
-const STARTS_PER_BUCKET: usize = 8;
 
 /// A range that `owner` gets, except where a claim of a higher rank overlaps it.
 pub(super) struct Claim<Rank> {
@@ -23,17 +20,10 @@ pub(super) struct Claim<Rank> {
     pub owner: u32,
 }
 
-/// Addresses in a row that have the same owner, or likewise none.
-pub(super) struct Stretch {
-    pub addresses: Range<u64>,
-    pub owner: Option<usize>,
-}
-
 /// The owner of every address.
 pub(super) struct RangeMap {
     /// Where each stretch but the first starts. The first starts at 0.
-    starts: Box<[u64]>,
-    buckets: Buckets,
+    starts: AddressList,
     /// There is one for each stretch.
     owners: Box<[u32]>,
 }
@@ -64,26 +54,41 @@ impl RangeMap {
             let next_start = waiting.peek().map(|(_, claim)| claim.addresses.start);
             next_change = winner.map(|claim| claim.addresses.end).into_iter().chain(next_start).min();
         }
-        let starts = &starts[1..];
-        let buckets = Buckets::new(starts, |&start| start, STARTS_PER_BUCKET);
-        Self { starts: starts.into(), buckets, owners: owners[..].into() }
+        Self { starts: AddressList::new(&starts[1..]), owners: owners[..].into() }
     }
 
-    #[inline]
-    pub fn find(&self, address: u64) -> Stretch {
-        let index = self.buckets.count_up_to(address, &self.starts, |&start| start);
-        let start = self.starts.get(index.wrapping_sub(1)).copied().unwrap_or(0);
-        let end = self.starts.get(index).copied().unwrap_or(u64::MAX);
-        let owner = self.owners[index];
-        Stretch { addresses: start..end, owner: (owner != NO_OWNER).then_some(owner as usize) }
+    /// The stretch that holds `address`.
+    #[inline(always)]
+    pub fn find(&self, address: u64) -> Stretch<'_> {
+        Stretch { map: self, index: self.starts.count_up_to(address) }
     }
 
     /// Starts fetching from memory the starts around `address`.
     #[inline]
     pub fn prefetch(&self, address: u64) {
-        let undecided = self.buckets.undecided(address);
-        prefetch_index(&self.starts, undecided.start.wrapping_sub(1));
-        prefetch_index(&self.starts, undecided.end);
+        self.starts.prefetch(address);
+    }
+}
+
+/// Addresses in a row that have the same owner, or likewise none.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch<'a> {
+    map: &'a RangeMap,
+    index: usize,
+}
+
+impl Stretch<'_> {
+    #[inline]
+    pub fn addresses(self) -> Range<u64> {
+        let start = self.map.starts.get(self.index.wrapping_sub(1)).unwrap_or(0);
+        let end = self.map.starts.get(self.index).unwrap_or(u64::MAX);
+        start..end
+    }
+
+    #[inline]
+    pub fn owner(self) -> Option<usize> {
+        let owner = self.map.owners[self.index];
+        (owner != NO_OWNER).then_some(owner as usize)
     }
 }
 
@@ -109,10 +114,10 @@ mod tests {
             let map = RangeMap::new(claims.collect());
             for address in 0..=LIMIT {
                 let stretch = map.find(address);
-                assert_eq!(stretch.owner, chosen.iter().rposition(|range| range.contains(&address)));
-                assert!(stretch.addresses.contains(&address));
-                assert_eq!(map.find(stretch.addresses.start).addresses, stretch.addresses);
-                assert_eq!(map.find(stretch.addresses.end - 1).addresses, stretch.addresses);
+                assert_eq!(stretch.owner(), chosen.iter().rposition(|range| range.contains(&address)));
+                assert!(stretch.addresses().contains(&address));
+                assert_eq!(map.find(stretch.addresses().start).addresses(), stretch.addresses());
+                assert_eq!(map.find(stretch.addresses().end - 1).addresses(), stretch.addresses());
             }
         }
     }

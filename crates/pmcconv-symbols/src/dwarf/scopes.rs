@@ -8,31 +8,43 @@ use super::entry::{FunctionEntry, UnitContext};
 use super::labels::named_ranges;
 use super::lines::Place;
 use super::range_map::{Claim, RangeMap, overlap};
+use crate::table::{append, name_at};
 use gimli::{Abbreviation, UnitOffset};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// Where a name lies in [`ScopeTable::names`]. It is empty for a scope that has none.
-type NameRange = Range<u32>;
+/// Where a name starts in [`ScopeTable::names`].
+type NameStart = u32;
+/// No name starts here, so it reads as an empty one.
+const NO_NAME: NameStart = NameStart::MAX;
+/// No scope has this index.
+const NO_CALLER: u32 = u32::MAX;
 
-pub(super) struct Scope {
-    name: NameRange,
-    caller: Option<u32>,
-    /// Where the caller has the call.
-    pub call_place: Place,
+#[derive(Clone, Copy)]
+struct Scope {
+    name: NameStart,
+    caller: u32,
 }
 
 pub(super) struct ScopeTable {
     /// Its owners are indexes of scopes.
     map: RangeMap,
     scopes: Box<[Scope]>,
+    /// Each is ended by a zero byte.
     names: Box<[u8]>,
     /// Whether some of the unit could not be read.
     pub is_damaged: bool,
 }
 
-impl ScopeTable {
+/// All that one reading of a unit's entries gives.
+pub(super) struct UnitScopes {
+    pub table: ScopeTable,
+    /// For each scope, where its caller has the call.
+    pub call_places: Vec<Place>,
+}
+
+impl UnitScopes {
     /// A damaged unit gives the scopes that come before the damage.
     pub fn read(context: UnitContext<'_>) -> Self {
         let mut builder = Builder::default();
@@ -41,15 +53,17 @@ impl ScopeTable {
         builder.finish()
     }
 
-    /// The table of a unit that cannot be read at all.
+    /// The scopes of a unit that cannot be read at all.
     pub fn unreadable() -> Self {
         Builder { is_damaged: true, ..Builder::default() }.finish()
     }
+}
 
+impl ScopeTable {
     /// The addresses in a row around `address` that have the same scopes.
     #[inline]
     pub fn extent(&self, address: u64) -> Range<u64> {
-        self.map.find(address).addresses
+        self.map.find(address).addresses()
     }
 
     #[inline]
@@ -57,14 +71,16 @@ impl ScopeTable {
         self.map.prefetch(address);
     }
 
-    /// The scopes at `address`, innermost first.
-    pub fn chain(&self, address: u64) -> impl Iterator<Item = &Scope> {
-        let innermost = self.map.find(address).owner.map(|index| &self.scopes[index]);
-        std::iter::successors(innermost, |scope| Some(&self.scopes[scope.caller? as usize]))
+    /// The indexes of the scopes at `address`, innermost first.
+    pub fn chain(&self, address: u64) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.map.find(address).owner(), |&scope| {
+            let caller = self.scopes[scope].caller;
+            (caller != NO_CALLER).then_some(caller as usize)
+        })
     }
 
-    pub fn name(&self, scope: &Scope) -> Option<&[u8]> {
-        let name = self.names.get(scope.name.start as usize..scope.name.end as usize)?;
+    pub fn name(&self, scope: usize) -> Option<&[u8]> {
+        let name = name_at(&self.names, self.scopes[scope].name as usize);
         (!name.is_empty()).then_some(name)
     }
 }
@@ -98,26 +114,29 @@ struct Code {
 struct Builder {
     claims: Vec<Claim<Rank>>,
     scopes: Vec<Scope>,
+    call_places: Vec<Place>,
     names: Vec<u8>,
     /// A function that is inlined many times has its name looked up and stored once.
-    names_by_origin: BTreeMap<UnitOffset, NameRange>,
+    names_by_origin: BTreeMap<UnitOffset, NameStart>,
     is_damaged: bool,
 }
 
 impl Builder {
-    fn finish(self) -> ScopeTable {
-        ScopeTable {
+    /// The lists are copied, since shrinking them would leave holes in the heap.
+    fn finish(self) -> UnitScopes {
+        let table = ScopeTable {
             map: RangeMap::new(self.claims),
-            scopes: self.scopes.into(),
-            names: self.names.into(),
+            scopes: self.scopes[..].into(),
+            names: self.names[..].into(),
             is_damaged: self.is_damaged,
-        }
+        };
+        UnitScopes { table, call_places: self.call_places }
     }
 
     fn add_labels(&mut self, context: UnitContext<'_>) -> gimli::Result<()> {
         for label in named_ranges(context.unit)? {
             let name = self.store_name(&label.name);
-            let scope = self.add_scope(Scope { name, caller: None, call_place: Place::new(None, 0) });
+            let scope = self.add_scope(Scope { name, caller: NO_CALLER }, Place::new(None, 0));
             let rank = Rank { function_start: None, function: Reverse(scope), scope };
             self.claims.push(Claim { addresses: label.addresses, rank, owner: scope });
         }
@@ -140,10 +159,11 @@ impl Builder {
             let caller = if is_function { None } else { open.last().and_then(|entry| entry.code.clone()) };
             let mut code = None;
             if has_addresses(abbreviation) && (is_function || caller.is_some()) {
-                let entry = FunctionEntry::read(&mut entries, abbreviation)?;
+                let mut entry = FunctionEntry::default();
+                entry.read(&mut entries, abbreviation)?;
                 self.is_damaged |= entry.list_ranges(context.unit, &mut ranges).is_err();
                 if !ranges.is_empty() {
-                    code = Some(self.add_code(entry, &ranges, caller, context));
+                    code = Some(self.add_code(&entry, &ranges, caller, context));
                 }
             } else {
                 entries.skip_attributes(abbreviation.attributes())?;
@@ -155,15 +175,15 @@ impl Builder {
 
     fn add_code(
         &mut self,
-        entry: FunctionEntry,
+        entry: &FunctionEntry,
         ranges: &[Range<u64>],
         caller: Option<Code>,
         context: UnitContext<'_>,
     ) -> Code {
         let call_place = entry.call_place();
         let name = self.name_of(entry, context);
-        let scope =
-            self.add_scope(Scope { name, caller: caller.as_ref().map(|code| code.scope), call_place });
+        let calling_scope = caller.as_ref().map_or(NO_CALLER, |code| code.scope);
+        let scope = self.add_scope(Scope { name, caller: calling_scope }, call_place);
         let function_claims = match caller {
             Some(Code { function_claims, .. }) => {
                 self.claim_for_call(scope, ranges, function_claims.clone());
@@ -197,33 +217,36 @@ impl Builder {
         }
     }
 
-    fn add_scope(&mut self, scope: Scope) -> u32 {
+    fn add_scope(&mut self, scope: Scope, call_place: Place) -> u32 {
+        self.call_places.push(call_place);
         self.scopes.push(scope);
         self.scopes.len() as u32 - 1
     }
 
-    fn name_of(&mut self, entry: FunctionEntry, context: UnitContext<'_>) -> NameRange {
+    fn name_of(&mut self, entry: &FunctionEntry, context: UnitContext<'_>) -> NameStart {
         let origin = entry.name_origin();
-        if let Some(known) = origin.and_then(|origin| self.names_by_origin.get(&origin)) {
-            return known.clone();
+        if let Some(&known) = origin.and_then(|origin| self.names_by_origin.get(&origin)) {
+            return known;
         }
-        let name = entry.into_name(context);
-        self.is_damaged |= name.is_err();
-        let stored = self.store_name(name.unwrap_or_default().as_deref().unwrap_or_default());
+        let stored = match entry.find_name(context, |name| self.store_name(name)) {
+            Ok(stored) => stored.unwrap_or(NO_NAME),
+            Err(_) => {
+                self.is_damaged = true;
+                NO_NAME
+            }
+        };
         if let Some(origin) = origin {
-            self.names_by_origin.insert(origin, stored.clone());
+            self.names_by_origin.insert(origin, stored);
         }
         stored
     }
 
-    fn store_name(&mut self, name: &[u8]) -> NameRange {
-        let Ok(end) = u32::try_from(self.names.len() + name.len()) else {
+    fn store_name(&mut self, name: &[u8]) -> NameStart {
+        if self.names.len() + name.len() >= NO_NAME as usize {
             self.is_damaged = true;
-            return NameRange::default();
-        };
-        let start = self.names.len() as u32;
-        self.names.extend_from_slice(name);
-        start..end
+            return NO_NAME;
+        }
+        append(&mut self.names, name) as NameStart
     }
 }
 

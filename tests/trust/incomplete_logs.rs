@@ -60,6 +60,16 @@ fn uneven() -> Log {
 }
 
 #[test]
+fn a_merge_gives_each_range_once_and_in_its_own_time() {
+    let scratch = saved(uneven());
+    let err = scratch.ok("cp log.pmc next.pmc; pmcconv fold --merge log.pmc next.pmc").err;
+    let told: Vec<_> = err.lines().filter(|line| line.contains("no close record")).collect();
+    assert_eq!(told.len(), 2, "{err}");
+    assert!(told[0].contains(" log.pmc: ") && told[0].ends_with("--time 0.1s..1s"), "{err}");
+    assert!(told[1].contains(" next.pmc: ") && told[1].ends_with("--time 3.101s..4s"), "{err}");
+}
+
+#[test]
 fn a_log_that_was_not_closed_names_the_cpus_that_it_lacks() {
     let scratch = saved(uneven());
     let err = scratch.ok("pmcconv report log.pmc --by cpu").err;

@@ -84,7 +84,8 @@ pub(crate) const NAME_LEN: Limit = Limit { what: "bytes in a name", most: 1 << 1
 pub(crate) const LINE_LEN: Limit = Limit { what: "bytes in a line", most: 16 << 20 };
 pub(crate) const NAMES: Limit = Limit { what: "distinct function names", most: 3_000_000 };
 pub(crate) const NAME_BYTES: Limit = Limit { what: "bytes of names, paths and messages", most: 256 << 20 };
-pub(crate) const STORED_FRAMES: Limit = Limit { what: "frames and lines in a text input", most: 80_000_000 };
+pub(crate) const STORED_FRAMES: Limit =
+    Limit { what: "frames and samples in a text or pprof input", most: 80_000_000 };
 pub(crate) const TOTAL: Limit = Limit { what: "samples of one event", most: usize::MAX / 4 };
 pub(crate) const ADDRESSES: Limit = Limit { what: "distinct raw addresses", most: 3_000_000 };
 pub(crate) const FLAME_TEXT: Limit = Limit { what: "bytes of stacks to draw", most: 256 << 20 };

@@ -34,6 +34,7 @@ pub struct Binary {
     return_sites: OnceLock<Option<ReturnSites>>,
     linkage: OnceLock<Linkage>,
     freebsd_release: OnceLock<Option<u32>>,
+    is_freebsd_kernel: OnceLock<bool>,
 }
 
 impl fmt::Debug for Binary {
@@ -56,6 +57,7 @@ impl Binary {
             return_sites: OnceLock::new(),
             linkage: OnceLock::new(),
             freebsd_release: OnceLock::new(),
+            is_freebsd_kernel: OnceLock::new(),
         })
     }
 
@@ -111,9 +113,9 @@ impl Binary {
         self.names().table.covers(address)
     }
 
-    /// Whether [`Self::symbol`] gives this name for some address. It looks at every symbol.
-    pub fn has_function(&self, name: &[u8]) -> bool {
-        self.names().table.has_function(name)
+    /// Whether it has the function in which every FreeBSD kernel begins its threads.
+    pub fn is_freebsd_kernel(&self) -> bool {
+        *self.is_freebsd_kernel.get_or_init(|| self.names().table.has_function(b"fork_exit"))
     }
 
     /// The addresses in a row around `address` that have the same [`Self::symbol`], or likewise none.

@@ -15,8 +15,8 @@ use std::path::Path;
 const PARTS: usize = 400;
 const LIMIT_MEGABYTES: u64 = 300;
 
-pub fn many_logs_over_one(bench: &Bench) -> Result<Measurement> {
-    let log = bench.logs.get(Workload::Router, Size::Tiny)?;
+pub fn many_logs_over_one(bench: &Bench, workload: Workload) -> Result<Measurement> {
+    let log = bench.logs.get(workload, Size::Tiny)?;
     let folder = bench.logs.scratch("parts");
     cut_into_parts(&log.file, &folder)?;
     let merge = |binary: &Path, destination: &str| {

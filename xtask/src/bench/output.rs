@@ -40,8 +40,8 @@ impl Output {
         self.command(binary, log, "/dev/null")
     }
 
-    /// Whether reading the output of a main log back would take far longer than timing it.
+    /// Whether reading the output of a main log back would take far longer than timing it, or pass a limit.
     pub fn is_slow_to_check(self) -> bool {
-        matches!(self, Self::Firefox | Self::PerfScript | Self::Parquet | Self::Html)
+        matches!(self, Self::Pprof | Self::Firefox | Self::PerfScript | Self::Parquet | Self::Html)
     }
 }

@@ -20,9 +20,6 @@ const MIN_OUTERMOST: usize = 2;
 /// Of the distinct outermost frames, at least one in this many must be an entry point.
 const OUTERMOST_PER_ENTRY_POINT: usize = 3;
 
-/// Every FreeBSD kernel has this function. The entry points of a file without it are not known.
-const THREAD_ENTRY_POINT: &[u8] = b"fork_exit";
-
 /// The names of the functions in which whole stacks of a FreeBSD kernel begin start with one of these. On x86
 /// a walk stops short of the assembly code, so the first functions in C are here too.
 const ENTRY_POINTS: &[&str] = &[
@@ -121,7 +118,8 @@ pub(super) fn doubt_from_stacks(
     if most_calls_stray || most_samples_stray {
         return Some("most kernel frames lie outside its code");
     }
-    let begins_elsewhere = outermost.named >= MIN_OUTERMOST && kernel.has_function(THREAD_ENTRY_POINT);
+    // The entry points of any other file are not known.
+    let begins_elsewhere = outermost.named >= MIN_OUTERMOST && kernel.is_freebsd_kernel();
     begins_elsewhere.then_some("its stacks do not begin at the kernel's entry points")
 }
 

@@ -115,6 +115,11 @@ impl AddressSpaces {
         self.mappings.try_reserve(MAPPINGS_PER_RECORD)
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.nodes.shrink_to_fit();
+        self.mappings.shrink_to_fit();
+    }
+
     /// Returns the mapping that holds `address`.
     pub fn find(&self, space: Space, address: u64) -> Option<&Mapping> {
         self.first_ending_above(space, address).filter(|mapping| mapping.start <= address)

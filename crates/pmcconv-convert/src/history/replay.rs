@@ -77,6 +77,11 @@ impl History {
         self.reserve_for_record().map_err(limits::out_of_memory)
     }
 
+    /// Frees what was reserved for further records. In a small recording that is most of its memory.
+    pub fn shrink_to_fit(&mut self) {
+        self.address_spaces.shrink_to_fit();
+    }
+
     fn reserve_for_record(&mut self) -> Result<(), TryReserveError> {
         self.lifetimes.try_reserve(LIFETIMES_PER_RECORD)?;
         self.by_pid.try_reserve(PIDS_PER_RECORD)?;

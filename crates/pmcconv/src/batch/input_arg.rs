@@ -6,6 +6,7 @@ use crate::side_files;
 use anyhow::Context;
 use pmcconv_convert::{ImportOptions, Imported, Input, InputFormat, import};
 use pmcconv_model::{Diagnostic, Error, Level};
+use rayon::prelude::*;
 use std::fs::{File, Metadata};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
@@ -96,6 +97,17 @@ impl Importer {
             Ok(imported)
         });
         imported.with_context(|| arg.name())
+    }
+
+    /// Imports several inputs in their order. Only one for each thread is read at a time, which bounds the
+    /// memory that reading takes, and the work that is wasted after an error.
+    pub fn import_all<'a>(
+        &'a self,
+        args: &'a [InputArg],
+        bytes_read: &'a Arc<AtomicU64>,
+    ) -> impl Iterator<Item = anyhow::Result<Imported>> + 'a {
+        args.chunks(rayon::current_num_threads())
+            .flat_map(|args| args.par_iter().map(|arg| self.import(arg, bytes_read)).collect::<Vec<_>>())
     }
 
     /// Returns the options with the input's own side file.

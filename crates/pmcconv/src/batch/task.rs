@@ -22,7 +22,7 @@ use crate::output::target::{Content, Target};
 use crate::page::Origin;
 use anyhow::Context;
 use pmcconv_convert::{Caption, DumpStyle, Imported, dump, file_name_part};
-use pmcconv_model::{Account, Diagnostic, EventId, EventMatching, Level, Profile};
+use pmcconv_model::{Account, Diagnostic, DiagnosticKind, EventId, EventMatching, Level, Profile};
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -46,6 +46,10 @@ pub fn run_task(batch: &BatchContext<'_>, task: &Task, bytes_read: &Arc<AtomicU6
         TaskRunner { batch, task, name: task.name(), merged_parts: Vec::new(), outcome: Outcome::new(task) };
     runner.outcome.error = runner.run(bytes_read).err();
     runner.outcome
+}
+
+fn names_a_range(diagnostic: &Diagnostic) -> bool {
+    matches!(diagnostic.kind, DiagnosticKind::IncompleteRecording { all_present: Some(_) })
 }
 
 struct TaskRunner<'a> {
@@ -181,16 +185,25 @@ impl TaskRunner<'_> {
 
     fn import(&mut self, bytes_read: &Arc<AtomicU64>) -> anyhow::Result<Imported> {
         let mut parts = Vec::new();
-        for (index, input) in self.task.inputs.iter().enumerate() {
-            let imported = self.batch.importer.import(input, bytes_read)?;
-            self.tell_of(index, imported.profile.diagnostics.clone());
-            self.tell_of(index, self.batch.action.notes(self.batch.args, &imported));
+        // Merging moves an input's times, so what names a range of them is told afterwards.
+        let mut inputs_of_ranges = Vec::new();
+        for (index, imported) in self.batch.importer.import_all(&self.task.inputs, bytes_read).enumerate() {
+            let imported = imported?;
+            let mut diagnostics = imported.profile.diagnostics.clone();
             if self.task.inputs.len() > 1 {
-                self.merged_parts.push(MergedPart::new(input.name(), &imported.profile));
+                self.merged_parts.push(MergedPart::new(self.task.inputs[index].name(), &imported.profile));
+                let postponed = diagnostics.extract_if(.., |diagnostic| names_a_range(diagnostic));
+                inputs_of_ranges.extend(postponed.map(|_| index));
             }
+            self.tell_of(index, diagnostics);
+            self.tell_of(index, self.batch.action.notes(self.batch.args, &imported));
             parts.push(imported);
         }
         let merged = Imported::merge(parts, EventMatching::ByName).with_context(|| self.name.clone())?;
+        let with_ranges = merged.profile.diagnostics.iter().filter(|diagnostic| names_a_range(diagnostic));
+        for (index, diagnostic) in inputs_of_ranges.into_iter().zip(with_ranges) {
+            self.tell_of(index, [diagnostic.clone()]);
+        }
         let mut from_merging = merged.profile.diagnostics.clone();
         from_merging.retain(|diagnostic| !self.has_told(diagnostic));
         self.tell(from_merging);

@@ -5,7 +5,9 @@ use super::release::{LAST_VERSION_OF_15_1, Major, MappedLibraries, Release};
 use pmcconv_model::NameOrigin;
 use pmclog::{Allocate, Generation};
 use regex::Regex;
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 const CPU_TYPES: &str = include_str!("../../../data/cputypes.tsv");
 const STATIC_10: &str = include_str!("../../../data/events-static-10.4.tsv");
@@ -189,10 +191,21 @@ fn look_up_index(header: &RecordingHeader, release: &Release, index: u32) -> Tab
     }
 }
 
-fn name_at_index(releases: &str, cpu_id: &str, index: u32) -> Option<&'static str> {
-    let wanted = table_of_cpu(releases, cpu_id)?;
-    let [_, _, names] = PMU_EVENTS.into_iter().flat_map(rows).find(|&[table, _, _]| table == wanted)?;
-    names.split(',').nth(index as usize).filter(|name| !name.is_empty())
+fn name_at_index(releases: &'static str, cpu_id: &str, index: u32) -> Option<&'static str> {
+    names_for_cpu(releases, cpu_id)?.split(',').nth(index as usize).filter(|name| !name.is_empty())
+}
+
+/// Returns the events that `releases` list for a CPU, joined by commas. The answer is remembered, since to
+/// search the tables takes longer than to read a small log, and a batch can have thousands from one machine.
+fn names_for_cpu(releases: &'static str, cpu_id: &str) -> Option<&'static str> {
+    type Answers = BTreeMap<(&'static str, String), Option<&'static str>>;
+    static ANSWERS: Mutex<Answers> = Mutex::new(BTreeMap::new());
+    let search = || {
+        let wanted = table_of_cpu(releases, cpu_id)?;
+        PMU_EVENTS.into_iter().flat_map(rows).find_map(|[table, _, names]| (table == wanted).then_some(names))
+    };
+    let mut answers = ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
+    *answers.entry((releases, cpu_id.into())).or_insert_with(search)
 }
 
 /// Returns the name of the table of events that `releases` use for a CPU.

@@ -14,8 +14,6 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use std::path::PathBuf;
 
-/// The spot checks read about this many batches in all, and at least one of each profile.
-const BATCHES_TO_CHECK: usize = 64;
 /// This many profiles are checked side by side.
 const CHECKS_AT_ONCE: usize = 32;
 /// A review reads the file. It is spared if no more than one call in this many is new.
@@ -96,11 +94,11 @@ impl SharedImage {
 impl MergedImages {
     /// Takes the images out of `profiles`.
     pub fn take_from(profiles: &mut [Profile]) -> Result<Self, Error> {
-        let batch_limit = BATCHES_TO_CHECK.div_ceil(profiles.len());
+        let profile_count = profiles.len();
         let mut merged = Self::default();
         for profiles in profiles.chunks_mut(CHECKS_AT_ONCE) {
             let checks: Vec<_> =
-                profiles.par_iter().map(|profile| SpotCheck::new(profile, batch_limit)).collect();
+                profiles.par_iter().map(|profile| SpotCheck::new(profile, profile_count)).collect();
             for (profile, check) in profiles.iter_mut().zip(checks) {
                 merged.add_all(std::mem::take(&mut profile.images), &check?);
             }

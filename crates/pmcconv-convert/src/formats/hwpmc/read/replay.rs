@@ -80,7 +80,8 @@ pub(super) fn replay(
         replayer.apply(record)?;
         replayer.make_room()?;
     }
-    let Replayer { history, marks, counts, unknown_biases, runs, .. } = replayer;
+    let Replayer { mut history, marks, counts, unknown_biases, runs, .. } = replayer;
+    history.shrink_to_fit();
     Ok(Replayed { history, findings: Findings { marks, counts, unknown_biases, runs: runs.0 } })
 }
 

@@ -2,7 +2,8 @@
 
 use crate::support::elf::TEXT;
 use crate::support::log::Log;
-use crate::support::{Scratch, has};
+use crate::support::{Scratch, has, workspace};
+use pmcconv_symbols::Finder;
 
 const BASE: u64 = 0x10_0000_0000;
 const FOLD: &str = "pmcconv fold log.pmc -r root";
@@ -33,6 +34,21 @@ fn assert_finds(library: &str, fixture: &str, path: &str) {
     let ran = scratch.ok(&format!("mkdir -p debug; {FOLD} --debug-dir debug"));
     assert_eq!(ran.out, WITH_INLINED, "{path}: {}", ran.err);
     assert!(!ran.err.contains("DWARF"), "{path}: {}", ran.err);
+}
+
+#[test]
+fn an_inlined_call_has_its_line_even_if_its_unit_was_first_read_without_lines() {
+    let open = || Finder::default().open(&workspace().join("corpora/names/dwarf/gcc5.so")).unwrap();
+    let asked_for_lines = open();
+    let mut code = asked_for_lines.headers().code().flat_map(|segment| segment.addresses.clone());
+    let address = code.find(|&address| asked_for_lines.source_frames(address).len() == 2).unwrap();
+
+    let asked_for_extent = open();
+    assert!(asked_for_extent.inline_extent(address).contains(&address));
+    let frames = asked_for_extent.source_frames(address);
+    assert_eq!(frames, asked_for_lines.source_frames(address));
+    let (file, line) = frames[0].line.clone().unwrap();
+    assert!(file.ends_with("inline.c") && line == 3, "{file}:{line}");
 }
 
 #[test]

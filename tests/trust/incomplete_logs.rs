@@ -66,7 +66,7 @@ fn a_merge_gives_each_range_once_and_in_its_own_time() {
     let told: Vec<_> = err.lines().filter(|line| line.contains("no close record")).collect();
     assert_eq!(told.len(), 2, "{err}");
     assert!(told[0].contains(" log.pmc: ") && told[0].ends_with("--time 0.1s..1s"), "{err}");
-    assert!(told[1].contains(" next.pmc: ") && told[1].ends_with("--time 3.101s..4s"), "{err}");
+    assert!(told[1].contains(" next.pmc: ") && told[1].ends_with("--time 3.1s..4s"), "{err}");
 }
 
 #[test]

@@ -60,6 +60,8 @@ fn roots_by_log(suite: &Suite) -> Result<BTreeMap<PathBuf, &Path>> {
     logs.extend(shell::files(&shell::corpora(), "log.pmc.xz")?);
     // The logs that test names were made up, and belong to no system.
     logs.retain(|log| !log.starts_with(shell::corpora().join("names")));
+    // These show how a recording goes wrong, and have no root.
+    logs.retain(|log| !log.starts_with(shell::corpora().join("recording")));
     logs.extend(suite.larger_files("logs/recorded", "log.pmc")?);
     let mut roots = BTreeMap::new();
     for log in logs {

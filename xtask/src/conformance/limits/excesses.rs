@@ -30,7 +30,7 @@ pub const EXCESSES: &[Excess] = &[
     excess(|| Ok(format!("a;b 1\n{}", "f".repeat(20 << 20)).into()), FLAME, "16777216 bytes in a line"),
     excess(|| lines(3_100_000, |n| format!("a;{n} 1")), FLAME, "3000000 distinct function names"),
     excess(|| lines(5000, |n| format!("a;{n:060000} 1")), FLAME, "268435456 bytes of names"),
-    excess(|| Ok(b"a;b 1\n".repeat(8_100_000)), FLAME, "80000000 frames and lines"),
+    excess(|| Ok(b"a;b 1\n".repeat(8_100_000)), FLAME, "80000000 frames and samples"),
     excess(|| lines(2, |_| format!("a;b {}", 1u64 << 61)), FLAME, "4611686018427387903 samples of one event"),
     excess(|| lines(1, |_| format!("a;b {}", 1u64 << 61)), "flame --merge $1 $1.2", "4611686018427387903 samples or events"),
     excess(|| lines(2000, |n| format!("{}a 1", format!("{:0500};", 0).repeat(n % 1200))), FLAME, "268435456 bytes of stacks to draw"),

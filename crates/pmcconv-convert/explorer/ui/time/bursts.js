@@ -25,6 +25,8 @@ const BURST_FLAG_HEIGHT = 5;
 
 /** The load shows through a mark in a lane. */
 const BURST_OPACITY = 0.35;
+/** A wider mark in a lane is seen by its outline. A fill would only hide the colours of the load. */
+const MAX_FILLED_WIDTH = 32;
 
 /**
  * Returns the bursts of the event that a view shows, strongest first.
@@ -73,8 +75,9 @@ export function layOutBursts(grid, bursts) {
 export function drawBursts(context, marks) {
   context.fillStyle = Colour.BURST;
   for (const { rectangle } of marks) {
-    context.globalAlpha = rectangle.y < MARK_HEIGHT ? 1 : BURST_OPACITY;
-    fillSharp(context, rectangle);
+    const isFlag = rectangle.y < MARK_HEIGHT;
+    context.globalAlpha = isFlag ? 1 : BURST_OPACITY;
+    if (isFlag || rectangle.width <= MAX_FILLED_WIDTH) fillSharp(context, rectangle);
     context.globalAlpha = 1;
     outline(context, rectangle, 1);
   }

@@ -54,10 +54,12 @@ fn agrees_with_perf_data(suite: &Suite) -> Result<u64> {
     command!("perf", "record", "--no-buildid-cache", "-g", "-e", "cpu-clock:u", "-o", recording, program)
         .text()?;
     let symbols = command!("nm", "--defined-only", "--just-symbols", program).text()?;
+    // The run-time linker has a `_start` too. It ends in a call, which perf gives to the label after it.
+    let symbols: Vec<_> = symbols.lines().filter(|&name| name != "_start").collect();
     let stacks_of = |input: &Path, weight: &str| -> Result<Stacks> {
         let stacks = printed_stacks(suite.pmcconv("fold", input).args(["--weight", weight]))?;
         // A function of libc has several names, and perf picks another than we do.
-        let is_of_program = |frame: &String| frame == PROGRAM || symbols.lines().any(|name| name == frame);
+        let is_of_program = |frame: &String| frame == PROGRAM || symbols.contains(&frame.as_str());
         Ok(edit_stacks(&stacks, |frames| frames.retain(is_of_program)))
     };
 

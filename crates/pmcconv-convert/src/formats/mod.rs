@@ -7,6 +7,7 @@
 pub(crate) mod callgraph;
 pub(crate) mod callgrind;
 pub(crate) mod data_sources;
+mod deflate_pieces;
 pub(crate) mod dtrace;
 pub(crate) mod dump;
 pub(crate) mod entry;

@@ -22,12 +22,12 @@ use super::bins::WideBin;
 use super::frames::{Frames, PageFrame};
 use super::page::Section;
 use super::tree::Tree;
+use crate::formats::deflate_pieces::{LAST_BLOCK, deflate_piece};
 use flate2::Compression;
-use flate2::write::DeflateEncoder;
 use prost::encoding::encode_varint;
 use rayon::prelude::*;
 use std::cmp::Reverse;
-use std::io::{self, Write};
+use std::io;
 use std::ops::RangeInclusive;
 
 /// A section is compressed in parallel, in pieces of this many bytes.
@@ -46,15 +46,9 @@ pub(super) fn deflate_all(sections: &[PlainSection]) -> io::Result<Vec<Section>>
 }
 
 fn deflate(bytes: &[u8]) -> io::Result<Vec<u8>> {
-    let new_encoder = || DeflateEncoder::new(Vec::new(), Compression::default());
-    // A flush ends a piece at a whole byte without ending the stream, so the pieces can be joined.
-    let deflate_piece = |piece: &[u8]| {
-        let mut encoder = new_encoder();
-        encoder.write_all(piece)?;
-        encoder.flush_finish()
-    };
-    let mut pieces = bytes.par_chunks(PIECE_LEN).map(deflate_piece).collect::<io::Result<Vec<_>>>()?;
-    pieces.push(new_encoder().finish()?);
+    let pieces = bytes.par_chunks(PIECE_LEN).map(|piece| deflate_piece(piece, Compression::default()));
+    let mut pieces = pieces.collect::<io::Result<Vec<_>>>()?;
+    pieces.push(LAST_BLOCK.into());
     Ok(pieces.concat())
 }
 

@@ -1,16 +1,14 @@
 //! A gzip file whose pieces are compressed apart, so that threads can share the work.
 //!
 //! Some readers of pprof stop after a file's first gzip member, so all pieces form one deflate stream.
-//! A piece refers to nothing before it, and is flushed to a whole byte. So pieces `A` and `B` give: the
-//! header, `A`, `B`, an empty last block, and the checksum and length of both.
+//! The pieces `A` and `B` give: the header, `A`, `B`, the last block, and the checksum and length of both.
 
-use flate2::write::DeflateEncoder;
+use crate::formats::deflate_pieces::{LAST_BLOCK, deflate_piece};
 use flate2::{Compression, Crc};
 use std::io::{self, Write};
 
 /// This says: deflate, no name, no time, the fastest compression, an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 4, 0xff];
-const EMPTY_LAST_BLOCK: [u8; 2] = [3, 0];
 
 /// Some of a file's bytes, compressed.
 pub(super) struct Piece {
@@ -21,11 +19,9 @@ pub(super) struct Piece {
 
 impl Piece {
     pub fn compress(plain: &[u8]) -> io::Result<Self> {
-        let mut encoder = DeflateEncoder::new(Vec::new(), Compression::fast());
-        encoder.write_all(plain)?;
         let mut crc = Crc::new();
         crc.update(plain);
-        Ok(Self { deflated: encoder.flush_finish()?, crc, plain_len: plain.len() })
+        Ok(Self { deflated: deflate_piece(plain, Compression::fast())?, crc, plain_len: plain.len() })
     }
 }
 
@@ -49,7 +45,7 @@ impl<W: Write> GzipWriter<W> {
 
     /// Ends the file, and returns its length before compression.
     pub fn finish(mut self) -> io::Result<usize> {
-        self.sink.write_all(&EMPTY_LAST_BLOCK)?;
+        self.sink.write_all(&LAST_BLOCK)?;
         self.sink.write_all(&self.crc.sum().to_le_bytes())?;
         // The format keeps only the low 32 bits of the length.
         self.sink.write_all(&(self.plain_len as u32).to_le_bytes())?;

@@ -6,6 +6,7 @@
 
 use super::proto;
 use prost::Message;
+use prost::encoding::encode_varint;
 
 /// A key is a field's number, and then three bits which here say that a length follows.
 const fn key_of(field: u8) -> u8 {
@@ -15,9 +16,6 @@ const fn key_of(field: u8) -> u8 {
 const PROFILE_SAMPLE: u8 = key_of(2);
 const SAMPLE_LOCATION_IDS: u8 = key_of(1);
 const SAMPLE_VALUES: u8 = key_of(2);
-
-/// Each byte of a number holds seven bits, and this flag unless it is the last.
-const MORE_BYTES: u8 = 0x80;
 
 /// The labels of a sample, as its last fields.
 pub(super) struct EncodedLabels(Vec<u8>);
@@ -53,7 +51,7 @@ impl SampleEncoder {
 
     fn add_numbers(&mut self, key: u8, numbers: impl Iterator<Item = u64>) {
         self.numbers.clear();
-        numbers.for_each(|number| push_number(&mut self.numbers, number));
+        numbers.for_each(|number| encode_varint(number, &mut self.numbers));
         push_field(&mut self.sample, key, &self.numbers);
     }
 }
@@ -61,17 +59,8 @@ impl SampleEncoder {
 #[inline]
 fn push_field(bytes: &mut Vec<u8>, key: u8, content: &[u8]) {
     bytes.push(key);
-    push_number(bytes, content.len() as u64);
+    encode_varint(content.len() as u64, bytes);
     bytes.extend_from_slice(content);
-}
-
-#[inline]
-fn push_number(bytes: &mut Vec<u8>, mut number: u64) {
-    while number >= MORE_BYTES.into() {
-        bytes.push(number as u8 | MORE_BYTES);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
 }
 
 #[cfg(test)]

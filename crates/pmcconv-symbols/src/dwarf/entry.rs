@@ -78,11 +78,13 @@ impl FunctionEntry {
             while let Some(range) = list.next()? {
                 ranges.push(range.begin..range.end);
             }
-        } else if let Some(start) = address_in(self.low_pc.as_ref(), unit)? {
-            let end = match &self.high_pc {
+        } else if let (Some(low_pc), Some(high_pc)) = (&self.low_pc, &self.high_pc)
+            && let Some(start) = unit.attr_address(low_pc.clone())?
+        {
+            let end = match high_pc {
                 // A linker may mark discarded code with the highest address.
-                &Some(Value::Udata(len)) => start.checked_add(len),
-                other => address_in(other.as_ref(), unit)?,
+                &Value::Udata(len) => start.checked_add(len),
+                address => unit.attr_address(address.clone())?,
             };
             ranges.extend(end.map(|end| start..end));
         }
@@ -100,23 +102,15 @@ impl FunctionEntry {
         }
     }
 
-    /// Calls `found` with the mangled name, or else the plain one, or else that of the entry's origin.
-    pub fn find_name<T>(
-        &self,
-        mut context: UnitContext<'_>,
-        found: impl FnOnce(&[u8]) -> T,
-    ) -> gimli::Result<Option<T>> {
+    /// The mangled name, or else the plain one, or else that of the entry's origin.
+    pub fn find_name(&self, mut context: UnitContext<'_>) -> gimli::Result<Option<Bytes>> {
         let mut origin_entry;
         let mut entry = self;
         for _ in 0..=MAX_REFERENCES {
-            for value in entry.linkage_name.iter().chain(&entry.name) {
-                if let Value::String(name) = value {
-                    return Ok(Some(found(name)));
-                }
-                // A string is out of reach if it is in a supplement that is missing.
-                if let Ok(name) = context.unit.attr_string(value.clone()) {
-                    return Ok(Some(found(&name)));
-                }
+            // A string is out of reach if it is in a supplement that is missing.
+            let text = |value: &Option<Value>| context.unit.attr_string(value.clone()?).ok();
+            if let Some(name) = text(&entry.linkage_name).or_else(|| text(&entry.name)) {
+                return Ok(Some(name));
             }
             let Some(origin) = entry.origin.clone() else { break };
             let Some(offset) = context.follow(origin)? else { break };
@@ -124,15 +118,6 @@ impl FunctionEntry {
             entry = &origin_entry;
         }
         Ok(None)
-    }
-}
-
-#[inline]
-fn address_in(value: Option<&Value>, unit: UnitRef<'_, Bytes>) -> gimli::Result<Option<u64>> {
-    match value {
-        Some(&Value::Addr(address)) => Ok(Some(address)),
-        Some(&Value::DebugAddrIndex(index)) => unit.address(index).map(Some),
-        _ => Ok(None),
     }
 }
 

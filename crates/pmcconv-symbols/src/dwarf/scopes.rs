@@ -228,13 +228,9 @@ impl Builder {
         if let Some(&known) = origin.and_then(|origin| self.names_by_origin.get(&origin)) {
             return known;
         }
-        let stored = match entry.find_name(context, |name| self.store_name(name)) {
-            Ok(stored) => stored.unwrap_or(NO_NAME),
-            Err(_) => {
-                self.is_damaged = true;
-                NO_NAME
-            }
-        };
+        let name = entry.find_name(context);
+        self.is_damaged |= name.is_err();
+        let stored = name.unwrap_or_default().map_or(NO_NAME, |name| self.store_name(&name));
         if let Some(origin) = origin {
             self.names_by_origin.insert(origin, stored);
         }

@@ -9,38 +9,42 @@ use foldhash::fast::FixedState;
 use prefetch_index::prefetch_index;
 use std::hash::BuildHasher;
 
-/// The slots take a megabyte.
-const SLOT_COUNT: usize = 1 << 16;
+/// This many slots take a megabyte.
+const MAX_SLOTS: usize = 1 << 16;
+/// A small profile gets fewer, since it would take longer to fill them than to read it.
+const SLOTS_PER_BATCH: usize = 256;
 
 /// Each leaf has one slot, which other leaves share. Any extent that holds the leaf is its own.
+/// The number of slots is a power of two.
 pub(super) struct RecentExtents(Vec<Extent>);
 
-impl Default for RecentExtents {
-    fn default() -> Self {
-        Self(vec![Extent::only(Location::VACANT); SLOT_COUNT])
-    }
-}
-
 impl RecentExtents {
+    pub fn for_batches(batch_count: usize) -> Self {
+        let slot_count = batch_count.saturating_mul(SLOTS_PER_BATCH).min(MAX_SLOTS).next_power_of_two();
+        Self(vec![Extent::only(Location::VACANT); slot_count])
+    }
+
     #[inline]
     pub fn get(&self, leaf: Location) -> Option<Extent> {
-        Some(self.0[slot_of(leaf)]).filter(|extent| extent.contains(leaf))
+        let extent = self.0[self.slot_of(leaf)];
+        extent.contains(leaf).then_some(extent)
     }
 
     #[inline]
     pub fn set(&mut self, leaf: Location, extent: Extent) {
-        self.0[slot_of(leaf)] = extent;
+        let slot = self.slot_of(leaf);
+        self.0[slot] = extent;
     }
 
     #[inline]
     pub fn prefetch(&self, leaf: Location) {
-        prefetch_index(&self.0, slot_of(leaf));
+        prefetch_index(&self.0, self.slot_of(leaf));
     }
-}
 
-#[inline]
-fn slot_of(leaf: Location) -> usize {
-    FixedState::default().hash_one(leaf) as usize % SLOT_COUNT
+    #[inline]
+    fn slot_of(&self, leaf: Location) -> usize {
+        FixedState::default().hash_one(leaf) as usize & (self.0.len() - 1)
+    }
 }
 
 #[cfg(test)]
@@ -52,9 +56,9 @@ mod tests {
     fn a_leaf_gets_its_own_extent_or_none() {
         let at = |offset| Location::new(ImageId(0), offset);
         let extent_at = |offset: u64| Extent::around(at(offset), offset & !7..(offset | 7) + 1);
-        let mut recent = RecentExtents::default();
+        let mut recent = RecentExtents::for_batches(usize::MAX);
         assert_eq!(recent.get(at(0)), None);
-        let offsets = 0..3 * SLOT_COUNT as u64;
+        let offsets = 0..3 * MAX_SLOTS as u64;
         for offset in offsets.clone() {
             recent.set(at(offset), extent_at(offset));
             assert_eq!(recent.get(at(offset)), Some(extent_at(offset)));

@@ -42,10 +42,12 @@ impl<'a> SearchContext<'a> {
     }
 
     /// Widens the extent of each miss from its one leaf to all that have the same frames.
-    fn widen_leaves(&self, misses: &mut [Miss], recent: &mut RecentExtents) {
+    fn widen_leaves(&self, misses: &mut [Miss], recent: &mut Option<RecentExtents>) {
         if self.keeps_leaves_apart {
             return;
         }
+        let recent =
+            recent.get_or_insert_with(|| RecentExtents::for_batches(self.profile.source.batch_count()));
         for miss in misses.iter() {
             recent.prefetch(miss.key.leaves.first());
         }
@@ -119,7 +121,8 @@ pub(super) struct Miss {
 pub(crate) struct StackSearch {
     pub(super) batch: Batch,
     pub(super) misses: Vec<Miss>,
-    recent_extents: RecentExtents,
+    /// These are made when a leaf is first widened.
+    recent_extents: Option<RecentExtents>,
 }
 
 impl StackSearch {

@@ -81,8 +81,7 @@ impl Sums {
     /// Makes a row for each combination of `by` that has samples. An empty list means functions.
     pub fn by_all(profile: &Profile, view: &View, by: &[By]) -> Result<Self, Error> {
         let columns = NameColumns::new(by)?;
-        let has_code = columns.keys.iter().any(|by| by.is_code());
-        let mut view = if has_code { view.clone() } else { without_debug_info(profile, view) };
+        let mut view = if columns.has_code() { view.clone() } else { without_debug_info(profile, view) };
         view.group_by = columns.keys.iter().filter_map(|by| by.group_by()).collect();
         let detail = columns.keys.iter().map(|by| by.detail()).fold(Detail::Function, Detail::max);
         let stacks = tally(profile, &view, detail)?;
@@ -124,13 +123,12 @@ impl Sums {
         }
         rows.retain(SumRow::has_samples);
         rows.sort_by_cached_key(|row| Reverse(row.rank()));
-        let has_code = columns.keys.iter().any(|by| by.is_code());
         let note = if is_by_address { places::note_on_missing_files(profile, &stacks.frames) } else { None };
         let mut account = stacks.account.clone();
         account.diagnostics.extend(note);
         Ok(Self {
             name_columns: columns.headings(),
-            scopes: if has_code { &[Scope::Own, Scope::Total] } else { &[Scope::Own] },
+            scopes: if columns.has_code() { &[Scope::Own, Scope::Total] } else { &[Scope::Own] },
             rows,
             account,
         })

@@ -47,6 +47,11 @@ impl Remark {
 }
 
 impl NameColumns {
+    /// Whether the rows are told apart by their code, and not only by groups.
+    pub fn has_code(&self) -> bool {
+        self.keys.iter().any(|by| by.is_code())
+    }
+
     pub fn new(by: &[By]) -> Result<Self, Error> {
         if let Some(by) = by.iter().find(|by| matches!(by, By::Area | By::Source)) {
             return Err(Error::Unavailable(format!("only a memory report can be by {}", by.name())));

@@ -17,6 +17,8 @@ use rayon::prelude::*;
 const FEW_ROWS: usize = 8;
 /// A run of this many rows is worth handing to another thread.
 const ROWS_WORTH_A_THREAD: usize = 2048;
+/// A run of this many rows would keep the other threads waiting, so they share the work of splitting it.
+const ROWS_WORTH_ALL_THREADS: usize = 1 << 16;
 
 /// Sorts by group, frames and event, and adds up the rows that are equal in all three. Rows without
 /// samples are removed.
@@ -72,22 +74,34 @@ impl<'a> Run<'a> {
     /// Sorts the run by how its stacks differ from a pivot, and adds the rows that tie to `runs`.
     fn split_around_pivot(self, store: &FrameStore, runs: &mut Vec<Self>) {
         let Self { rows, shared } = self;
-        // The heaviest stack follows the path that most others share.
-        let heaviest = rows.iter().max_by_key(|row| row.amount.samples);
-        let pivot = heaviest.map(|row| store.get(row.stack)).unwrap_or_default();
-        for rows in rows.chunks_mut(STACKS_PER_FETCH) {
+        let best = rows.iter().max_by_key(|row| worth_as_pivot(row, shared));
+        let pivot = best.map(|row| store.get(row.stack)).unwrap_or_default();
+        let set_keys = |rows: &mut [Row]| {
             prefetch(rows, store, shared);
             for row in rows {
                 row.sort_key = DivergenceKey::new(store.get(row.stack), pivot, shared);
             }
+        };
+        if rows.len() >= ROWS_WORTH_ALL_THREADS {
+            rows.par_chunks_mut(STACKS_PER_FETCH).for_each(set_keys);
+            rows.par_sort_unstable_by_key(|row| row.sort_key);
+        } else {
+            rows.chunks_mut(STACKS_PER_FETCH).for_each(set_keys);
+            rows.sort_unstable_by_key(|row| row.sort_key);
         }
-        rows.sort_unstable_by_key(|row| row.sort_key);
         for ties in rows.chunk_by_mut(|a, b| a.sort_key == b.sort_key) {
             if ties.len() > 1 {
                 runs.push(Run { shared: ties[0].sort_key.shared_frames(), rows: ties });
             }
         }
     }
+}
+
+/// A heavy stack follows the path that most others share. But all that go on past its end tie, and must be
+/// compared again, so a good pivot is also deep.
+fn worth_as_pivot(row: &Row, shared: usize) -> usize {
+    let magnitude = row.amount.samples.ilog2() as usize + 1;
+    magnitude * (row.stack.len as usize - shared)
 }
 
 fn prefetch(rows: &[Row], store: &FrameStore, depth: usize) {
@@ -133,7 +147,7 @@ mod tests {
     #[test]
     fn stacks_that_share_beginnings_sort_as_in_a_map() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for count in (0..60).chain([500, 8 * ROWS_WORTH_A_THREAD]) {
+        for count in (0..60).chain([500, 8 * ROWS_WORTH_A_THREAD, 3 * ROWS_WORTH_ALL_THREADS]) {
             let mut keys = Vec::<Key>::new();
             for _ in 0..count {
                 let mut stack = rng.choice(&keys).map(|key| key.stack.clone()).unwrap_or_default();

@@ -22,17 +22,29 @@ pub(crate) struct FrameInterner {
 }
 
 impl FrameInterner {
+    /// Returns the id of `frame` in `frames`, if it is there.
+    pub fn get(&self, frame: &Frame, frames: &[Frame]) -> Option<FrameId> {
+        self.find(self.hash(frame), frame, frames)
+    }
+
     /// Returns the id of `frame` in `frames`, to which it is appended if it is new.
-    pub fn intern(&mut self, frame: Frame, frames: &mut Vec<Frame>) -> FrameId {
-        let hash = self.hasher.hash_one(&frame) as u32;
-        let is_same = |known: &HashedId| known.hash == hash && frames[known.id.index()] == frame;
-        if let Some(known) = self.ids.find(table_hash(hash), is_same) {
-            return known.id;
-        }
-        let id = FrameId::at(frames.len());
-        self.ids.insert_unique(table_hash(hash), HashedId { hash, id }, |known| table_hash(known.hash));
-        frames.push(frame);
-        id
+    pub fn intern(&mut self, frame: &Frame, frames: &mut Vec<Frame>) -> FrameId {
+        let hash = self.hash(frame);
+        self.find(hash, frame, frames).unwrap_or_else(|| {
+            let id = FrameId::at(frames.len());
+            self.ids.insert_unique(table_hash(hash), HashedId { hash, id }, |known| table_hash(known.hash));
+            frames.push(frame.clone());
+            id
+        })
+    }
+
+    fn hash(&self, frame: &Frame) -> u32 {
+        self.hasher.hash_one(frame) as u32
+    }
+
+    fn find(&self, hash: u32, frame: &Frame, frames: &[Frame]) -> Option<FrameId> {
+        let is_same = |known: &HashedId| known.hash == hash && frames[known.id.index()] == *frame;
+        self.ids.find(table_hash(hash), is_same).map(|known| known.id)
     }
 }
 

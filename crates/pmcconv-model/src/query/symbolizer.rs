@@ -16,9 +16,12 @@ use crate::profile::tables::Profile;
 use rayon::prelude::*;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// One job names this many locations. That is few enough to spread an image over the threads, and
-/// enough for the locations of a function to share its name.
-const LOCATIONS_PER_JOB: usize = 4096;
+/// One job names at most this many locations, which is few enough to spread an image over the threads.
+const MAX_LOCATIONS_PER_JOB: usize = 4096;
+/// A stream brings few new locations at a time, which are shared out in smaller jobs. This many are still enough
+/// for the locations of a function to share its name.
+const MIN_LOCATIONS_PER_JOB: usize = 64;
+const JOBS_PER_THREAD: usize = 4;
 
 /// The frames of all the locations that a query has met.
 pub(crate) struct Symbolizer<'a> {
@@ -67,21 +70,28 @@ impl<'a> Symbolizer<'a> {
 
     /// Names locations that are new, distinct and sorted. New frames get the next ids.
     pub fn add(&mut self, locations: &[Location]) -> Vec<LocationFrames> {
-        let mut jobs = self.name_in_parallel(locations);
-        let mut ids = Vec::new();
-        for job in &mut jobs {
-            let mut names = job.function_names.drain(..);
-            for frame in job.frames.drain(..) {
-                let name = names.next();
-                let next_id = FrameId::at(self.frames.len());
-                let id = self.interner.intern(frame, &mut self.frames);
-                if id == next_id {
-                    self.function_names.extend(name);
-                }
+        let jobs = self.name_in_parallel(locations);
+        // Most frames are known, and only the others need one thread to number them in order.
+        let frames = jobs.par_iter().flat_map_iter(|job| &job.frames);
+        let known: Vec<_> = frames.map(|frame| self.interner.get(frame, &self.frames)).collect();
+        let mut ids = Vec::with_capacity(known.len());
+        for job in &jobs {
+            for (index, frame) in job.frames.iter().enumerate() {
+                let id =
+                    known[ids.len()].unwrap_or_else(|| self.intern(frame, job.function_names.get(index)));
                 ids.push(id);
             }
         }
-        self.add_locations(locations, &jobs, &ids)
+        self.add_locations(locations, jobs, &ids)
+    }
+
+    fn intern(&mut self, frame: &Frame, function_name: Option<&Arc<str>>) -> FrameId {
+        let next_id = FrameId::at(self.frames.len());
+        let id = self.interner.intern(frame, &mut self.frames);
+        if id == next_id {
+            self.function_names.extend(function_name.cloned());
+        }
+        id
     }
 
     /// Names all of a query's locations, which are distinct and sorted, in place of any call to
@@ -95,10 +105,7 @@ impl<'a> Symbolizer<'a> {
         if !names.is_empty() {
             self.function_names = order.distinct.iter().map(|&index| names[index].clone()).collect();
         }
-        let added = self.add_locations(locations, &jobs, &order.ids);
-        // There can be millions of labels to free.
-        jobs.into_par_iter().for_each(drop);
-        added
+        self.add_locations(locations, jobs, &order.ids)
     }
 
     /// The frames of a location that has several, outermost first.
@@ -113,8 +120,10 @@ impl<'a> Symbolizer<'a> {
 
     /// Returns the frames that each job found. If the stand-in for hidden frames is needed, it comes last.
     fn name_in_parallel(&self, locations: &[Location]) -> Vec<NamedLocations> {
+        let even_share = locations.len() / (JOBS_PER_THREAD * rayon::current_num_threads());
+        let job_len = even_share.clamp(MIN_LOCATIONS_PER_JOB, MAX_LOCATIONS_PER_JOB);
         let by_image = locations.chunk_by(|a, b| a.image() == b.image());
-        let jobs: Vec<_> = by_image.flat_map(|locations| locations.chunks(LOCATIONS_PER_JOB)).collect();
+        let jobs: Vec<_> = by_image.flat_map(|locations| locations.chunks(job_len)).collect();
         let name = |locations: &[Location]| {
             let image = locations[0].image().map(|id| &self.profile.images[id.index()]);
             NamedLocations::new(locations, image, self.view, self.detail, self.idle_loops)
@@ -130,7 +139,7 @@ impl<'a> Symbolizer<'a> {
     fn add_locations(
         &mut self,
         locations: &[Location],
-        jobs: &[NamedLocations],
+        jobs: Vec<NamedLocations>,
         ids: &[FrameId],
     ) -> Vec<LocationFrames> {
         let stand_in = if self.needs_hidden_stand_in() { ids.last().copied() } else { None };
@@ -141,11 +150,9 @@ impl<'a> Symbolizer<'a> {
         self.locations.extend_from_slice(locations);
         let mut added = Vec::with_capacity(locations.len());
         let mut later_ids = ids;
-        for job in jobs {
+        for job in &jobs {
             self.has_lines |= job.has_lines;
-            // The job's frames may have been moved out, but its highest index tells how many there were.
-            let job_frame_count = job.frame_indexes.iter().max().map_or(0, |&highest| highest as usize + 1);
-            let job_ids = later_ids.split_off(..job_frame_count).unwrap_or_default();
+            let job_ids = later_ids.split_off(..job.frames.len()).unwrap_or_default();
             let mut frames = job.frame_indexes.iter().map(|&index| job_ids[index as usize]);
             for &NamedLocation { frame_count, flags } in &job.locations {
                 let first = if frame_count == 1 {
@@ -158,6 +165,8 @@ impl<'a> Symbolizer<'a> {
                 added.push(LocationFrames { first, len: frame_count, flags });
             }
         }
+        // There can be millions of labels to free.
+        jobs.into_par_iter().for_each(drop);
         added
     }
 }

@@ -20,6 +20,7 @@ mod table;
 mod tallied_runs;
 mod timeline;
 mod title;
+mod totals;
 mod tree;
 
 pub use crate::formats::flame::Comparison;

@@ -6,6 +6,7 @@ mod places;
 use super::by::By;
 use super::cell::Cell;
 use super::table::Table;
+use super::totals::Totals;
 use crate::limits;
 use crate::quick_view::without_debug_info;
 use names::{CodeParts, NameColumns, Remark};
@@ -188,44 +189,39 @@ impl Table {
 struct Adder<'a> {
     view: &'a View,
     stacks: &'a Stacks,
-    part_of_frame: &'a [usize],
-    /// This has a sum for each part and event. It is empty for a part that the group has not met.
-    sums: Vec<Vec<Sum>>,
-    /// Remembering the last stack that each part was in keeps recursion from counting twice.
-    last_stack: Vec<Option<usize>>,
+    code: &'a CodeParts<'a>,
+    /// Each event has its own.
+    totals: Vec<Totals<'a, CodeParts<'a>>>,
+    /// The self amounts of one part after another, each with one for each event.
+    own: Vec<Amount>,
 }
 
 impl<'a> Adder<'a> {
-    fn new(view: &'a View, stacks: &'a Stacks, code: &'a CodeParts<'_>) -> Self {
-        let sums = vec![Vec::new(); code.parts.len()];
-        let last_stack = vec![None; code.parts.len()];
-        Self { view, stacks, part_of_frame: &code.part_of_frame, sums, last_stack }
+    fn new(view: &'a View, stacks: &'a Stacks, code: &'a CodeParts<'a>) -> Self {
+        let totals = view.events.iter().map(|_| Totals::new(code)).collect();
+        let own = vec![Amount::default(); code.parts.len() * view.events.len()];
+        Self { view, stacks, code, totals, own }
     }
 
     /// Returns each event's sum for the parts that these stacks pass through, by the parts' indexes.
-    fn add_up(&mut self, stack_rows: &[Row]) -> BTreeMap<usize, Vec<Sum>> {
-        let mut parts_met = Vec::new();
-        for (stack_index, (stack_row, stack)) in self.stacks.walk(stack_rows).enumerate() {
+    fn add_up(&mut self, stack_rows: &'a [Row]) -> BTreeMap<usize, Vec<Sum>> {
+        let event_count = self.view.events.len();
+        for (stack_row, stack) in self.stacks.walk(stack_rows) {
             let event = event_index(self.view, stack_row.event);
-            for frame in stack {
-                let part = self.part_of_frame[frame.index()];
-                let last_stack = self.last_stack[part].replace(stack_index);
-                if last_stack.is_none() {
-                    parts_met.push(part);
-                    self.sums[part] = vec![Sum::default(); self.view.events.len()];
-                }
-                if last_stack != Some(stack_index) {
-                    self.sums[part][event].total += stack_row.amount;
-                }
-            }
+            self.totals[event].add(stack, stack_row.amount);
             if let Some(leaf) = stack.last() {
-                self.sums[self.part_of_frame[leaf.index()]][event].own += stack_row.amount;
+                self.own[self.code.part_of_frame[leaf.index()] * event_count + event] += stack_row.amount;
             }
         }
-        for &part in &parts_met {
-            self.last_stack[part] = None;
+        let mut sums = BTreeMap::new();
+        for (event, totals) in self.totals.iter_mut().enumerate() {
+            totals.drain(|part, total| {
+                let own = std::mem::take(&mut self.own[part * event_count + event]);
+                let by_event = sums.entry(part).or_insert_with(|| vec![Sum::default(); event_count]);
+                by_event[event] = Sum { own, total };
+            });
         }
-        parts_met.into_iter().map(|part| (part, std::mem::take(&mut self.sums[part]))).collect()
+        sums
     }
 }
 

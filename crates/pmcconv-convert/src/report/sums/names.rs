@@ -3,9 +3,12 @@
 use super::places::Place;
 use crate::report::by::{By, UNKNOWN, line_name};
 use crate::report::cell::Cell;
+use crate::report::totals::Parts;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
-use pmcconv_model::{Error, Frame, Group, GroupBy, Profile, SourceLine, Stacks, base_name, folded_name};
+use pmcconv_model::{
+    Error, Frame, FrameId, Group, GroupBy, Profile, SourceLine, Stacks, base_name, folded_name,
+};
 use std::borrow::Cow;
 
 /// A function's row names at most this many of the files that have a function of that name.
@@ -135,6 +138,17 @@ impl<'a> CodeParts<'a> {
         for frame in stacks.walk(&stacks.rows).flat_map(|(_, stack)| stack) {
             self.parts[self.part_of_frame[frame.index()]].frame = &stacks.frames[frame.index()];
         }
+    }
+}
+
+impl Parts for CodeParts<'_> {
+    fn count(&self) -> usize {
+        self.parts.len()
+    }
+
+    #[inline]
+    fn of(&self, frame: FrameId) -> impl Iterator<Item = usize> {
+        std::iter::once(self.part_of_frame[frame.index()])
     }
 }
 

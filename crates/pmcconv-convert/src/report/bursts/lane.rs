@@ -1,9 +1,9 @@
 //! The samples of one CPU, or of the whole machine, over time.
 
 use super::share::Share;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use pmcconv_model::{Cpu, FrameId};
-use rayon::prelude::*;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// A run of bins.
@@ -25,7 +25,8 @@ pub(super) struct Count {
 /// Sorts counts by function and then by bin, and adds up those that are alike.
 pub(super) fn merge_counts(counts: &mut Vec<Count>) {
     let key = |count: &Count| u64::from(count.function.0) << u32::BITS | u64::from(count.bin);
-    counts.par_sort_unstable_by_key(key);
+    // Most counts are still in order from the last time, and the stable sort makes use of that.
+    counts.sort_by_key(key);
     counts.dedup_by(|later, kept| {
         let is_alike = key(later) == key(kept);
         if is_alike {
@@ -45,6 +46,10 @@ struct Series {
 }
 
 impl Series {
+    fn with_capacity(bins: usize) -> Self {
+        Self { bins: Vec::with_capacity(bins), totals: Vec::with_capacity(bins) }
+    }
+
     fn push(&mut self, bin: u32, samples: u64) {
         self.totals.push(self.total() + samples);
         self.bins.push(bin);
@@ -76,10 +81,17 @@ pub(super) struct Sighting {
     pub samples_missed: u64,
 }
 
+/// A span of a lane, with the samples that all functions have in it.
+pub(super) struct Window {
+    pub span: Span,
+    samples: u64,
+}
+
 pub(super) struct Lane {
     pub cpu: Option<Cpu>,
     all: Series,
-    functions: BTreeMap<FrameId, Series>,
+    /// They are in the order of their ids.
+    functions: IndexMap<FrameId, Series, RandomState>,
 }
 
 impl Lane {
@@ -88,9 +100,9 @@ impl Lane {
         let first_bin = counts.iter().map(|count| count.bin).min().unwrap_or(0);
         let last_bin = counts.iter().map(|count| count.bin).max().unwrap_or(0);
         let mut samples_by_bin = vec![0; (last_bin - first_bin) as usize + 1];
-        let mut functions = BTreeMap::new();
+        let mut functions = IndexMap::default();
         for of_function in counts.chunk_by(|count, next| count.function == next.function) {
-            let mut series = Series::default();
+            let mut series = Series::with_capacity(of_function.len());
             for count in of_function {
                 series.push(count.bin, count.samples.into());
                 samples_by_bin[(count.bin - first_bin) as usize] += u64::from(count.samples);
@@ -138,8 +150,12 @@ impl Lane {
     }
 
     pub fn within(&self, function: FrameId, span: &Span) -> Share {
-        let own = self.functions.get(&function).map_or(0, |series| series.within(span));
-        Share { own, all: self.all.within(span) }
+        self.share_of(function, &self.window(span.clone()))
+    }
+
+    pub fn share_of(&self, function: FrameId, window: &Window) -> Share {
+        let own = self.functions.get(&function).map_or(0, |series| series.within(&window.span));
+        Share { own, all: window.samples }
     }
 
     pub fn outside(&self, function: FrameId, span: &Span) -> Share {
@@ -147,8 +163,12 @@ impl Lane {
     }
 
     /// Cuts the lane into windows of `width` bins.
-    pub fn windows(&self, width: u32) -> impl Iterator<Item = Span> {
-        self.extent().step_by(width as usize).map(move |start| start..start + width)
+    pub fn windows(&self, width: u32) -> impl Iterator<Item = Window> {
+        self.extent().step_by(width as usize).map(move |start| self.window(start..start + width))
+    }
+
+    fn window(&self, span: Span) -> Window {
+        Window { samples: self.all.within(&span), span }
     }
 
     /// Returns the bins in which a function has samples, in order.

@@ -4,9 +4,9 @@ use super::Burst;
 use super::gather::gather;
 use super::lane::{Count, Lane, merge_counts};
 use crate::units::kept_time;
+use foldhash::HashMap;
 use pmcconv_model::{Cpu, FrameId, Profile, View};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
 
 /// A bin is a millisecond wide at least, so the times of a burst are exact with three decimals.
 const SHORTEST_STEP: u64 = 1_000_000;
@@ -36,7 +36,7 @@ pub(crate) struct Mix {
     /// The width of a bin in nanoseconds.
     step: u64,
     last_bin: u32,
-    counts_by_cpu: BTreeMap<Option<Cpu>, Vec<Count>>,
+    counts_by_cpu: HashMap<Option<Cpu>, Vec<Count>>,
     len: usize,
     len_limit: usize,
 }
@@ -48,7 +48,7 @@ impl Mix {
         let duration = time.end.max(origin).abs_diff(origin);
         let step = (duration / MAX_BINS + 1).next_multiple_of(SHORTEST_STEP);
         let last_bin = (duration / step) as u32;
-        Self { origin, step, last_bin, counts_by_cpu: BTreeMap::new(), len: 0, len_limit: COUNT_LIMIT }
+        Self { origin, step, last_bin, counts_by_cpu: HashMap::default(), len: 0, len_limit: COUNT_LIMIT }
     }
 
     #[inline]
@@ -83,11 +83,15 @@ impl Mix {
     }
 
     /// Returns the bursts, strongest first.
-    pub fn into_bursts(self) -> Vec<Burst> {
+    pub fn into_bursts(mut self) -> Vec<Burst> {
+        self.merge();
         let Self { origin, step, counts_by_cpu, .. } = self;
-        let machine = Lane::new(None, counts_by_cpu.values().flatten().copied().collect());
-        let lanes: Vec<_> =
-            counts_by_cpu.into_par_iter().map(|(cpu, counts)| Lane::new(cpu, counts)).collect();
+        let all_counts = Vec::from_iter(counts_by_cpu.values().map(Vec::as_slice)).concat();
+        let (machine, mut lanes): (_, Vec<_>) = rayon::join(
+            || Lane::new(None, all_counts),
+            || counts_by_cpu.into_par_iter().map(|(cpu, counts)| Lane::new(cpu, counts)).collect(),
+        );
+        lanes.sort_by_key(|lane| lane.cpu);
         let start_of_bin = |bin: u32| origin.saturating_add_unsigned(step.saturating_mul(bin.into()));
         let loaded = machine.loaded_extent();
         let settled = start_of_bin(loaded.start).saturating_add(SETTLING_TIME)

@@ -4,7 +4,7 @@
 //! Each measure here is a ratio of variances, which is 1 for independent samples. Each is made so that a
 //! few bursts do not raise it, since they would otherwise hide each other.
 
-use super::lane::{Lane, Span};
+use super::lane::{Lane, Span, Window};
 use super::share::Share;
 use pmcconv_model::FrameId;
 use std::cmp::Reverse;
@@ -33,6 +33,7 @@ pub(super) struct Noise<'a> {
     pub lane: &'a Lane,
     /// What the lane's functions have in common. It also stands for those that are too rare to measure.
     pub common: f64,
+    widest_windows: Vec<Window>,
 }
 
 impl<'a> Noise<'a> {
@@ -43,19 +44,29 @@ impl<'a> Noise<'a> {
 
         let width = SAMPLES_PER_WINDOW * lane.extent().len() as u64 / lane.samples().max(1);
         let windows = windows_near(lane, width as u32);
-        let mean_jump = |pair: &[Span]| {
+        let mean_jump = |pair: &[Window]| {
             let jump =
-                |&function| lane.within(function, &pair[0]).chi_squared(lane.within(function, &pair[1]));
+                |&function| lane.share_of(function, &pair[0]).chi_squared(lane.share_of(function, &pair[1]));
             mean(&functions.iter().filter_map(jump).collect::<Vec<_>>())
         };
         let clumping = median(windows.windows(2).filter_map(mean_jump).collect());
-        Self { lane, common: with_tails(clumping.unwrap_or(1.0)) }
+        Self {
+            lane,
+            common: with_tails(clumping.unwrap_or(1.0)),
+            widest_windows: windows_near(lane, u32::MAX),
+        }
+    }
+
+    /// Returns the share that a function has for most of the lane's time, whatever bursts it has.
+    pub fn typical_share(&self, function: FrameId) -> f64 {
+        let shares = shares_in(self.lane, function, &self.widest_windows);
+        median(shares.iter().map(|share| share.fraction()).collect()).unwrap_or(0.0)
     }
 
     /// Returns a function's noise in windows that are about as long as `span`, and lie outside it.
     pub fn around(&self, function: FrameId, span: &Span) -> f64 {
         let mut windows = windows_near(self.lane, span.len() as u32);
-        windows.retain(|window| !overlap(window, span));
+        windows.retain(|window| !overlap(&window.span, span));
         let shares = shares_in(self.lane, function, &windows);
         let own = jumpiness(&shares).unwrap_or(1.0).max(drift(&shares).unwrap_or(1.0));
         with_tails(own).max(self.common)
@@ -66,21 +77,15 @@ pub(super) fn overlap(first: &Span, second: &Span) -> bool {
     first.start < second.end && second.start < first.end
 }
 
-/// Returns the share that a function has for most of a lane's time, whatever bursts it has.
-pub(super) fn typical_share(lane: &Lane, function: FrameId) -> f64 {
-    let shares = shares_in(lane, function, &windows_near(lane, u32::MAX));
-    median(shares.iter().map(|share| share.fraction()).collect()).unwrap_or(0.0)
-}
-
 /// Cuts a lane into windows that are as near to `width` as the limits on their number allow.
-fn windows_near(lane: &Lane, width: u32) -> Vec<Span> {
+fn windows_near(lane: &Lane, width: u32) -> Vec<Window> {
     let bins = lane.extent().len() as u32;
     lane.windows(width.clamp(bins / MAX_WINDOWS, bins / MIN_WINDOWS).max(1)).collect()
 }
 
 /// Returns a function's share of each window that has samples.
-fn shares_in(lane: &Lane, function: FrameId, windows: &[Span]) -> Vec<Share> {
-    windows.iter().map(|window| lane.within(function, window)).filter(|share| share.all > 0).collect()
+fn shares_in(lane: &Lane, function: FrameId, windows: &[Window]) -> Vec<Share> {
+    windows.iter().map(|window| lane.share_of(function, window)).filter(|share| share.all > 0).collect()
 }
 
 /// Measures the jumps from each window to the next, which are large for a function that comes and goes.

@@ -1,7 +1,7 @@
 //! Finding the spans in which a function's share of one lane rose by more than noise explains.
 
 use super::lane::{Sighting, Span};
-use super::noise::{Noise, overlap, typical_share};
+use super::noise::{Noise, overlap};
 use super::share::Share;
 use pmcconv_model::FrameId;
 use rayon::prelude::*;
@@ -80,7 +80,7 @@ fn candidate_spans(noise: &Noise<'_>, function: FrameId) -> Vec<Span> {
     let sightings = lane.sightings(function);
     let overall = lane.overall(function);
     let never_seen = Share { own: 0, ..overall }.smoothed();
-    let usual = typical_share(lane, function).clamp(never_seen, 1.0 - never_seen);
+    let usual = noise.typical_share(function).clamp(never_seen, 1.0 - never_seen);
     let threshold = MIN_EVIDENCE * noise.common;
 
     let mut spans = Vec::new();

@@ -12,6 +12,7 @@ use crate::report::sums::{Scope, SumRow, Sums};
 use crate::report::table::Table;
 use foldhash::{HashMap, HashSet};
 use pmcconv_model::{Account, Error, Profile, Stacks, View, folded_name};
+use rayon::prelude::*;
 use std::cmp::Ordering;
 
 /// What changed from old runs to new ones, and which of the changes are real.
@@ -85,8 +86,8 @@ impl Changes {
             own_share: own_shares[index].clone(),
             names: row.names.clone(),
         };
-        let mut rows: Vec<_> = sums.rows.iter().enumerate().map(row_change).collect();
-        rows.sort_by(most_telling_first);
+        let mut rows: Vec<_> = sums.rows.par_iter().enumerate().map(row_change).collect();
+        rows.par_sort_by(most_telling_first);
 
         let mut functions = HashMap::default();
         if are_functions {
@@ -152,7 +153,7 @@ fn check_runs(view: &View, old_runs: usize) -> Result<(), Error> {
 fn test_rows(rows: &[SumRow], sides: &[Side; 2], measure: Measure, scope: Scope) -> Vec<Change> {
     let [old, new] = sides;
     let series = |row| measure.series([&old.portions(row, scope), &new.portions(row, scope)]);
-    let estimates: Vec<_> = rows.iter().map(|row| Estimate::new(&series(row))).collect();
+    let estimates: Vec<_> = rows.par_iter().map(|row| Estimate::new(&series(row))).collect();
     moderated_t::test(&estimates, sides.each_ref().map(Side::runs_with_samples))
 }
 

@@ -52,7 +52,7 @@ impl CallTree {
         let mut group_labels = GroupLabels::default();
         let paths = RowPaths::new(stacks, options.reverse, representatives, &mut group_labels);
         let rows = paths.sorted_rows();
-        let min_width = options.min_width(rows.iter().map(|row| value_of(row).width).sum());
+        let min_width = options.min_width(rows.par_iter().map(|row| value_of(row).width).sum());
         let max_nodes = options.max_nodes.unwrap_or(usize::MAX);
         let add_subtree = |mut part: TreeBuilder, rows: &[&Row]| {
             paths.add_rows(&mut part, rows, max_nodes, &value_of);

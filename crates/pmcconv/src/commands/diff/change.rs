@@ -60,9 +60,10 @@ impl Comparison<'_> {
         let own_functions = if lacks_functions { Some(self.changes(&[By::Function])?.0) } else { None };
         let functions = own_functions.as_ref().unwrap_or(&rows);
 
-        let written = self.draw(functions, &account).and_then(|()| {
+        let (drawn, table) = rayon::join(|| self.draw(functions, &account), || rows.table());
+        let written = drawn.and_then(|()| {
             diff.say_what_was_kept(&self.describe_kept(&account));
-            diff.print(&rows.table(), &diff.table_options(&old_inputs, &new_inputs))
+            diff.print(&table, &diff.table_options(&old_inputs, &new_inputs))
         });
         match written {
             // A reader that leaves early, as `head` does, must not open the gate.

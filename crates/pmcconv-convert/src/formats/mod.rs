@@ -33,5 +33,6 @@ pub(crate) mod record_filter;
 pub(crate) mod registry;
 #[cfg(test)]
 mod registry_tests;
+mod stack_set;
 pub(crate) mod sysprof;
 mod unused_options;

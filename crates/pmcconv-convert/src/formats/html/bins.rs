@@ -43,10 +43,17 @@ impl Bins {
         self.entry_count
     }
 
-    #[inline]
-    pub fn add(&mut self, time: i64, entry: Entry) {
-        self.by_number.entry(time.div_euclid(self.step)).or_default().push(entry);
-        self.entry_count += 1;
+    /// Adds an entry for each of `samples`, whose neighbours mostly fall in the same bin.
+    pub fn add_all<T>(&mut self, samples: &[T], time_of: impl Fn(&T) -> i64, entry_of: impl Fn(&T) -> Entry) {
+        let mut rest = samples;
+        while let Some(first) = rest.first() {
+            let number = time_of(first).div_euclid(self.step);
+            let len =
+                rest.iter().take_while(|&sample| time_of(sample).div_euclid(self.step) == number).count();
+            let in_bin = rest.split_off(..len).unwrap_or_default();
+            self.by_number.entry(number).or_default().extend(in_bin.iter().map(&entry_of));
+        }
+        self.entry_count += samples.len();
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
@@ -102,7 +109,7 @@ impl WideBin<'_> {
         for entry in &mut entries {
             entry.stack = renumber(entry.stack);
         }
-        entries.par_sort_unstable_by_key(Entry::sort_key);
+        entries.sort_unstable_by_key(Entry::sort_key);
         entries.dedup_by(|later, kept| {
             let is_alike = later.sort_key() == kept.sort_key();
             if is_alike {

@@ -133,7 +133,7 @@ impl<'a> Drafter<'a> {
         if self.fits(&useful) {
             return Ok(useful);
         }
-        if size_without_bins(whole) < self.max_size && self.fits(&self.draft(whole, widest_step)?) {
+        if size_without_bins(whole) < self.max_size {
             for &step in &steps[1..] {
                 let draft = self.draft(whole, step)?;
                 if self.fits(&draft) {

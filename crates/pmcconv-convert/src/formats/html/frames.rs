@@ -1,6 +1,5 @@
 //! The frames of a page: functions, the labels of groups, and the stand-in for rare stacks.
 
-use super::tracks::Tracks;
 use pmcconv_model::{Frame, Profile, folded_name};
 use rayon::prelude::*;
 
@@ -61,7 +60,8 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    pub fn new(profile: &Profile, streamed: &[Frame], tracks: &Tracks) -> Self {
+    /// `group_labels` has the labels of each group.
+    pub fn new(profile: &Profile, streamed: &[Frame], group_labels: &[Vec<String>]) -> Self {
         let paths: Vec<_> = profile.images.iter().map(|image| image.path_text()).collect();
         let files = sampled_files(&paths, streamed);
         let file_of_image: Vec<_> = paths.iter().map(|path| files.binary_search(path).ok()).collect();
@@ -71,18 +71,26 @@ impl Frames {
         let of_group = |labels: &Vec<String>| -> Vec<_> {
             labels.iter().map(|label| PageFrame::without_code(label, flag::GROUP)).collect()
         };
-        let groups: Vec<_> = tracks.groups.iter().map(of_group).collect();
+        let groups: Vec<_> = group_labels.iter().map(of_group).collect();
         let rare_stacks = PageFrame::without_code(RARE_STACKS, flag::RARE_STACKS);
 
-        let mut frames: Vec<_> =
-            functions.iter().chain(groups.iter().flatten()).chain([&rare_stacks]).cloned().collect();
-        frames.par_sort_unstable();
-        frames.dedup();
-        let number = |frame: &PageFrame| frames.partition_point(|other| other < frame) as u32;
+        let mut sorted: Vec<_> =
+            functions.into_iter().chain(groups.concat()).chain([rare_stacks]).zip(0_usize..).collect();
+        sorted.par_sort_unstable();
+        let mut numbers = vec![0; sorted.len()];
+        let mut frames = Vec::new();
+        for (frame, index) in sorted {
+            if frames.last() != Some(&frame) {
+                frames.push(frame);
+            }
+            numbers[index] = frames.len() as u32 - 1;
+        }
+
+        let mut numbers = numbers.into_iter();
         Self {
-            of_stream: functions.par_iter().map(number).collect(),
-            of_groups: groups.iter().map(|labels| labels.iter().map(number).collect()).collect(),
-            rare_stacks: number(&rare_stacks),
+            of_stream: numbers.by_ref().take(streamed.len()).collect(),
+            of_groups: groups.iter().map(|labels| numbers.by_ref().take(labels.len()).collect()).collect(),
+            rare_stacks: numbers.next().unwrap_or_default(),
             frames,
             files,
         }

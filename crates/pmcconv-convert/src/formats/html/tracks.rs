@@ -6,7 +6,8 @@
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use pmcconv_model::{Cpu, EventId, Profile, ThreadId, View};
+use pmcconv_model::{Cpu, EventId, NamedSample, Profile, ThreadId, View};
+use std::sync::{Mutex, PoisonError};
 
 /// All that decides a sample's track and group.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -16,6 +17,14 @@ pub(super) struct Origin {
     pub cpu: Option<Cpu>,
     pub is_kernel: bool,
     pub is_idle: bool,
+}
+
+impl Origin {
+    #[inline]
+    pub fn of(named: &NamedSample<'_>) -> Self {
+        let &NamedSample { sample, is_kernel, is_idle, .. } = named;
+        Self { event: sample.event, thread: sample.thread, cpu: sample.cpu, is_kernel, is_idle }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,49 +39,45 @@ pub(super) struct Track {
     pub is_idle: bool,
 }
 
-/// Indexes into [`Tracks::tracks`] and [`Tracks::groups`].
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub track: u32,
-    pub group: u32,
-}
-
-/// The tracks and groups that have samples, in the order in which they were met.
+/// The tracks that have samples, in the order in which they were met.
 #[derive(Default)]
 pub(super) struct Tracks {
     pub tracks: IndexSet<Track, RandomState>,
     pub processes: IndexSet<String, RandomState>,
     pub threads: IndexSet<String, RandomState>,
-    /// The labels of each group, outermost first.
-    pub groups: IndexSet<Vec<String>, RandomState>,
-    places: HashMap<Origin, Place>,
+    numbers: HashMap<Origin, u32>,
 }
 
 impl Tracks {
-    #[inline]
-    pub fn place(&mut self, origin: Origin, profile: &Profile, view: &View) -> Place {
-        match self.places.get(&origin) {
-            Some(&place) => place,
-            None => self.add(origin, profile, view),
-        }
+    /// Returns an index into [`Self::tracks`].
+    pub fn number(&mut self, origin: Origin, profile: &Profile) -> u32 {
+        *self.numbers.entry(origin).or_insert_with(|| {
+            let Origin { event, thread, cpu, is_kernel, is_idle } = origin;
+            let track = Track {
+                event,
+                process: self.processes.insert_full(profile.process_of(thread).label().into()).0,
+                thread: self.threads.insert_full(profile.threads[thread.index()].label()).0,
+                cpu: if profile.holds.cpus { cpu } else { None },
+                is_kernel,
+                is_idle,
+            };
+            self.tracks.insert_full(track).0 as u32
+        })
+    }
+}
+
+/// The groups that have samples. All workers add to them, so their numbers must not reach the page.
+#[derive(Default)]
+pub(super) struct Groups(Mutex<IndexSet<Vec<String>, RandomState>>);
+
+impl Groups {
+    pub fn number(&self, origin: Origin, profile: &Profile, view: &View) -> u32 {
+        let labels = view.group_by.iter().map(|key| key.label(profile, origin.thread, origin.cpu)).collect();
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert_full(labels).0 as u32
     }
 
-    fn add(&mut self, origin: Origin, profile: &Profile, view: &View) -> Place {
-        let Origin { event, thread, cpu, is_kernel, is_idle } = origin;
-        let labels = view.group_by.iter().map(|key| key.label(profile, thread, cpu)).collect();
-        let track = Track {
-            event,
-            process: self.processes.insert_full(profile.process_of(thread).label().into()).0,
-            thread: self.threads.insert_full(profile.threads[thread.index()].label()).0,
-            cpu: if profile.holds.cpus { cpu } else { None },
-            is_kernel,
-            is_idle,
-        };
-        let place = Place {
-            track: self.tracks.insert_full(track).0 as u32,
-            group: self.groups.insert_full(labels).0 as u32,
-        };
-        self.places.insert(origin, place);
-        place
+    /// Returns the labels of each group, outermost first.
+    pub fn into_labels(self) -> Vec<Vec<String>> {
+        Vec::from_iter(self.0.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 }

@@ -47,8 +47,8 @@ pub struct Selection<'a> {
     /// The inputs' names as the user gave them, and the filters.
     pub caption: Caption,
     pub origin: Origin,
-    /// Whether the batch makes an output of this kind for other inputs too.
-    pub is_one_of_several: bool,
+    /// Whether the batch has other inputs, and no --out-dir that gives each a file of its own.
+    pub shares_its_output: bool,
     /// The width of the terminal that the output is printed on, if it is.
     pub terminal_width: Option<usize>,
 }

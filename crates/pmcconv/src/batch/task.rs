@@ -272,7 +272,7 @@ impl TaskRunner<'_> {
             input_name: &self.name,
             caption: self.caption(),
             origin: self.origin(),
-            is_one_of_several: !self.batch.has_one_task,
+            shares_its_output: !self.batch.has_one_task && args.batch.out_dir.is_none(),
             terminal_width: if *target == Target::Stdout { terminal_width() } else { None },
         };
         let kind = action.output_kind();

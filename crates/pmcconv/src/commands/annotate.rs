@@ -21,26 +21,18 @@ const MAX_MATCHES_NAMED: usize = 10;
 pub struct Annotate {
     args: AnnotateArgs,
     finder: SourceFinder,
-    /// Whether each input's annotation goes to a file that is named after that input.
-    has_file_for_each_input: bool,
 }
 
 impl Annotate {
     pub fn new(args: AnnotateArgs, common: &CommonArgs) -> anyhow::Result<Self> {
         let finder = args.source.finder(&common.reading.root)?;
-        Ok(Self { args, finder, has_file_for_each_input: common.batch.out_dir.is_some() })
-    }
-
-    /// Returns the input's name if the outputs of several inputs follow each other.
-    fn input_heading(&self, selection: &Selection<'_>) -> Option<String> {
-        let shares_its_output = selection.is_one_of_several && !self.has_file_for_each_input;
-        shares_its_output.then(|| selection.input_name.into())
+        Ok(Self { args, finder })
     }
 
     fn listing_options(&self, selection: &Selection<'_>) -> ListingOptions {
         let mut options = self.args.listing_options();
         options.width = selection.terminal_width;
-        options.input = self.input_heading(selection);
+        options.input = input_heading(selection);
         if options.width.is_some() && AutoStream::choice(&std::io::stdout()) != ColorChoice::Never {
             options.paint = in_colour;
         }
@@ -67,7 +59,7 @@ impl Annotate {
         let mut source_notes = Vec::new();
         match self.args.style() {
             Style::Json => annotation.write_json(Some(selection.input_name), sink)?,
-            Style::Csv => annotation.write_csv(self.input_heading(selection).as_deref(), sink)?,
+            Style::Csv => annotation.write_csv(input_heading(selection).as_deref(), sink)?,
             _ => {
                 source_notes =
                     annotation.write_listing(&self.finder, &self.listing_options(selection), sink)?
@@ -93,7 +85,7 @@ impl Annotate {
         }
         let mut options = options_for_width(selection.terminal_width);
         options.top = Some(0);
-        options.input = self.input_heading(selection);
+        options.input = input_heading(selection);
         annotator.list(matches).write_with(&options, sink)?;
         Ok(vec![Diagnostic::warning(format!("{problem}, so none is annotated; give one from the list"))])
     }
@@ -138,6 +130,11 @@ impl Action for Annotate {
     fn is_relevant(&self, args: &CommonArgs, diagnostic: &Diagnostic) -> bool {
         !args.view.allows_for(diagnostic, false)
     }
+}
+
+/// Returns the input's name if the outputs of several inputs follow each other.
+fn input_heading(selection: &Selection<'_>) -> Option<String> {
+    selection.shares_its_output.then(|| selection.input_name.into())
 }
 
 fn in_colour(emphasis: Emphasis, text: &str) -> String {

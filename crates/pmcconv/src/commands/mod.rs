@@ -64,7 +64,7 @@ fn run(command: Command, console: &Console) -> anyhow::Result<Status> {
         Command::Log2sysprof(common) => Export::new(OutputFormat::SYSPROF).run(&common, console),
         Command::Fold(common) => Export::fold().run(&common, console),
         Command::Convert { convert, common } => Export::convert(&convert, &common)?.run(&common, console),
-        Command::Report { report, common } => Report::new(report, &common.batch)?.run(&common, console),
+        Command::Report { report, common } => Report::new(report)?.run(&common, console),
         Command::Annotate { annotate, common } => Annotate::new(annotate, &common)?.run(&common, console),
         Command::Info { json, files, paths, common } => ShowInfo { json, files, paths }.run(&common, console),
         Command::Dump { json, common } => Dump { json }.run(&common, console),

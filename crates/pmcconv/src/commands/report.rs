@@ -3,7 +3,7 @@
 use super::batch_command::BatchCommand;
 use super::unused_flags::{UnusedFlags, no_effect};
 use crate::batch::action::{Action, EventUse, OutputKind, Selection};
-use crate::cli::common::{BatchArgs, CommonArgs};
+use crate::cli::common::CommonArgs;
 use crate::cli::flag::given;
 use crate::cli::report::ReportArgs;
 use crate::cli::table::TableArgs;
@@ -19,8 +19,6 @@ pub struct Report {
     kind: ReportKind,
     table: TableArgs,
     sort: Option<Sort>,
-    /// Whether each input's table goes to a file that is named after that input.
-    has_file_for_each_input: bool,
 }
 
 enum ReportKind {
@@ -46,7 +44,7 @@ enum ReportKind {
 }
 
 impl Report {
-    pub fn new(args: ReportArgs, batch: &BatchArgs) -> anyhow::Result<Self> {
+    pub fn new(args: ReportArgs) -> anyhow::Result<Self> {
         let kind = if let Some(function) = args.callers {
             ReportKind::Neighbours { function, direction: Direction::Callers }
         } else if let Some(function) = args.callees {
@@ -71,20 +69,14 @@ impl Report {
         } else {
             ReportKind::Shares { by: args.table.by_list()? }
         };
-        Ok(Self {
-            kind,
-            table: args.table,
-            sort: args.sort.map(Sort::from),
-            has_file_for_each_input: batch.out_dir.is_some(),
-        })
+        Ok(Self { kind, table: args.table, sort: args.sort.map(Sort::from) })
     }
 
     /// JSON always names the input. Text and CSV do where the tables of several follow each other.
     fn table_options(&self, selection: &Selection<'_>) -> TableOptions {
         let mut options = self.table.options();
         options.width = selection.terminal_width;
-        let shares_its_output = selection.is_one_of_several && !self.has_file_for_each_input;
-        if options.style == Style::Json || shares_its_output {
+        if options.style == Style::Json || selection.shares_its_output {
             options.input = Some(selection.input_name.into());
         }
         options

@@ -195,14 +195,14 @@ impl ViewArgs {
         ])
     }
 
-    /// Whether the weight already allows for what a diagnostic says. `is_ratio` is for [`Self::ratio_view`].
-    pub fn allows_for(&self, diagnostic: &Diagnostic, is_ratio: bool) -> bool {
-        let weighs_events = match self.weight {
-            Some(weight) => matches!(weight, WeightArg::Events),
-            None => is_ratio,
-        };
-        weighs_events
-            && matches!(diagnostic.kind, DiagnosticKind::VaryingPeriods | DiagnosticKind::MixedPeriods)
+    /// Whether the weight of [`Self::view`] already allows for what a diagnostic says.
+    pub fn allows_for(&self, diagnostic: &Diagnostic) -> bool {
+        matches!(self.weight, Some(WeightArg::Events)) && is_about_periods(diagnostic)
+    }
+
+    /// Whether the weight of [`Self::ratio_view`] already allows for what a diagnostic says.
+    pub fn ratio_allows_for(&self, diagnostic: &Diagnostic) -> bool {
+        matches!(self.weight, None | Some(WeightArg::Events)) && is_about_periods(diagnostic)
     }
 
     pub fn view(&self, profile: &Profile, events: Vec<EventId>) -> View {
@@ -277,6 +277,10 @@ impl ViewArgs {
         }
         groups
     }
+}
+
+fn is_about_periods(diagnostic: &Diagnostic) -> bool {
+    matches!(diagnostic.kind, DiagnosticKind::VaryingPeriods | DiagnosticKind::MixedPeriods)
 }
 
 /// Quotes a word, unless a shell would leave it as it is.

@@ -128,7 +128,7 @@ impl Action for Annotate {
     }
 
     fn is_relevant(&self, args: &CommonArgs, diagnostic: &Diagnostic) -> bool {
-        !args.view.allows_for(diagnostic, false)
+        !args.view.allows_for(diagnostic)
     }
 }
 

@@ -115,7 +115,7 @@ impl Action for Export {
     }
 
     fn is_relevant(&self, args: &CommonArgs, diagnostic: &Diagnostic) -> bool {
-        !args.view.allows_for(diagnostic, false)
+        !args.view.allows_for(diagnostic)
     }
 
     fn may_split(&self) -> bool {

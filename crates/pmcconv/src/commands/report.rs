@@ -206,7 +206,10 @@ impl Action for Report {
     }
 
     fn is_relevant(&self, args: &CommonArgs, diagnostic: &Diagnostic) -> bool {
-        !args.view.allows_for(diagnostic, matches!(self.kind, ReportKind::Ratio { .. }))
+        match self.kind {
+            ReportKind::Ratio { .. } => !args.view.ratio_allows_for(diagnostic),
+            _ => !args.view.allows_for(diagnostic),
+        }
     }
 
     fn needs_samples(&self, profile: &Profile) -> bool {

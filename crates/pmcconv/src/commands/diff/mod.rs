@@ -142,8 +142,11 @@ impl Diff<'_> {
     }
 
     fn tell(&self, input: &str, diagnostics: &[Diagnostic]) {
+        let view = &self.args.view;
         for diagnostic in diagnostics {
-            if !self.args.view.allows_for(diagnostic, self.divides()) {
+            let is_allowed_for =
+                if self.divides() { view.ratio_allows_for(diagnostic) } else { view.allows_for(diagnostic) };
+            if !is_allowed_for {
                 self.console.diagnostic(input, diagnostic);
             }
         }

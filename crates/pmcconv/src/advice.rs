@@ -36,7 +36,9 @@ fn for_diagnostic(kind: &DiagnosticKind) -> String {
                  `pmcconv info --files` lists what is needed"
             )
         }
-        DiagnosticKind::MixedPeriods => "; --weight events allows for that".into(),
+        DiagnosticKind::MixedPeriods | DiagnosticKind::VaryingPeriods => {
+            "; --weight events allows for that".into()
+        }
         DiagnosticKind::UncertainEventName { id } => format!(". --event-name {id:#x}=NAME gives it one"),
         DiagnosticKind::AssumedClock => ". --clock-hz gives the true one".into(),
         DiagnosticKind::IncompleteRecording { all_present: Some(range) } => {
@@ -49,7 +51,6 @@ fn for_diagnostic(kind: &DiagnosticKind) -> String {
         DiagnosticKind::MissingDebugFiles => {
             ". Copy the system's /usr/lib/debug into the root, or give --debug-dir DIR".into()
         }
-        DiagnosticKind::VaryingPeriods => "; --weight events allows for that".into(),
         DiagnosticKind::NarrowChart => {
             ". Keep the CPUs or threads apart with --group-by cpu or --threads, or narrow it with --time"
                 .into()

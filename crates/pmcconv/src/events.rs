@@ -57,6 +57,11 @@ pub(crate) fn parse_number(text: &str) -> Result<u64, ParseIntError> {
     }
 }
 
+/// Returns the word that follows an event's number of samples.
+pub(crate) fn unit_of_samples(event: &Event) -> &str {
+    if event.is_sized { "samples" } else { &event.unit }
+}
+
 /// Names events with their numbers of samples, for a message.
 pub(crate) fn list(profile: &Profile, events: &[EventId]) -> String {
     if events.is_empty() {
@@ -65,8 +70,7 @@ pub(crate) fn list(profile: &Profile, events: &[EventId]) -> String {
     let mut names = Vec::new();
     for id in events.iter().take(EVENTS_LISTED) {
         let event = &profile.events[id.index()];
-        let unit = if event.is_sized { "samples" } else { &event.unit };
-        names.push(format!("{} ({} {unit})", event.name, event.samples));
+        names.push(format!("{} ({} {})", event.name, event.samples, unit_of_samples(event)));
     }
     if events.len() > EVENTS_LISTED {
         names.push(format!("{} more", events.len() - EVENTS_LISTED));

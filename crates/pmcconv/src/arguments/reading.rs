@@ -1,7 +1,7 @@
 //! The arguments that say how to read an input.
 
 use super::{Arguments, spelling};
-use pmcconv_convert::{ByteOrder, ImportOptions, RawPc};
+use pmcconv_convert::{ImportOptions, RawPc};
 use pmcconv_model::Cpu;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,12 +38,8 @@ fn add_raw_pc(arguments: &mut Arguments, raw: &RawPc) {
         Some(address) => format!("{}@{address:#x}", path.display()),
         None => path.display().to_string(),
     });
-    let byte_order = raw.byte_order.map(|order| match order {
-        ByteOrder::Little => "little",
-        ByteOrder::Big => "big",
-    });
     arguments.each("--image", images);
-    arguments.each("--byte-order", byte_order);
+    arguments.each("--byte-order", raw.byte_order.map(spelling::byte_order));
     arguments.switch("--pcinfo", raw.has_pcinfo);
     arguments.each("--range", raw.range.as_ref().map(spelling::address_range));
     arguments.switch("--drop-repeats", raw.drop_repeats);

@@ -1,5 +1,6 @@
 //! Values spelt as a command line gives them, so that a user can paste them back.
 
+use pmcconv_convert::ByteOrder;
 use pmcconv_model::Cpu;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -33,5 +34,12 @@ pub fn address_range(range: &Range<u64>) -> String {
     match range.end {
         u64::MAX => format!("{:#x}..", range.start),
         end => format!("{:#x}..{end:#x}", range.start),
+    }
+}
+
+pub fn byte_order(order: ByteOrder) -> &'static str {
+    match order {
+        ByteOrder::Little => "little",
+        ByteOrder::Big => "big",
     }
 }

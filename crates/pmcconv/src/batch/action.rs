@@ -2,7 +2,7 @@
 
 use crate::cli::common::CommonArgs;
 use crate::cli::view::ViewArgs;
-pub use crate::output::folder::FolderFile;
+use crate::output::folder::FolderFile;
 use crate::output::target::Content;
 use crate::page::Origin;
 use pmcconv_convert::{Caption, DumpStyle, Imported, Sink};

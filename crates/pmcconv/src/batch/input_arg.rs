@@ -13,6 +13,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+/// Most inputs are read this many times: for their history, and then for their stacks.
+pub const PASSES: u64 = 2;
 /// The paths below these name open descriptors.
 const DESCRIPTOR_PATHS: [&str; 3] = ["/dev/fd", "/dev/stdin", "/proc"];
 
@@ -92,7 +94,7 @@ impl Importer {
         let imported = arg.open(self.options.format).and_then(|mut input| {
             self.check_word_size()?;
             input.count_progress_in(bytes_read.clone());
-            let imported = import(input, &self.options_for(arg))?;
+            let imported = import(input, &side_files::options_for(arg.path(), &self.options))?;
             self.refuse_damage(&imported.profile.diagnostics)?;
             Ok(imported)
         });
@@ -108,11 +110,6 @@ impl Importer {
     ) -> impl Iterator<Item = anyhow::Result<Imported>> + 'a {
         args.chunks(rayon::current_num_threads())
             .flat_map(|args| args.par_iter().map(|arg| self.import(arg, bytes_read)).collect::<Vec<_>>())
-    }
-
-    /// Returns the options with the input's own side file.
-    pub fn options_for(&self, arg: &InputArg) -> ImportOptions {
-        side_files::options_for(arg.path(), &self.options)
     }
 
     fn check_word_size(&self) -> Result<(), Error> {

@@ -2,6 +2,7 @@
 
 use super::plan::Task;
 use crate::advice::advice;
+use crate::events;
 use crate::output::errors::{describe, is_closed_pipe};
 use pmcconv_model::{Account, Diagnostic, EventId, Profile, View};
 use serde_json::json;
@@ -93,7 +94,7 @@ pub fn describe_kept(profile: &Profile, view: &View, account: &Account) -> Strin
     let describe = |&id: &EventId| {
         let SampleCounts { kept, total } = SampleCounts::of_event(profile, id, account);
         let event = &profile.events[id.index()];
-        let unit = if event.is_sized { "samples" } else { &event.unit };
+        let unit = events::unit_of_samples(event);
         let of_event = if event.name == unit { String::new() } else { format!(" of {}", event.name) };
         format!("kept {kept} of {total} {unit}{of_event}")
     };

@@ -1,6 +1,6 @@
 //! Running every task of a batch under one budget of threads and memory.
 
-use super::input_arg::InputArg;
+use super::input_arg::{InputArg, PASSES};
 use super::outcome::Outcome;
 use super::plan::Task;
 use super::task::{BatchContext, run_task};
@@ -14,8 +14,6 @@ use std::sync::{Arc, OnceLock};
 const LARGE_INPUT: u64 = 32 << 20;
 /// A compressed input is taken to unpack to this many times its size.
 const USUAL_COMPRESSION: u64 = 10;
-/// Most inputs are read this many times.
-const PASSES: u64 = 2;
 
 pub struct ScheduledTask {
     pub task: Task,

@@ -1,5 +1,6 @@
 //! Parsers for the values of flags.
 
+use crate::arguments::spelling;
 use crate::events::parse_number;
 use bytesize::ByteSize;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -49,8 +50,7 @@ pub fn by() -> impl TypedValueParser<Value = By> {
 }
 
 pub fn byte_order() -> impl TypedValueParser<Value = ByteOrder> {
-    let name = |&order: &ByteOrder| if order == ByteOrder::Big { "big" } else { "little" };
-    choice(&[ByteOrder::Little, ByteOrder::Big], name)
+    choice(&[ByteOrder::Little, ByteOrder::Big], |&order| spelling::byte_order(order))
 }
 
 pub fn word_size(text: &str) -> Parsed<WordSize> {

@@ -3,12 +3,13 @@
 use super::batch_command::BatchCommand;
 use super::unused_flags::{UnusedFlags, no_effect};
 use crate::advice::export_options;
-use crate::batch::action::{Action, EventUse, Folder, FolderFile, OutputKind, Parts, Selection};
+use crate::batch::action::{Action, EventUse, Folder, OutputKind, Parts, Selection};
 use crate::cli::common::CommonArgs;
 use crate::cli::convert::ConvertArgs;
 use crate::cli::drawing::FlameArgs;
 use crate::cli::page::PageArgs;
 use crate::cli::usage::usage;
+use crate::output::folder::FolderFile;
 use crate::output::target::Content;
 use pmcconv_convert::{
     Bucket, ExportOptions, FlameOrder, Imported, OutputFormat, ParquetOptions, Sink, pprof_for_store,

@@ -41,16 +41,14 @@ impl<'a> UnusedFlags<'a> {
     pub fn on_input(mut self, imported: &Imported) -> Vec<Diagnostic> {
         let profile = &imported.profile;
         let input = format!("on this {} input", profile.format);
+        let has_fixed_names = format!("{input}, whose names are fixed");
+        let needs_none = format!("{input}, which needs none");
         for option in imported.unused_options() {
             match option {
-                ReadingOption::Roots => self.note(FILES, &format!("{input}, whose names are fixed")),
-                ReadingOption::Period => self.note(&[Flag::Period], &format!("{input}, which needs none")),
-                ReadingOption::ClockRate => {
-                    self.note(&[Flag::ClockHz], &format!("{input}, which needs none"))
-                }
-                ReadingOption::WordSize => {
-                    self.note(&[Flag::WordSize], &format!("{input}, which needs none"))
-                }
+                ReadingOption::Roots => self.note(FILES, &has_fixed_names),
+                ReadingOption::Period => self.note(&[Flag::Period], &needs_none),
+                ReadingOption::ClockRate => self.note(&[Flag::ClockHz], &needs_none),
+                ReadingOption::WordSize => self.note(&[Flag::WordSize], &needs_none),
                 // The profile has its own warning for an event's name that fits no event.
                 _ => {}
             }
@@ -59,7 +57,7 @@ impl<'a> UnusedFlags<'a> {
             self.note(&[Flag::Nodes], &format!("{input}, which has no CPU numbers"));
         }
         if [InputFormat::FOLDED.name(), InputFormat::CALLGRAPH.name()].contains(&profile.format) {
-            self.note(&[Flag::Addresses], &format!("{input}, whose names are fixed"));
+            self.note(&[Flag::Addresses], &has_fixed_names);
         }
         self.notes
     }

@@ -16,7 +16,7 @@ mod side;
 use super::batch_command::COMMAND_LINE;
 use super::unused_flags::{UnusedFlags, no_effect};
 use crate::advice::export_options;
-use crate::batch::input_arg::InputArg;
+use crate::batch::input_arg::{InputArg, PASSES};
 use crate::cli::diff::DiffArgs;
 use crate::cli::usage::Status;
 use crate::output::console::{Console, Progress};
@@ -27,9 +27,6 @@ use pmcconv_model::{Diagnostic, EventId, Profile, View};
 use side::Sides;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-
-/// An input is read for its history, and then for its stacks.
-const PASSES: u64 = 2;
 
 struct Diff<'a> {
     args: &'a DiffArgs,

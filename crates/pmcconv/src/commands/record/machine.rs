@@ -3,6 +3,8 @@
 use std::process::Command;
 use std::str::FromStr;
 
+pub const PMCSTAT: &str = "pmcstat";
+
 pub fn host() -> Option<String> {
     output_of("uname", "-n")
 }
@@ -24,7 +26,7 @@ pub fn mincount() -> Option<u64> {
 /// Returns the names of the events that this machine knows, without libpmc's aliases.
 pub fn listed_events() -> Vec<String> {
     // pmcstat lists the CPU's event table, if it has one. Only pmccontrol lists the soft events.
-    let lists = ["pmcstat", "pmccontrol"].map(|tool| output_of(tool, "-L").unwrap_or_default());
+    let lists = [PMCSTAT, "pmccontrol"].map(|tool| output_of(tool, "-L").unwrap_or_default());
     let lines = lists.iter().flat_map(|list| list.lines());
     // A line that is not indented names a class of events.
     lines.filter(|line| line.starts_with('\t')).map(|line| line.trim().to_owned()).collect()

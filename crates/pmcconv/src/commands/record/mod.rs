@@ -26,7 +26,7 @@ use anyhow::Context;
 use choice::Choice;
 use files::{Files, NewLog};
 use log_check::LogCheck;
-use machine::DriverCounters;
+use machine::{DriverCounters, PMCSTAT};
 use pmcconv_convert::{Losses, SideFile};
 use pmcconv_model::Diagnostic;
 use pmcconv_symbols::{Finder, Search};
@@ -37,7 +37,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-const PMCSTAT: &str = "pmcstat";
 /// A file with any of these permission bits is a program.
 const EXECUTE_BITS: u32 = 0o111;
 

@@ -3,6 +3,7 @@
 //! The lists of events cannot show it. They lack the aliases, and a virtual machine can list an event, accept
 //! it, and never give a sample.
 
+use super::machine::PMCSTAT;
 use super::refusal::Refusal;
 use crate::Reader;
 use anyhow::Context;
@@ -27,7 +28,7 @@ impl Trial {
         let folder =
             tempfile::tempdir().context("cannot make a folder for a trial recording (set TMPDIR)")?;
         let log = folder.path().join("trial.pmc");
-        let mut pmcstat = Command::new("pmcstat");
+        let mut pmcstat = Command::new(PMCSTAT);
         pmcstat.args(options_for(&log)).args(BUSY_PROGRAM);
         let output = pmcstat.output().context("cannot run pmcstat")?;
         if !output.status.success() {

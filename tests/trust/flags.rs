@@ -188,3 +188,10 @@ fn callers_of_a_function_that_was_filtered_out_say_so() {
     let table = scratch.out("pmcconv report in.folded --callers b --ignore a");
     has(&table, "no function that the filters keep matches 'b'");
 }
+
+#[test]
+fn a_flag_is_not_dropped_where_another_rules_out_what_it_needs() {
+    let scratch = with_folded_stacks();
+    has(&scratch.ok("pmcconv report a.folded --tree --step 1s").err, "--step has no effect");
+    scratch.fails("pmcconv diff a.folded a.folded --no-normalize --new-per 3", 2, "--new-per");
+}

@@ -38,7 +38,7 @@ pub struct DiffArgs {
     #[arg(long, value_name = "N", value_parser = work_done, requires = "new_per", conflicts_with = "no_normalize")]
     pub old_per: Option<f64>,
     /// Divide NEW by the work done in one run
-    #[arg(long, value_name = "N", value_parser = work_done, requires = "old_per")]
+    #[arg(long, value_name = "N", value_parser = work_done, requires = "old_per", conflicts_with = "no_normalize")]
     pub new_per: Option<f64>,
     /// Use only this time of OLD, such as 2s..5s
     #[arg(long, value_name = "BEGIN..END", value_parser = values::time_range, conflicts_with = "time")]

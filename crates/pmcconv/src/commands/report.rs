@@ -19,6 +19,7 @@ pub struct Report {
     kind: ReportKind,
     table: TableArgs,
     sort: Option<Sort>,
+    step: Option<NonZeroU64>,
 }
 
 enum ReportKind {
@@ -35,9 +36,7 @@ enum ReportKind {
         events: String,
         by: Vec<By>,
     },
-    Timeline {
-        step: Option<NonZeroU64>,
-    },
+    Timeline,
     Bursts,
     Memory,
     Counters,
@@ -59,7 +58,7 @@ impl Report {
             }
             ReportKind::Ratio { events, by: args.table.by_list()? }
         } else if args.timeline {
-            ReportKind::Timeline { step: args.step }
+            ReportKind::Timeline
         } else if args.bursts {
             ReportKind::Bursts
         } else if args.memory {
@@ -69,7 +68,7 @@ impl Report {
         } else {
             ReportKind::Shares { by: args.table.by_list()? }
         };
-        Ok(Self { kind, table: args.table, sort: args.sort.map(Sort::from) })
+        Ok(Self { kind, table: args.table, sort: args.sort.map(Sort::from), step: args.step })
     }
 
     /// JSON always names the input. Text and CSV do where the tables of several follow each other.
@@ -115,7 +114,7 @@ impl Report {
             }
             ReportKind::Tree => report::tree(profile, view, &options)?,
             ReportKind::Ratio { by, .. } => report::ratios_by(profile, view, by)?,
-            ReportKind::Timeline { step } => report::timeline(profile, view, *step)?,
+            ReportKind::Timeline => report::timeline(profile, view, self.step)?,
             ReportKind::Bursts => report::bursts(profile, view)?,
             ReportKind::Memory => report::memory(profile, view, &self.table.by)?,
             ReportKind::Counters => counters(),
@@ -139,12 +138,16 @@ impl BatchCommand for Report {
             ReportKind::Shares { by } | ReportKind::Ratio { by, .. } => unused.on_table(by),
             ReportKind::Neighbours { .. } => unused.on_neighbours(),
             ReportKind::Tree => unused.on_tree(),
-            ReportKind::Timeline { .. } => unused.on_timeline(),
+            ReportKind::Timeline => unused.on_timeline(),
             ReportKind::Bursts => unused.on_bursts(),
             ReportKind::Memory => unused.on_memory_table(&self.table.by),
             ReportKind::Counters => unused.on_counters(),
         };
         notes.extend(self.unused_sort());
+        // clap does not insist on --timeline if another kind of report rules that out.
+        if self.step.is_some() && !matches!(self.kind, ReportKind::Timeline) {
+            notes.extend(no_effect(&["--step"], "without --timeline"));
+        }
         notes
     }
 }

@@ -195,3 +195,15 @@ fn a_flag_is_not_dropped_where_another_rules_out_what_it_needs() {
     has(&scratch.ok("pmcconv report a.folded --tree --step 1s").err, "--step has no effect");
     scratch.fails("pmcconv diff a.folded a.folded --no-normalize --new-per 3", 2, "--new-per");
 }
+
+#[test]
+fn skip_existing_is_noted_only_if_several_events_are_printed() {
+    let scratch = Scratch::new();
+    scratch.ok("cp corpora/14-amd64/sys-two-events/log.pmc.xz .");
+    let is_noted = |command: &str| {
+        let ran = scratch.ok(&format!("pmcconv {command} log.pmc.xz -r {ROOT} --skip-existing"));
+        ran.err.contains("--skip-existing has no effect")
+    };
+    assert!(is_noted("report --all-events"));
+    assert!(!is_noted("fold -e CLOCK.PROF -e PAGE_FAULT.ALL"));
+}

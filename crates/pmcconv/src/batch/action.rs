@@ -24,6 +24,12 @@ impl OutputKind {
     pub fn printed_text(extension: &'static str, events: EventUse) -> Self {
         Self { extension, content: Content::Text, is_printed: true, is_folder: false, events }
     }
+
+    /// Whether these arguments give each event a file of its own.
+    pub fn splits_events(self, args: &CommonArgs) -> bool {
+        let wants_several_events = args.batch.all_events || args.view.event.len() > 1;
+        wants_several_events && self.events == EventUse::One
+    }
 }
 
 /// What an output does with several events.

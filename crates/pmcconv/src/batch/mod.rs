@@ -20,7 +20,7 @@ use crate::cli::usage::Status;
 use crate::output::console::Console;
 use crate::output::guard::OverwriteGuard;
 use crate::output::target::{Content, Target};
-use action::{Action, EventUse};
+use action::Action;
 use discover::{FoundInput, discover};
 use input_arg::{Importer, InputArg};
 use plan::Planner;
@@ -49,8 +49,7 @@ pub fn run(action: &dyn Action, args: &CommonArgs, console: &Console) -> anyhow:
     }
 
     let kind = action.output_kind();
-    let wants_several_events = args.batch.all_events || args.view.event.len() > 1;
-    let splits_events = wants_several_events && kind.events == EventUse::One;
+    let splits_events = kind.splits_events(args);
     let planner = Planner { kind, args: &args.batch, splits_events, guard: &guard };
     let tasks: Vec<_> = planner.plan(discovery.inputs)?.into_iter().map(ScheduledTask::new).collect();
     let has_one_task = tasks.len() == 1;

@@ -19,7 +19,7 @@ pub trait BatchCommand: Action + Sized {
         let kind = self.output_kind();
         let mut notes = self.unused_flags(args);
         notes.extend(args.reading.kernel_dir_note(&[]));
-        notes.extend(destination::notes_before(kind, &args.batch));
+        notes.extend(destination::notes_before(kind, args));
         for note in &notes {
             console.diagnostic(COMMAND_LINE, note);
         }

@@ -2,7 +2,7 @@
 
 use super::unused_flags::no_effect;
 use crate::batch::action::OutputKind;
-use crate::cli::common::BatchArgs;
+use crate::cli::common::{BatchArgs, CommonArgs};
 use crate::output::target::Target;
 use pmcconv_convert::OutputFormat;
 use pmcconv_model::Diagnostic;
@@ -40,16 +40,16 @@ pub fn misleading_name(path: &Path, extension: &str) -> Option<Diagnostic> {
 }
 
 /// Returns what there is to say of a batch's outputs before they are written.
-pub fn notes_before(kind: OutputKind, args: &BatchArgs) -> Vec<Diagnostic> {
+pub fn notes_before(kind: OutputKind, args: &CommonArgs) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
-    let is_printed = match &args.output {
+    let is_printed = match &args.batch.output {
         Some(path) => {
             notes.extend(misleading_name(path, kind.extension));
             Target::new(path.clone()) == Target::Stdout
         }
-        None => kind.is_printed && args.out_dir.is_none() && !args.all_events,
+        None => kind.is_printed && args.batch.out_dir.is_none() && !kind.splits_events(args),
     };
-    if is_printed && args.skip_existing {
+    if is_printed && args.batch.skip_existing {
         notes.extend(no_effect(&["--skip-existing"], "on standard output"));
     }
     notes

@@ -133,3 +133,16 @@ fn callers_name_the_functions_that_a_pattern_matched() {
     has(one["title"].as_str().unwrap(), "other in ");
     assert_eq!(one["rows"][0]["function"], "other");
 }
+
+/// Only Linux follows links whose targets are together longer than a path may be.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_folder_whose_real_path_is_too_long_is_searched() {
+    let script = "long=$(printf %0250d 0); ln -s . 0
+        for link in 0 1 2 3 4 5; do
+            mkdir -p $link/$long/$long/$long; ln -s $link/$long/$long/$long $((link + 1))
+        done
+        mkdir 6/below; echo 'a 1' > 6/a.folded; echo 'b 2' > 6/below/b.folded
+        pmcconv fold 6/";
+    assert_eq!(Scratch::new().out(script), "a 1\nb 2\n");
+}

@@ -53,7 +53,9 @@ impl FolderSearch<'_> {
     fn files_in(&self, folder: &Path, failures: &mut Vec<anyhow::Error>) -> Vec<PathBuf> {
         let out_dir = self.out_dir.and_then(|folder| folder.canonicalize().ok());
         let is_out_dir = |entry: &DirEntry| {
-            entry.depth() > 0 && entry.file_type().is_dir() && entry.path().canonicalize().ok() == out_dir
+            let Some(out_dir) = &out_dir else { return false };
+            let is_subfolder = entry.depth() > 0 && entry.file_type().is_dir();
+            is_subfolder && entry.path().canonicalize().is_ok_and(|path| path == *out_dir)
         };
         let is_unfinished =
             |entry: &DirEntry| entry.file_name().as_bytes().starts_with(temporary::PREFIX.as_bytes());

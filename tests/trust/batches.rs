@@ -146,3 +146,15 @@ fn a_folder_whose_real_path_is_too_long_is_searched() {
         pmcconv fold 6/";
     assert_eq!(Scratch::new().out(script), "a 1\nb 2\n");
 }
+
+#[test]
+fn an_earlier_merge_is_not_added_to_its_inputs_in_silence() {
+    let scratch = Scratch::new();
+    scratch.write("runs/a.folded", "main;one 1\n");
+    scratch.write("runs/b.folded", "main;two 2\n");
+    assert!(!scratch.ok("pmcconv convert --merge runs --to folded").err.contains("warning"));
+    has(&scratch.ok("pmcconv fold --merge runs").err, "runs/merged.folded is named like the output");
+    for inputs in ["runs", "--merge runs/merged.folded runs/a.folded"] {
+        assert!(!scratch.ok(&format!("pmcconv fold {inputs}")).err.contains("warning"));
+    }
+}

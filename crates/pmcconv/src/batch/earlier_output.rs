@@ -1,11 +1,11 @@
-//! Whether an output that exists may have been made of another input.
+//! Doubts about the outputs of earlier runs, such as whether one was made of another input.
 //!
 //! `pmc.out.1` and `pmc.out.2` both lead to `pmc.out.svg`. One run that is given both tells them apart,
 //! but two runs cannot, and an output does not say what it was made of.
 
 use super::input_arg::InputArg;
 use crate::compressed_name::without_compression;
-use crate::output::names::stem;
+use crate::output::names::{MERGED_STEM, input_stems, stem};
 use crate::output::target::Target;
 use crate::reader::open_input;
 use pmcconv_convert::{InputFormat, OutputFormat};
@@ -100,6 +100,25 @@ pub fn doubt_keeping(output: &Target, inputs: &[InputArg], namesakes: &Namesakes
             "skipped because {name} exists, but that is older than the input, so it may show another recording"
         ))
     })
+}
+
+/// Warns if a search found the output of an earlier merge together with what it may have been made of.
+pub fn doubt_merging(inputs: &[InputArg]) -> Option<Diagnostic> {
+    let found = inputs.iter().filter(|input| matches!(input, InputArg::Found(_))).filter_map(InputArg::path);
+    let (merged, others): (Vec<_>, Vec<_>) = found.partition(|path| is_named_like_a_merge(path));
+    // A merge is written beside its first input.
+    let earlier =
+        merged.iter().find(|merged| others.iter().any(|other| other.parent() == merged.parent()))?;
+    Some(Diagnostic::warning(format!(
+        "{} is named like the output of an earlier --merge, so its samples may be counted twice; \
+         move it out of the folder, or name the inputs",
+        earlier.display()
+    )))
+}
+
+fn is_named_like_a_merge(path: &Path) -> bool {
+    let mut stems = OutputFormat::ALL.iter().flat_map(|format| input_stems(path, format.extension()));
+    stems.any(|stem| stem.ends_with(MERGED_STEM))
 }
 
 const HOW_TO_KEEP_APART: &str = "convert both in one run, or name the output with -o";

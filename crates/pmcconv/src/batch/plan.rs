@@ -7,7 +7,7 @@ use super::input_arg::InputArg;
 use crate::cli::common::BatchArgs;
 use crate::cli::usage::usage;
 use crate::output::guard::OverwriteGuard;
-use crate::output::names::{beside, with_added_extension};
+use crate::output::names::{MERGED_STEM, beside, with_added_extension};
 use crate::output::target::Target;
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
@@ -84,7 +84,7 @@ impl Planner<'_> {
     fn merged_target(&self, first: &FoundInput) -> Target {
         let beside_first = first.arg.path_in_a_folder().and_then(Path::parent);
         match self.args.out_dir.as_deref().or(beside_first) {
-            Some(folder) => Target::File(self.short_name(&folder.join("merged"))),
+            Some(folder) => Target::File(self.short_name(&folder.join(MERGED_STEM))),
             None => Target::Stdout,
         }
     }

@@ -1,7 +1,7 @@
 //! Doing one task: read, choose the events, write, and say what became of the samples.
 
 use super::action::{Action, Selection};
-use super::earlier_output::{doubt_keeping, doubt_replacing};
+use super::earlier_output::{doubt_keeping, doubt_merging, doubt_replacing};
 use super::event_choice::EventChoice;
 use super::input_arg::{Importer, InputArg};
 use super::merged_part::MergedPart;
@@ -74,6 +74,7 @@ impl TaskRunner<'_> {
         {
             return self.dump_as_read(input, style).map_err(|error| self.naming_input(error));
         }
+        self.tell(doubt_merging(&self.task.inputs));
         let imported = self.import(bytes_read)?;
         let written = self.write_events(&imported).map_err(|error| self.naming_input(error));
         if self.batch.has_one_task {

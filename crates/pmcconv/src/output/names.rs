@@ -6,6 +6,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+/// The output of `--merge` has this stem, unless it is given a name.
+pub const MERGED_STEM: &str = "merged";
 /// This comes before an event's name in the name of its output.
 const EVENT_MARK: &[u8] = b"--";
 

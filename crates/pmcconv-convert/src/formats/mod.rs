@@ -28,6 +28,7 @@ pub(crate) mod parquet;
 pub(crate) mod perf;
 pub(crate) mod perf_script;
 pub(crate) mod pprof;
+mod printed_names;
 pub(crate) mod raw_pc;
 pub(crate) mod record_filter;
 pub(crate) mod registry;

@@ -3,7 +3,7 @@
 use super::entries::{Entry, Leftovers, for_each_entry};
 use super::frame::{Frame, kernel_depth};
 use super::keys::KeyThreads;
-use super::names::PrintedNames;
+use super::names::respell;
 use super::survey::{Aggregation, Survey};
 use super::syntax::{LineKind, split_keys};
 use super::unit::stated_unit;
@@ -12,10 +12,10 @@ use crate::builder::new_sample::NewSample;
 use crate::builder::profile_builder::ProfileBuilder;
 use crate::formats::folded;
 use crate::formats::import_options::ImportOptions;
+use crate::formats::printed_names::respell_names;
 use crate::input::store::Store;
 use crate::input::text_head::TextHead;
 use pmcconv_model::{Diagnostic, DiagnosticKind, Error, Event, Location, NameOrigin, Profile};
-use std::sync::Arc;
 
 pub(crate) const NAME: &str = "dtrace";
 
@@ -93,9 +93,7 @@ pub(crate) fn read(store: &Store, options: &ImportOptions) -> Result<Profile, Er
 
     let mut profile = builder.finish();
     for image in &mut profile.images {
-        if let Some(names) = image.symbols.take() {
-            image.symbols = Some(Arc::new(PrintedNames(names)));
-        }
+        respell_names(image, respell);
     }
     for event in profile.events.iter().filter(|event| event.unit != SAMPLES) {
         profile.facts.push(("unit".into(), format!("{} is in {}, not in samples", event.name, event.unit)));

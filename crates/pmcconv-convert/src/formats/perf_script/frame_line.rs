@@ -1,7 +1,8 @@
 //! A frame, `ADDRESS FUNCTION+0xOFFSET (FILE)`, and the source line that may follow it.
 
 use super::UNKNOWN;
-use super::words::{parse_address, start_of_last_brackets, words};
+use super::words::{parse_address, words};
+use crate::formats::printed_names::start_of_last_brackets;
 
 /// This stands in the file's place, or after the source line.
 const INLINED: &str = "inlined";

@@ -2,12 +2,11 @@
 
 use super::UNKNOWN;
 use super::samples::TextFrame;
-use super::words::parse_address;
 use crate::builder::name_table::{FileIndex, NewFrame};
 use crate::builder::profile_builder::ProfileBuilder;
+use crate::formats::printed_names::rust_name;
 use crate::limits;
 use pmcconv_model::{Error, Location, base_name};
-use pmcconv_symbols::demangle;
 use std::borrow::Cow;
 
 /// A 64-bit kernel lies at or above this address.
@@ -17,7 +16,6 @@ const USER_AREAS: [&str; 9] =
     ["[vdso", "[vsyscall]", "[vectors]", "[sigpage]", "[uprobes]", "[heap]", "[stack", "[anon", "[JIT"];
 /// perf-map-agent joins a Java method to those that were inlined into it with this.
 const JAVA_INLINING_MARK: &str = "->";
-const RUST_HASH_DIGITS: usize = 16;
 
 /// Returns the locations of `frames`. In both, the innermost comes first.
 pub(super) fn locate(frames: &[TextFrame], builder: &mut ProfileBuilder) -> Result<Vec<Location>, Error> {
@@ -60,7 +58,8 @@ impl FramesOfFile<'_> {
                 function = callers;
             }
         }
-        let name = old_rust_name(function).map_or(Cow::Borrowed(function), Cow::Owned);
+        // Old versions of perf demangle Rust as C++.
+        let name = rust_name(function).map_or(Cow::Borrowed(function), Cow::Owned);
         let mut new = NewFrame::new(self.file, &*name);
         if is_inlined {
             new = new.inlined();
@@ -108,16 +107,4 @@ fn is_java_method(function: &str, path: &str) -> bool {
         && function.contains("::")
         && !function.contains(' ')
         && !function.contains("operator->")
-}
-
-/// Old versions of perf demangle Rust as C++, which leaves `_$LT$T$GT$::drop::h0123456789abcdef`. Such a
-/// name is mangled again, and demangled as Rust.
-fn old_rust_name(name: &str) -> Option<String> {
-    let hash_start = name.len().checked_sub(RUST_HASH_DIGITS)?;
-    let (path, hash) = name.split_at_checked(hash_start)?;
-    if !path.ends_with("::h") || parse_address(hash).is_none() {
-        return None;
-    }
-    let parts: Vec<_> = name.split("::").map(|part| format!("{}{part}", part.len())).collect();
-    demangle(&format!("_ZN{}E", parts.concat()), false)
 }

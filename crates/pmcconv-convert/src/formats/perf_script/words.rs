@@ -41,17 +41,3 @@ pub(super) fn parse_address(text: &str) -> Option<u64> {
     let is_address = text.len() <= ADDRESS_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     if is_address { u64::from_str_radix(text, 16).ok() } else { None }
 }
-
-/// If `text` ends with `)`, returns the place of the `(` that belongs to it.
-pub(super) fn start_of_last_brackets(text: &str) -> Option<usize> {
-    let mut depth = 0_usize;
-    for (index, byte) in text.strip_suffix(')')?.bytes().enumerate().rev() {
-        match byte {
-            b')' => depth += 1,
-            b'(' if depth > 0 => depth -= 1,
-            b'(' => return Some(index),
-            _ => {}
-        }
-    }
-    None
-}

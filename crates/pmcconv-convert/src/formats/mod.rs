@@ -22,6 +22,7 @@ pub(crate) mod import_options;
 pub(crate) mod imported;
 pub(crate) mod input_format;
 pub(crate) mod job;
+mod kernel_code;
 pub(crate) mod numatop;
 mod output_format;
 pub(crate) mod parquet;

@@ -1,7 +1,7 @@
 //! The parts of a frame, and which frames are the kernel's.
 
-/// The 64-bit kernels of FreeBSD, illumos and macOS lie at or above this address.
-const LOWEST_KERNEL_ADDRESS: u64 = 0xffff_0000_0000_0000;
+use crate::formats::kernel_code::is_kernel_address;
+
 /// These are the kernels of FreeBSD and macOS, illumos, older macOS and Linux.
 const KERNELS: [&str; 5] = ["kernel", "unix", "genunix", "mach_kernel", "vmlinux"];
 
@@ -46,8 +46,7 @@ impl<'a> Frame<'a> {
 
     /// Whether the frame alone shows that it is the kernel's.
     pub fn is_plainly_kernel(&self) -> bool {
-        self.is_in_kernel_module()
-            || parse_address(self.function).is_some_and(|address| address >= LOWEST_KERNEL_ADDRESS)
+        self.is_in_kernel_module() || parse_address(self.function).is_some_and(is_kernel_address)
     }
 }
 

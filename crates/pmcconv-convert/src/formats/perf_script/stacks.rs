@@ -4,13 +4,12 @@ use super::UNKNOWN;
 use super::samples::TextFrame;
 use crate::builder::name_table::{FileIndex, NewFrame};
 use crate::builder::profile_builder::ProfileBuilder;
+use crate::formats::kernel_code::{is_kernel_address, is_kernel_module};
 use crate::formats::printed_names::rust_name;
 use crate::limits;
 use pmcconv_model::{Error, Location, base_name};
 use std::borrow::Cow;
 
-/// A 64-bit kernel lies at or above this address.
-const KERNEL_START: u64 = 0xffff_0000_0000_0000;
 /// Names in brackets are the kernel and its modules, except for those that begin like this.
 const USER_AREAS: [&str; 9] =
     ["[vdso", "[vsyscall]", "[vectors]", "[sigpage]", "[uprobes]", "[heap]", "[stack", "[anon", "[JIT"];
@@ -94,9 +93,8 @@ fn is_kernel(path: &str, address: u64) -> bool {
         return !USER_AREAS.iter().any(|area| path.starts_with(area));
     }
     let name = base_name(path);
-    let is_module = name.ends_with(".ko") || name.contains(".ko.");
     let is_of_freebsd = path == "kernel" || path.starts_with("/boot/");
-    address >= KERNEL_START || is_module || is_of_freebsd || name.starts_with("vmlinux")
+    is_kernel_address(address) || is_kernel_module(name) || is_of_freebsd || name.starts_with("vmlinux")
 }
 
 /// In other languages an arrow is part of a name, as in `operator->`.

@@ -3,15 +3,13 @@
 use super::tables::{ListedLocation, Tables};
 use crate::builder::name_table::{FileIndex, NewFrame};
 use crate::builder::profile_builder::ProfileBuilder;
+use crate::formats::kernel_code::{is_kernel_address, is_kernel_module};
 use crate::formats::pprof::proto;
 use crate::input::damage::Damage;
 use crate::limits;
 use foldhash::HashMap;
 use pmcconv_model::{Diagnostic, Error, Location, base_name};
 use std::ops::Range;
-
-/// The 64-bit kernels of FreeBSD and Linux lie above this address, and no program does.
-const KERNEL_START: u64 = 0xffff_0000_0000_0000;
 
 /// Gives frames to each location when a sample first uses it.
 pub(super) struct Frames<'a> {
@@ -110,7 +108,7 @@ impl<'a> Frames<'a> {
                 let offset = file_offset(mapping, location.address).unwrap_or(0);
                 builder.unnamed_frame(file, offset).or(builder.unnamed_frame(file, 0))
             }
-            _ => Some(Location::unmapped(location.address).in_kernel(location.address >= KERNEL_START)),
+            _ => Some(Location::unmapped(location.address).in_kernel(is_kernel_address(location.address))),
         };
         let unnamed = unnamed.unwrap_or(Location::UNKNOWN);
 
@@ -155,7 +153,7 @@ impl<'a> Frames<'a> {
         damage: &mut Damage,
     ) -> Result<FileIndex, Error> {
         let mapping_id = location.mapping_id;
-        let key = FileKey { mapping_id, has_kernel_address: location.address >= KERNEL_START };
+        let key = FileKey { mapping_id, has_kernel_address: is_kernel_address(location.address) };
         if let Some(&file) = self.files.get(&key) {
             return Ok(file);
         }
@@ -182,8 +180,7 @@ fn is_kernel_code(path: &str, has_kernel_address: bool) -> bool {
     if name == "[vsyscall]" {
         return false;
     }
-    let is_module = name.ends_with(".ko") || name.contains(".ko.");
     let is_freebsd_kernel = path == "kernel" || (name == "kernel" && path.starts_with("/boot/"));
     let is_linux_kernel = name.starts_with("[kernel.kallsyms]") || name.starts_with("vmlinux");
-    has_kernel_address || is_module || is_freebsd_kernel || is_linux_kernel
+    has_kernel_address || is_kernel_module(name) || is_freebsd_kernel || is_linux_kernel
 }

@@ -14,6 +14,13 @@ pub(super) struct Frame<'a> {
     pub function: &'a str,
 }
 
+/// The functions that one frame names.
+pub(super) struct InlineChain<'a> {
+    pub outer: &'a str,
+    /// Each is inlined into the one before it.
+    pub inlined: Vec<&'a str>,
+}
+
 impl<'a> Frame<'a> {
     pub fn parse(text: &'a str) -> Self {
         let (module, place) = text.split_once('`').unwrap_or(("", text));
@@ -25,13 +32,19 @@ impl<'a> Frame<'a> {
     }
 
     /// Returns the function and those inlined into it, which Java's symbol maps join as `outer->inner`.
-    pub fn split_inlined(&self) -> (&'a str, Vec<&'a str>) {
-        // In C++ and Rust an arrow is an operator, or part of a type.
-        let is_own_arrow = self.function.contains("operator->") || self.function.contains(" ->");
+    pub fn split_inlined(&self) -> InlineChain<'a> {
         match self.function.split_once("->") {
-            Some((outer, inlined)) if !is_own_arrow => (outer, inlined.split("->").collect()),
-            _ => (self.function, Vec::new()),
+            Some((outer, inlined)) if !self.has_own_arrow(outer) => {
+                InlineChain { outer, inlined: inlined.split("->").collect() }
+            }
+            _ => InlineChain { outer: self.function, inlined: Vec::new() },
         }
+    }
+
+    /// In C++ and Rust an arrow is an operator, or part of a type such as `decltype(a->b)`.
+    fn has_own_arrow(&self, before_arrow: &str) -> bool {
+        let is_in_brackets = before_arrow.matches('(').count() > before_arrow.matches(')').count();
+        is_in_brackets || self.function.contains("operator->") || self.function.contains(" ->")
     }
 
     fn is_in_kernel_module(&self) -> bool {
@@ -70,4 +83,23 @@ pub(super) fn is_address(text: &str) -> bool {
 
 fn parse_address(text: &str) -> Option<u64> {
     u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_arrow_parts_java_methods() {
+        let chain = Frame::parse("A::run(I)V->B::step->C::add").split_inlined();
+        assert_eq!(chain.outer, "A::run(I)V");
+        assert_eq!(chain.inlined, ["B::step", "C::add"]);
+    }
+
+    #[test]
+    fn an_arrow_of_cpp_or_rust_makes_no_frames() {
+        for name in ["g(decltype({parm#1}->x))", "Ptr::operator->() const", "call<fn() -> u8>"] {
+            assert_eq!(Frame::parse(name).split_inlined().outer, name);
+        }
+    }
 }

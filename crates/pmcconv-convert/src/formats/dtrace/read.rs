@@ -1,7 +1,7 @@
 //! Reading DTrace's stack aggregations. Each aggregation becomes an event.
 
 use super::entries::{Entry, Leftovers, for_each_entry};
-use super::frame::{Frame, kernel_depth};
+use super::frame::{Frame, InlineChain, kernel_depth};
 use super::keys::KeyThreads;
 use super::names::respell;
 use super::survey::{Aggregation, Survey};
@@ -176,11 +176,11 @@ fn locate(builder: &mut ProfileBuilder, entry: &Entry) -> Result<Vec<Location>, 
             } else {
                 builder.user_file(frame.module)?
             };
-            let (function, inlined) = frame.split_inlined();
+            let InlineChain { outer, inlined } = frame.split_inlined();
             for name in inlined.into_iter().rev() {
                 locations.push(builder.frame(NewFrame::new(file, name).inlined())?);
             }
-            locations.push(builder.frame(NewFrame::new(file, function))?);
+            locations.push(builder.frame(NewFrame::new(file, outer))?);
         }
     }
     locations.sort_by_key(|location| !location.is_kernel());

@@ -53,7 +53,8 @@ pub(super) fn add_events(
 fn event_of(aggregation: &Aggregation, id: u64, is_alone: bool, options: &ImportOptions) -> Event {
     let heading = aggregation.heading.as_deref();
     let unit_in_heading = heading.and_then(stated_unit);
-    let unit_in_given_name = options.event_names.get(&id).and_then(|name| stated_unit(name));
+    let given_name = options.event_names.get(&id);
+    let unit_in_given_name = given_name.and_then(|name| stated_unit(name));
     let unit_by_size = if aggregation.greatest_value < LEAST_PLAIN_SUM { SAMPLES } else { UNKNOWN_UNIT };
     let unit = unit_in_given_name.or(unit_in_heading).unwrap_or(unit_by_size);
     let mut event = match heading {
@@ -68,6 +69,10 @@ fn event_of(aggregation: &Aggregation, id: u64, is_alone: bool, options: &Import
             event
         }
     };
+    // Every import renames its events in the end, but the notes and facts need the name now.
+    if let Some(name) = given_name {
+        event.name.clone_from(name);
+    }
     event.id = Some(id);
     event.unit = unit.into();
     event
@@ -77,5 +82,22 @@ fn event_of(aggregation: &Aggregation, id: u64, is_alone: bool, options: &Import
 pub(super) fn add_unit_facts(profile: &mut Profile) {
     for event in profile.events.iter().filter(|event| event.unit != SAMPLES) {
         profile.facts.push(("unit".into(), format!("{} is in {}, not in samples", event.name, event.unit)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fact_calls_an_event_by_its_given_name() {
+        let mut options = ImportOptions::default();
+        options.event_names.insert(1, "off-cpu-ns".into());
+        let aggregations = [Aggregation { has_stacks: true, ..Aggregation::default() }];
+        let mut builder = ProfileBuilder::new("test");
+        add_events(&mut builder, &aggregations, &options, &mut Vec::new()).unwrap();
+        let mut profile = builder.finish();
+        add_unit_facts(&mut profile);
+        assert_eq!(profile.facts[0].1, "off-cpu-ns is in nanoseconds, not in samples");
     }
 }

@@ -8,7 +8,7 @@ use crate::formats::flame::draw::REVERSED_NOTE;
 use crate::formats::flame::inferno_input::restore_name;
 use crate::input::lines::decode;
 use crate::limits;
-use pmcconv_model::Error;
+use pmcconv_model::{Error, printable};
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
@@ -182,7 +182,7 @@ impl Scanner {
             return Ok(());
         }
         if self.picture.frames.is_empty() {
-            self.picture.stated_unit = tooltip.unit.into();
+            self.picture.stated_unit = printable(tooltip.unit).into();
             self.picture.is_in_percent = attribute(element, "fg:x").is_none()
                 && attribute(element, "x").is_some_and(|x| x.ends_with('%'));
         }
@@ -215,4 +215,15 @@ fn attribute(element: &BytesStart<'_>, key: &str) -> Option<String> {
 
 fn resolve_entities(text: &str) -> Cow<'_, str> {
     unescape(text).unwrap_or(text.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_unit_loses_its_control_characters() {
+        let svg = r#"<svg><g><title>all (10 a&#27;b, 100%)</title><rect x="0" y="0" width="9" height="9"/></g></svg>"#;
+        assert_eq!(scan(svg.as_bytes()).unwrap().unit(), "a b");
+    }
 }

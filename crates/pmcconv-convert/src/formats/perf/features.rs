@@ -49,15 +49,8 @@ pub(super) struct Features {
 impl Features {
     /// Tells whether a section is worth reading from a file.
     pub fn is_wanted(feature: u64) -> bool {
-        matches!(
-            feature,
-            HEADER_BUILD_ID
-                ..=HEADER_CPUDESC
-                    | HEADER_EVENT_DESC
-                    | HEADER_NUMA_TOPOLOGY
-                    | HEADER_DIR_FORMAT
-                    | HEADER_CLOCK_DATA
-        )
+        let later = [HEADER_EVENT_DESC, HEADER_NUMA_TOPOLOGY, HEADER_DIR_FORMAT, HEADER_CLOCK_DATA];
+        (HEADER_BUILD_ID..=HEADER_CPUDESC).contains(&feature) || later.contains(&feature)
     }
 
     /// Reads a section. If it ends early, what came before is kept.

@@ -13,10 +13,13 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
     let kinds: Vec<_> = lines.iter().map(|line| layout.kind_of(line)).collect();
     let unreadable = kinds.iter().filter(|kind| matches!(kind, LineKind::Unreadable)).count();
     let is_telling = lines.iter().zip(&kinds).any(|(line, kind)| is_only_written_by_perf(line, kind, layout));
-    // Any line can be a bare heading, but not one that has no frames.
-    let lacks_frames = |pair: &[LineKind<'_>]| matches!(pair, [LineKind::Heading(first), LineKind::Heading(_)] if first.frame.is_none());
-    let has_stray_text = layout == Layout::Bare && kinds.windows(2).any(lacks_frames);
+    let has_stray_text = layout == Layout::Bare && kinds.windows(2).any(begins_with_frameless_heading);
     is_telling && unreadable * 2 < lines.len() && !has_stray_text
+}
+
+/// Any line can pass for a bare heading, but a real one has frames before the next.
+fn begins_with_frameless_heading(pair: &[LineKind<'_>]) -> bool {
+    matches!(pair, [LineKind::Heading(first), LineKind::Heading(_)] if first.frame.is_none())
 }
 
 fn is_only_written_by_perf(line: &str, kind: &LineKind<'_>, layout: Layout) -> bool {

@@ -28,12 +28,12 @@ pub(super) fn locate(frames: &[TextFrame], builder: &mut ProfileBuilder) -> Resu
         } else {
             builder.user_file(path)?
         };
-        let mut located = FramesOfFile { builder, stack: &mut stack, file, path };
+        let mut frames_of_file = FramesOfFile { builder, stack: &mut stack, file, path };
         for frame in inlined {
-            located.add(frame, true)?;
+            frames_of_file.add(frame, Role::Inlined)?;
         }
         // perf also calls a function inlined when its symbol has another name, so this one never is.
-        located.add(outermost, false)?;
+        frames_of_file.add(outermost, Role::Outermost)?;
     }
     if stack.is_empty() {
         stack.push(Location::UNKNOWN);
@@ -41,6 +41,14 @@ pub(super) fn locate(frames: &[TextFrame], builder: &mut ProfileBuilder) -> Resu
     Ok(stack)
 }
 
+/// A frame's place among those that have one address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Inlined,
+    Outermost,
+}
+
+/// Adds frames of one file to a stack.
 struct FramesOfFile<'a> {
     builder: &'a mut ProfileBuilder,
     stack: &'a mut Vec<Location>,
@@ -49,7 +57,7 @@ struct FramesOfFile<'a> {
 }
 
 impl FramesOfFile<'_> {
-    fn add(&mut self, frame: &TextFrame, is_inlined: bool) -> Result<(), Error> {
+    fn add(&mut self, frame: &TextFrame, role: Role) -> Result<(), Error> {
         let Some(mut function) = frame.function.as_deref() else { return self.add_unnamed(frame.address) };
         if is_java_method(function, self.path) {
             while let Some((callers, method)) = function.rsplit_once(JAVA_INLINING_MARK) {
@@ -60,7 +68,7 @@ impl FramesOfFile<'_> {
         // Old versions of perf demangle Rust as C++.
         let name = rust_name(function).map_or(Cow::Borrowed(function), Cow::Owned);
         let mut new = NewFrame::new(self.file, &*name);
-        if is_inlined {
+        if role == Role::Inlined {
             new = new.inlined();
         }
         if let Some(source) = &frame.source {

@@ -65,9 +65,8 @@ impl<'a> ValueColumns<'a> {
         if self.has_weights {
             for names in &self.names {
                 let r#type = strings.index(&names.weight());
-                message
-                    .sample_type
-                    .push(proto::ValueType { r#type, unit: strings.index(&names.weight_unit) });
+                let unit = strings.index(&names.weight_unit);
+                message.sample_type.push(proto::ValueType { r#type, unit });
             }
         }
         if let Some(first) = self.events.first() {

@@ -33,11 +33,8 @@ impl Labels {
         let process = profile.process_of(group.thread);
         let mut labels = Vec::new();
         if self == Self::All {
-            labels.extend(number_label(
-                "pid",
-                profile.holds.processes.then_some(process.pid.into()),
-                strings,
-            ));
+            let pid = profile.holds.processes.then_some(i64::from(process.pid));
+            labels.extend(number_label("pid", pid, strings));
             labels.extend(number_label("tid", thread.tid.map(i64::from), strings));
             labels.extend(number_label("cpu", group.cpu.map(|cpu| cpu.0.into()), strings));
         }

@@ -57,7 +57,7 @@ pub(super) fn add_locations(
         let mut location = proto::Location {
             id: id_at(index),
             mapping_id: 0,
-            address: outermost.offset.map_or(0, |_| file_address(profile, outermost)),
+            address: if outermost.offset.is_some() { file_address(profile, outermost) } else { 0 },
             line: frames.map(|frame| line(frame, &mut functions, strings)).collect(),
         };
         if let Some(image) = outermost.image {

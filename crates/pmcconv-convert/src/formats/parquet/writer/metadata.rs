@@ -8,7 +8,10 @@ use pmcconv_model::{Account, Diagnostic, Level};
 use serde_json::{Value, json};
 
 pub(super) fn entries(job: &Job<'_>, options: &ParquetOptions, account: &Account) -> Vec<KeyValue> {
-    let describe = |diagnostic: &Diagnostic| json!({ "level": level_name(diagnostic.level), "message": job.options.advice.explain(diagnostic) });
+    let describe = |diagnostic: &Diagnostic| {
+        let message = job.options.advice.explain(diagnostic);
+        json!({ "level": level_name(diagnostic.level), "message": message })
+    };
     let diagnostics: Value =
         job.profile.diagnostics.iter().chain(&account.diagnostics).map(describe).collect();
     let facts: Value =

@@ -60,17 +60,21 @@ impl SampleTypes {
         let mut negative = Vec::new();
         let events: Vec<_> = types.iter().map(|&sample_type| event_of(sample_type, tables)).collect();
         for index in std::iter::once(default).chain(others) {
-            let event = events[index].clone();
+            let event = &events[index];
             // The positive values alone would pass for a whole profile, so none of the type's are kept.
-            if !tables.negative_columns.contains(&index) {
-                let is_sized = event.is_sized;
-                let count_index =
-                    count_index(&events, index).filter(|it| !tables.negative_columns.contains(it));
-                columns.push(Column { index, event: builder.add_event(event)?, is_sized, count_index });
-            } else if negative.len() < TYPES_LISTED {
-                negative.push(event.name);
+            if tables.negative_columns.contains(&index) {
+                negative.push(event.name.as_str());
+                continue;
             }
+            columns.push(Column {
+                index,
+                event: builder.add_event(event.clone())?,
+                is_sized: event.is_sized,
+                count_index: count_index(&events, index)
+                    .filter(|place| !tables.negative_columns.contains(place)),
+            });
         }
+        negative.truncate(TYPES_LISTED);
         let fault = format!("negative values in {}, as in a difference of two profiles", negative.join(", "));
         if columns.is_empty() {
             return Err(Error::Invalid(format!("it has {fault}; compare the two profiles instead")));

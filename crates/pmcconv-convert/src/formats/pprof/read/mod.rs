@@ -83,7 +83,8 @@ fn describe(profile: &mut Profile, tables: &Tables) {
     if let Some(period_type) = header.period_type
         && header.period > 0
     {
-        let (name, unit) = (text(period_type.r#type), text(period_type.unit));
+        let name = text(period_type.r#type);
+        let unit = text(period_type.unit);
         profile.add_fact("period", format!("{} ({name}, {unit})", header.period));
     }
     for &comment in header.comment.iter().take(COMMENTS_SHOWN) {

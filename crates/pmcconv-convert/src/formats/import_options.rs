@@ -37,7 +37,7 @@ pub struct ImportOptions {
     pub word_size: Option<pmclog::WordSize>,
     /// Ticks a second in an hwpmc log.
     pub clock_hz: Option<NonZeroU64>,
-    /// Events for each sample, in an hwpmc log that does not say, in folded stacks and in `pmcstat -G` text.
+    /// Events for each sample, in an input that does not say. See [`InputFormat::takes`] for the formats.
     pub period: Option<NonZeroU64>,
     /// Names for events, by their ids.
     pub event_names: BTreeMap<u64, String>,

@@ -130,7 +130,7 @@ impl Input {
         is_taken.is_some_and(|is_taken| is_taken(self.head()))
     }
 
-    /// Whether pmcconv could have written it. A capture says who wrote it, but most formats do not.
+    /// Whether it may be an earlier output. Only a capture says who wrote it, so any other profile may be.
     pub fn may_be_an_output(&self) -> bool {
         self.detection().is_some_and(|detection| (detection.may_be_an_output)(self.head()))
     }

@@ -49,8 +49,9 @@ impl OutputFormat {
         matches!(self.exporter.write, Writer::Folder(_))
     }
 
-    /// Ranks the formats that can be read back by how much of a profile they lose. Of two files that
-    /// differ only in their extension, the one with the higher rank was probably made from the other.
+    /// Ranks the formats that the search of a folder takes unasked by how much of a profile they lose. Of
+    /// two files that differ only in their extension, the one with the higher rank was probably made from
+    /// the other. Any other format has the rank 0.
     pub fn loss_rank(&self) -> u8 {
         self.exporter.loss_rank
     }

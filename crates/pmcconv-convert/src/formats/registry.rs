@@ -300,7 +300,7 @@ impl InputFormat {
     pub const PERF_SCRIPT: Self = Self::of(&PERF_SCRIPT);
     /// A profile for pprof.
     pub const PPROF: Self = Self::of(&PPROF);
-    /// A flame graph by flamegraph.pl or inferno.
+    /// A flame graph by flamegraph.pl, inferno or this library.
     pub const FLAME: Self = Self::of(&FLAME);
     /// Bare addresses, which are never detected.
     pub const RAW_PC: Self = Self::of(&RAW_PC);

@@ -50,7 +50,8 @@ struct Outline {
     heading: Option<u32>,
     shape: Shape,
     has_stacks: bool,
-    /// A user stack is kept apart for each process, so only then can equal text repeat in an aggregation.
+    /// dtrace keeps each process's user stacks apart, so only an entry with one can repeat in an
+    /// aggregation. An entry without frames may have an empty one.
     has_user_stack: bool,
 }
 

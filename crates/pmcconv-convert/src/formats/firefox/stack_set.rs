@@ -1,6 +1,6 @@
 //! The distinct stacks of all threads, so that a sample need only keep a number.
 //!
-//! All workers share one set, behind a lock. Most samples go round both, because the stream numbers its
+//! All workers share one set, behind a lock. Most samples need neither, because the stream numbers its
 //! common stacks. Suppose that `main;read` has the stream's number 3. When a worker first meets it, the
 //! worker looks it up in the set and notes the answer in place 3 of its own list, where it finds it after that.
 

@@ -52,7 +52,10 @@ impl Damage {
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {
         let mut places = self.listed;
         if self.unlisted_places > 0 {
-            let fault = format!("{} more places are damaged", self.unlisted_places);
+            let fault = match self.unlisted_places {
+                1 => "1 more place is damaged".into(),
+                count => format!("{count} more places are damaged"),
+            };
             places.push(DamagedPlace { fault, skipped_bytes: self.unlisted_bytes });
         }
         places.into_iter().map(DamagedPlace::into_diagnostic).collect()
@@ -65,5 +68,25 @@ impl DamagedPlace {
             0 => Diagnostic::damage(self.fault),
             bytes => Diagnostic::damage(format!("{}; {bytes} bytes skipped", self.fault)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn last_warning(places: usize) -> String {
+        let mut damage = Damage::default();
+        for _ in 0..places {
+            damage.add("a fault", 0);
+        }
+        damage.into_diagnostics().pop().unwrap().message
+    }
+
+    #[test]
+    fn the_places_that_are_not_listed_are_counted() {
+        assert_eq!(last_warning(MAX_LISTED), "a fault");
+        assert_eq!(last_warning(MAX_LISTED + 1), "1 more place is damaged");
+        assert_eq!(last_warning(MAX_LISTED + 2), "2 more places are damaged");
     }
 }

@@ -7,6 +7,8 @@ use indexmap::IndexSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+/// A system keeps its debug files here, and a debug folder of the user's stands for it.
+pub(crate) const DEBUG_TREE: &[u8] = b"/usr/lib/debug/";
 /// A file's checksum is taken in pieces of this size.
 const READ_LEN: usize = 64 << 10;
 
@@ -42,14 +44,14 @@ impl DebugSearch {
             beside.extend([[folder, link].concat(), [folder, b".debug/", link].concat()]);
             loose.push(link.into());
         }
-        in_tree.extend(build_id_path(build_id).map(|path| format!("{path}.debug").into_bytes()));
+        in_tree.extend(debug_path_by_build_id(build_id));
         let mut found = IndexSet::new();
         for folder in &self.debug_dirs {
             found.extend(in_tree.iter().chain(&loose).filter_map(|path| file_under(folder, path)));
             found.extend(Cached::DebugFile.find(folder, build_id));
         }
         for root in &self.roots {
-            let in_debug_tree = in_tree.iter().map(|path| [b"/usr/lib/debug/", &path[..]].concat());
+            let in_debug_tree = in_tree.iter().map(|path| [DEBUG_TREE, &path[..]].concat());
             found.extend(in_debug_tree.filter_map(|path| file_under(root, &path)));
             found.extend(beside.iter().filter_map(|path| file_under(root, path)));
         }
@@ -77,6 +79,11 @@ impl DebugSearch {
         }
         None
     }
+}
+
+/// Returns the path of a build's debug file below a tree of debug files, unless the id is empty.
+pub(crate) fn debug_path_by_build_id(build_id: &[u8]) -> Option<Vec<u8>> {
+    build_id_path(build_id).map(|path| format!("{path}.debug").into_bytes())
 }
 
 /// How a debug file shows that it is of another build, by the best evidence that there is.

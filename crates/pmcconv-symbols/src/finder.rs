@@ -2,6 +2,7 @@
 
 use crate::binary::Binary;
 use crate::build_id_cache::Cached;
+use crate::byte_path::base_name;
 use crate::confine::{file_under, follow};
 use crate::debug_file::DebugSearch;
 use crate::headers::ModuleLayout;
@@ -241,7 +242,7 @@ impl Finder {
         let roots = self.search.roots.iter().chain(&default_root);
         let in_roots =
             |path: Vec<u8>| roots.clone().map(move |root| Place { root: root.clone(), path: path.clone() });
-        let name = wanted.path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        let name = base_name(wanted.path);
         let mut places = Places::default();
         if wanted.is_kernel
             && let Some(folder) = &self.search.kernel_dir

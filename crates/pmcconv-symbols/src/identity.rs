@@ -1,6 +1,7 @@
 //! Signs of which file a binary is, and of whether it is the one that ran.
 
 use crate::binary::Binary;
+use crate::byte_path::base_name;
 use crate::calls::count_calls;
 use crate::headers::with_file;
 use object::{FileFlags, Object, elf};
@@ -17,8 +18,7 @@ impl Binary {
     /// Whether it is a Linux program, by its ELF brand, its ABI note or the name of its run-time linker.
     pub fn is_for_linux(&self) -> bool {
         let headers = self.headers();
-        let linker = headers.interpreter.as_deref().unwrap_or_default();
-        let linker_name = linker.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        let linker_name = base_name(headers.interpreter.as_deref().unwrap_or_default());
         if LINUX_LINKERS.iter().any(|name| linker_name.starts_with(name)) {
             return true;
         }

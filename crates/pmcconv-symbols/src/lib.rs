@@ -6,6 +6,7 @@
 mod binary;
 mod buckets;
 mod build_id_cache;
+mod byte_path;
 mod calls;
 mod code;
 mod confine;

@@ -1,6 +1,7 @@
 //! From a file that was found on this machine back to its path on the recorded one.
 
 use crate::confine::file_under;
+use crate::debug_file::{DEBUG_TREE, debug_path_by_build_id};
 use crate::finder::Search;
 use std::path::{Path, PathBuf};
 
@@ -39,9 +40,6 @@ fn usual_debug_paths(binary_path: &[u8], build_id: &[u8]) -> Vec<Vec<u8>> {
         [binary_path, b".debug"].concat(),
         [binary_path, b".symbols"].concat(),
     ];
-    if let [first, rest @ ..] = build_id {
-        let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
-        paths.push(format!("/usr/lib/debug/.build-id/{first:02x}/{rest}.debug").into());
-    }
+    paths.extend(debug_path_by_build_id(build_id).map(|path| [DEBUG_TREE, &path[..]].concat()));
     paths
 }

@@ -1,12 +1,10 @@
 //! Where the files that DWARF refers to may be.
 
+use crate::byte_path::base_name;
 use crate::confine::file_under;
-use crate::debug_file::DebugSearch;
+use crate::debug_file::{DEBUG_TREE, DebugSearch, debug_path_by_build_id};
 use indexmap::IndexSet;
 use std::path::{Path, PathBuf};
-
-/// A system keeps its debug files here, and a debug folder of the user's stands for it.
-const DEBUG_TREE: &[u8] = b"/usr/lib/debug/";
 
 /// The search for one binary's supplement, packages and `.dwo` files. Each list holds files that exist, in
 /// the order in which to try them, and no path leads out of a root or a debug folder.
@@ -20,9 +18,8 @@ pub(crate) struct PartSearch {
 impl PartSearch {
     pub(super) fn supplements(&self, path: &[u8], build_id: &[u8]) -> IndexSet<PathBuf> {
         let mut found = self.by_path(path);
-        if let [first, rest @ ..] = build_id {
-            let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
-            found.extend(self.in_debug_trees(format!(".build-id/{first:02x}/{rest}.debug").as_bytes()));
+        if let Some(by_build_id) = debug_path_by_build_id(build_id) {
+            found.extend(self.in_debug_trees(&by_build_id));
         }
         found.extend(self.by_path(base_name(path)));
         found
@@ -80,8 +77,4 @@ impl PartSearch {
 
 fn bytes_of(path: &Path) -> &[u8] {
     path.as_os_str().as_encoded_bytes()
-}
-
-fn base_name(path: &[u8]) -> &[u8] {
-    path.rsplit(|&byte| byte == b'/').next().unwrap_or_default()
 }

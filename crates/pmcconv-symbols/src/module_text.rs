@@ -1,11 +1,8 @@
 //! Where a relocatable module's code lies for tools that do not lay out its sections.
 
-use crate::headers::{Headers, Linking, ModuleLayout, with_file};
-use object::{Object, ObjectSection};
+use crate::headers::{Headers, Linking, ModuleLayout};
 use std::ops::Range;
 use std::path::Path;
-
-const TEXT: &str = ".text";
 
 /// The `.text` section of a relocatable module.
 #[derive(Clone, Debug)]
@@ -26,9 +23,8 @@ impl ModuleText {
         if headers.linking != Linking::Relocatable {
             return None;
         }
-        let text = headers.sections.iter().find(|section| section.name == TEXT.as_bytes())?;
-        let stated_start = with_file(path, |file| Some(file.section_by_name(TEXT)?.address())).ok()??;
+        let text = headers.sections.iter().find(|section| section.name == b".text")?;
         let has_other_code = headers.code().any(|segment| segment.addresses != text.addresses);
-        Some(Self { addresses: text.addresses.clone(), stated_start, has_other_code })
+        Some(Self { addresses: text.addresses.clone(), stated_start: text.stated_start, has_other_code })
     }
 }

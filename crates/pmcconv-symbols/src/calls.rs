@@ -1,7 +1,7 @@
 //! Telling from machine code whether addresses can be return addresses.
 
 use crate::headers::{Headers, Segment};
-use crate::instructions::{Instructions, WINDOW};
+use crate::instruction_set::{InstructionSet, WINDOW};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -46,7 +46,7 @@ pub(crate) struct CallCount {
 
 /// Judges up to [`VOTERS`] of `returns`, if the file can be read and its instruction set is known.
 pub(crate) fn count_calls(path: &Path, headers: &Headers, returns: &[u64]) -> Option<CallCount> {
-    let instructions = Instructions::of(headers.machine)?;
+    let instruction_set = InstructionSet::of(headers.machine)?;
     let mut file = File::open(path).ok()?;
     let mut count = CallCount::default();
     for address in spread(returns) {
@@ -54,7 +54,7 @@ pub(crate) fn count_calls(path: &Path, headers: &Headers, returns: &[u64]) -> Op
             && before != [0; WINDOW]
         {
             count.judged += 1;
-            count.calls += usize::from(instructions.end_in_call(&before, address, &headers.extent()));
+            count.calls += usize::from(instruction_set.ends_in_call(&before, address, &headers.extent()));
         }
     }
     Some(count)
@@ -100,7 +100,7 @@ pub(crate) struct ReturnSites {
 
 impl ReturnSites {
     pub fn scan(path: &Path, headers: &Headers) -> Option<Self> {
-        let instructions = Instructions::of(headers.machine)?;
+        let instruction_set = InstructionSet::of(headers.machine)?;
         let mut file = File::open(path).ok()?;
         let code = headers.code().next()?.addresses.start..headers.code().last()?.addresses.end;
         let mut sites = Vec::new();
@@ -114,14 +114,14 @@ impl ReturnSites {
                     let start = adjoining.map_or(address, |blank| blank.start);
                     blanks.push(start..address + 1);
                 } else if let Ok(before) = before.try_into()
-                    && instructions.end_in_call(before, address, &code)
+                    && instruction_set.ends_in_call(before, address, &code)
                 {
                     sites.push(address);
                 }
             }
         }
         let code_len = code.end.saturating_sub(code.start).max(PAGE);
-        let density = instructions.alignment() as f64 * sites.len() as f64 / code_len as f64;
+        let density = instruction_set.alignment() as f64 * sites.len() as f64 / code_len as f64;
         Self::new(sites, code, blanks, density)
     }
 

@@ -17,7 +17,7 @@ mod finder;
 mod go_table;
 mod headers;
 mod identity;
-mod instructions;
+mod instruction_set;
 mod machine;
 mod mini_debug_info;
 mod module_text;

@@ -4,7 +4,7 @@ use super::decoded::Decoded;
 use super::instruction::{Flow, Instruction, Syntax};
 use super::{arm64, x86};
 use crate::headers::Headers;
-use crate::machine::Family;
+use crate::instruction_set::InstructionSet;
 
 pub(super) enum Decoder {
     X86(x86::Decoder),
@@ -13,11 +13,10 @@ pub(super) enum Decoder {
 
 impl Decoder {
     pub fn new(headers: &Headers, syntax: Syntax) -> Option<Self> {
-        match headers.machine.family? {
-            Family::X86 => Some(Self::X86(x86::Decoder::new(headers, syntax))),
-            Family::Arm if headers.machine.is_wide => Some(Self::Arm64),
-            _ => None,
-        }
+        Some(match InstructionSet::of(headers.machine)? {
+            InstructionSet::X86 => Self::X86(x86::Decoder::new(headers, syntax)),
+            InstructionSet::Arm64 => Self::Arm64,
+        })
     }
 
     /// Decodes the instruction at the start of `bytes`.

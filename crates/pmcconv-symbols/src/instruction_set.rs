@@ -1,4 +1,4 @@
-//! Recognising a call instruction from the bytes before a return address.
+//! The instruction sets that are known, and how each shows a call in the bytes before a return address.
 
 use crate::machine::{Family, Machine};
 use std::ops::Range;
@@ -6,14 +6,14 @@ use std::ops::Range;
 /// This many bytes before an address are looked at. The longest call, without prefixes, fits.
 pub(crate) const WINDOW: usize = 8;
 
-/// The instruction sets whose calls are known.
+/// An instruction set whose code can be read.
 #[derive(Clone, Copy)]
-pub(crate) enum Instructions {
+pub(crate) enum InstructionSet {
     X86,
     Arm64,
 }
 
-impl Instructions {
+impl InstructionSet {
     pub fn of(machine: Machine) -> Option<Self> {
         match machine.family? {
             Family::X86 => Some(Self::X86),
@@ -32,7 +32,7 @@ impl Instructions {
 
     /// Whether `before`, the bytes up to `address`, end in a call. A direct one must stay in `reach`.
     #[inline]
-    pub fn end_in_call(self, before: &[u8; WINDOW], address: u64, reach: &Range<u64>) -> bool {
+    pub fn ends_in_call(self, before: &[u8; WINDOW], address: u64, reach: &Range<u64>) -> bool {
         let [.., opcode, a, b, c, d] = *before;
         let last_word = u32::from_le_bytes([a, b, c, d]);
         match self {
@@ -119,7 +119,7 @@ mod tests {
     fn x86_call(code: &[u8]) -> bool {
         let mut before = [0x90; WINDOW];
         before[WINDOW - code.len()..].copy_from_slice(code);
-        Instructions::X86.end_in_call(&before, 0x2000, &(0x1000..0x3000))
+        InstructionSet::X86.ends_in_call(&before, 0x2000, &(0x1000..0x3000))
     }
 
     #[test]

@@ -56,12 +56,15 @@ impl BinarySymbols {
         self.base.wrapping_add(offset)
     }
 
+    fn is_kernel(&self) -> bool {
+        self.role != ImageRole::Program
+    }
+
     fn wrong_file_warning(&self, binary: &Binary, reason: &str) -> Diagnostic {
         let path = binary.path().display();
         let message =
             format!("{path} is probably not the file that ran, so its names may be wrong: {reason}");
-        Diagnostic::warning(message)
-            .of_kind(DiagnosticKind::WrongFile { is_kernel: self.role != ImageRole::Program })
+        Diagnostic::warning(message).of_kind(DiagnosticKind::WrongFile { is_kernel: self.is_kernel() })
     }
 
     /// Looks in the symbol table. Neighbouring offsets mostly lie in one function, so `previous` keeps
@@ -149,14 +152,13 @@ impl Symbols for BinarySymbols {
         let Some(binary) = &self.binary else { return diagnostics };
         diagnostics.extend(binary.problems().into_iter().map(Diagnostic::warning));
         diagnostics.extend(missing_files_note(binary));
-        if self.proof != BuildIdProof::Ran {
-            let returns: Vec<_> = calls.iter().map(|last_byte| self.address(last_byte + 1)).collect();
-            let doubt = match self.proof {
-                BuildIdProof::LayAtPath => doubt_from_calls(binary, &returns),
-                _ => doubt_from_returns(binary, &returns, self.role != ImageRole::Program),
-            };
-            diagnostics.extend(doubt.map(|reason| self.wrong_file_warning(binary, reason)));
-        }
+        let returns = || Vec::from_iter(calls.iter().map(|last_byte| self.address(last_byte + 1)));
+        let doubt = match self.proof {
+            BuildIdProof::Ran => None,
+            BuildIdProof::LayAtPath => doubt_from_calls(binary, &returns()),
+            BuildIdProof::None => doubt_from_returns(binary, &returns(), self.is_kernel()),
+        };
+        diagnostics.extend(doubt.map(|reason| self.wrong_file_warning(binary, reason)));
         diagnostics
     }
 

@@ -32,7 +32,7 @@ pub enum Sort {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ShareOptions {
-    /// There is a row for each combination of these, and a column for each. None means functions.
+    /// There is a row for each combination of these, and a column for each. An empty list means functions.
     pub by: Vec<By>,
     /// The order of the rows.
     pub sort: Sort,

@@ -123,7 +123,7 @@ impl Changes {
         self.sides.each_ref().map(Side::runs_with_samples)
     }
 
-    /// Returns whether both sides have [enough](Self::ENOUGH_RUNS) runs with samples, so that there can be verdicts.
+    /// Returns whether both sides have [enough](Self::ENOUGH_RUNS) runs with samples for verdicts.
     pub fn has_enough_runs(&self) -> bool {
         self.runs_with_samples().iter().all(|&runs| runs >= Self::ENOUGH_RUNS)
     }

@@ -194,8 +194,11 @@ impl Parser<'_> {
     /// Moves past a scope's leading type. A class's name there shows that the dialect is not Clang's.
     fn unresolved_type(&mut self) -> Option<()> {
         let id = self.any_type()?;
-        let is_class = matches!(self.tree[id], Node::Scoped { .. })
-            || matches!(self.tree[id], Node::Template { name, .. } if matches!(self.tree[name], Node::Scoped { .. }));
+        let without_arguments = match self.tree[id] {
+            Node::Template { name, .. } => name,
+            _ => id,
+        };
+        let is_class = matches!(self.tree[without_arguments], Node::Scoped { .. });
         (!is_class).then_some(())
     }
 

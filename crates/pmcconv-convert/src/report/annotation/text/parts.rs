@@ -54,7 +54,7 @@ impl<'a> Parts<'a> {
             margin: Margin::new(&annotation.rows, &is_shown),
             sources: Sources::find(lines, finder),
             outline,
-            omitted_digits: options.width.map_or(0, |_| omissible_digits(&annotation.rows)),
+            omitted_digits: if options.width.is_some() { omissible_digits(&annotation.rows) } else { 0 },
             shown_rows: is_shown.iter().filter(|&&is_shown| is_shown).count(),
         }
     }
@@ -217,7 +217,9 @@ impl<'a> Parts<'a> {
             let loops = if self.margin.has_loops() { "A bracket is a loop. " } else { "" };
             notes.push(format!("{loops}Jumps go back (^) or forward (v) to a target (>)."));
         }
-        if let Some(row) = rows.first().filter(|_| self.omitted_digits > 0) {
+        if self.omitted_digits > 0
+            && let Some(row) = rows.first()
+        {
             let address = format!("{:x}", row.address);
             notes.push(format!(
                 "To fit, addresses lack their first digits, {}.",

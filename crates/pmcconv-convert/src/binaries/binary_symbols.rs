@@ -4,6 +4,7 @@ use crate::binaries::code;
 use crate::binaries::dwarf_functions::DwarfFunctions;
 use crate::binaries::names::display_name;
 use crate::binaries::wrong_file::{doubt_from_calls, doubt_from_returns, doubt_from_stacks};
+use crate::units::short_list;
 use pmcconv_model::{
     CodeRange, Diagnostic, DiagnosticKind, Function, Instruction, KernelEvidence, Naming, Symbols, Syntax,
 };
@@ -94,11 +95,10 @@ fn is_code_without_symbol(binary: &Binary, address: u64) -> bool {
 
 fn missing_files_note(binary: &Binary) -> Option<Diagnostic> {
     let missing = binary.missing_debug_files();
-    let names = match missing.len() {
-        0 => return None,
-        1..=MAX_FILES_NAMED => missing.join(", "),
-        count => format!("{} and {} more", missing[..MAX_FILES_NAMED].join(", "), count - MAX_FILES_NAMED),
-    };
+    if missing.is_empty() {
+        return None;
+    }
+    let names = short_list(&missing, MAX_FILES_NAMED);
     Some(Diagnostic::note(format!(
         "some inlined functions of {} are not shown, because part of its DWARF is in files that are \
          missing or of another build: {names}",

@@ -1,7 +1,7 @@
 //! Flame graphs and pages that compare two events, or old runs with new ones.
 
 use super::by::By;
-use super::compare::{Change, Changes, Measure, RowChange, Verdict, two_events};
+use super::compare::{Change, Changes, Measure, RowChange, two_events};
 use crate::formats::flame::options::FlameOptions;
 use crate::formats::flame::{self, ComparedRuns, Comparison, FoundChange};
 use crate::formats::html;
@@ -105,8 +105,7 @@ pub(super) fn compared_runs(view: &View, changes: &Changes) -> Result<ComparedRu
     }
     let has_verdicts = changes.has_enough_runs();
     let beyond_noise = |change: &Change| {
-        let is_found =
-            if has_verdicts { change.verdict != Verdict::Unclear } else { change.is_beyond_sampling_error };
+        let is_found = if has_verdicts { change.has_verdict() } else { change.is_beyond_sampling_error };
         is_found.then(|| change.difference())
     };
     let found = |row: &RowChange| {
@@ -114,11 +113,8 @@ pub(super) fn compared_runs(view: &View, changes: &Changes) -> Result<ComparedRu
             FoundChange { own: beyond_noise(&row.own), total: row.total.as_ref().and_then(beyond_noise) };
         (found.own.is_some() || found.total.is_some()).then(|| (row.name.clone(), found))
     };
-    let work = match changes.measure() {
-        Measure::Shares => None,
-        Measure::Counts => Some([1.0; 2]),
-        Measure::PerWork { old, new } => Some([old, new]),
-    };
+    let measure = changes.measure();
+    let work = if measure == Measure::Shares { None } else { Some(measure.work()) };
     Ok(ComparedRuns {
         old_run_count,
         runs_with_samples: changes.runs_with_samples(),

@@ -1,6 +1,6 @@
-//! How much of a recording a view keeps, in time and in samples.
+//! How much of a recording a view keeps, in time, in CPUs and in samples.
 
-use pmcconv_model::{Event, Profile, View};
+use pmcconv_model::{Cpu, Event, Profile, View};
 use std::ops::Range;
 
 /// Returns the part of the recording's time that the view keeps.
@@ -8,6 +8,12 @@ pub(crate) fn kept_time(profile: &Profile, view: &View) -> Range<i64> {
     let recorded = &profile.span;
     let wanted = view.filter.time.as_ref().unwrap_or(recorded);
     wanted.start.max(recorded.start)..wanted.end.min(recorded.end)
+}
+
+/// Returns the CPUs that had a counter and that the view keeps, whether or not they have samples.
+pub(crate) fn kept_cpus<'a>(profile: &'a Profile, view: &View) -> impl Iterator<Item = &'a Cpu> {
+    let chosen = &view.filter.cpus;
+    profile.counted_cpus.iter().filter(|cpu| chosen.is_empty() || chosen.contains(cpu))
 }
 
 /// Says how many of an event's samples were kept, as in `CLOCK.PROF: 120 of 4466 samples`.

@@ -5,8 +5,8 @@ mod kept;
 mod text;
 
 pub(crate) use address::file_address;
-pub(crate) use kept::{kept_samples, kept_time, sample_unit, with_unit};
-pub(crate) use text::cut;
+pub(crate) use kept::{kept_cpus, kept_samples, kept_time, sample_unit, with_unit};
+pub(crate) use text::{cut, short_list};
 
 use pmcconv_model::Profile;
 

@@ -1,4 +1,6 @@
-//! Fitting text into a number of bytes.
+//! Keeping texts and lists short.
+
+use std::borrow::Borrow;
 
 /// Shortens `text` to at most `max_len` bytes, without splitting a character.
 pub(crate) fn cut(text: &str, max_len: usize) -> &str {
@@ -7,6 +9,14 @@ pub(crate) fn cut(text: &str, max_len: usize) -> &str {
         len -= 1;
     }
     &text[..len]
+}
+
+/// Names the first `most` items and counts the rest, as in `a, b and 3 more`.
+pub(crate) fn short_list(items: &[impl Borrow<str>], most: usize) -> String {
+    if items.len() <= most {
+        return items.join(", ");
+    }
+    format!("{} and {} more", items[..most].join(", "), items.len() - most)
 }
 
 #[cfg(test)]
@@ -18,5 +28,11 @@ mod tests {
         assert_eq!(cut("aé", 2), "a");
         assert_eq!(cut("aé", 3), "aé");
         assert_eq!(cut("aé", 9), "aé");
+    }
+
+    #[test]
+    fn a_list_counts_what_it_does_not_name() {
+        assert_eq!(short_list(&["a", "b"], 2), "a, b");
+        assert_eq!(short_list(&["a", "b", "c"], 2), "a, b and 1 more");
     }
 }

@@ -50,7 +50,7 @@ impl Change {
         self.new - self.old
     }
 
-    pub(super) fn has_verdict(&self) -> bool {
+    pub(in crate::report) fn has_verdict(&self) -> bool {
         self.verdict != Verdict::Unclear
     }
 }

@@ -30,7 +30,7 @@ pub(super) struct Portion {
 
 impl Measure {
     /// Returns what the old and the new weights are divided by.
-    pub(crate) fn work(self) -> [f64; 2] {
+    pub(in crate::report) fn work(self) -> [f64; 2] {
         match self {
             Self::PerWork { old, new } => [old, new],
             Self::Shares | Self::Counts => [1.0; 2],

@@ -4,7 +4,7 @@ use super::census::{Census, FileSamples};
 use crate::advice::Advice;
 use crate::report::cell::Cell;
 use crate::report::table::Table;
-use crate::units::percent;
+use crate::units::{kept_cpus, percent};
 use pmcconv_model::{Account, NameOrigin, Profile, View};
 use std::collections::BTreeSet;
 
@@ -40,9 +40,7 @@ fn describe_origin(origin: NameOrigin) -> &'static str {
 pub(super) fn cpus(profile: &Profile, view: &View, census: &Census) -> Table {
     let title = "samples by CPU, with the seconds of the first and last";
     let mut table = Table::new(title.into(), &["cpu", "samples", "first", "last"]);
-    let chosen = &view.filter.cpus;
-    let counted = profile.counted_cpus.iter().filter(|cpu| chosen.is_empty() || chosen.contains(cpu));
-    let listed: BTreeSet<_> = counted.chain(census.cpus.keys()).collect();
+    let listed: BTreeSet<_> = kept_cpus(profile, view).chain(census.cpus.keys()).collect();
     for cpu in listed {
         let taken = census.cpus.get(cpu);
         let timed = if profile.holds.times { taken } else { None };

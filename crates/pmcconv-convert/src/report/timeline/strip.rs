@@ -1,6 +1,7 @@
 //! Showing many CPUs in one narrow column, with a character for each CPU or for each few.
 
 use super::counts::{Counts, Row};
+use crate::units::kept_cpus;
 use pmcconv_model::{Cpu, Profile, View};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -36,9 +37,7 @@ pub(super) struct Strip {
 impl Strip {
     /// A CPU that had a counter but has no samples keeps its place, so that the others can be counted off.
     pub fn new(profile: &Profile, view: &View, counts: &Counts) -> Self {
-        let chosen = &view.filter.cpus;
-        let counted = profile.counted_cpus.iter().filter(|cpu| chosen.is_empty() || chosen.contains(cpu));
-        let shown: BTreeSet<_> = counted.chain(&counts.cpus).collect();
+        let shown: BTreeSet<_> = kept_cpus(profile, view).chain(&counts.cpus).collect();
         let describe = |&cpu: &Cpu| StripCpu {
             cpu,
             column: counts.cpus.binary_search(&cpu).ok(),

@@ -5,6 +5,7 @@ mod folder;
 
 pub use file::SourceFile;
 
+use crate::units::short_list;
 use folder::{Folder, Match, SourceTree, names_of};
 use foldhash::HashMap;
 use pmcconv_model::{Diagnostic, DiagnosticKind, Error};
@@ -150,10 +151,6 @@ fn choose(recorded_path: &str, first: Candidate, rivals: &[PathBuf], shared_name
 }
 
 fn list_paths(paths: &[PathBuf]) -> String {
-    let named =
-        Vec::from_iter(paths.iter().take(MAX_PATHS_NAMED).map(|path| path.to_string_lossy())).join(", ");
-    match paths.len().saturating_sub(MAX_PATHS_NAMED) {
-        0 => named,
-        more => format!("{named} and {more} more"),
-    }
+    let texts = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy()));
+    short_list(&texts, MAX_PATHS_NAMED)
 }

@@ -32,11 +32,9 @@ pub(super) fn shorten(text: &str, width: usize) -> String {
     format!("{indent}{}{remark}", shorten_name(name, room - display_width(remark)))
 }
 
-/// A name in a call tree follows spaces and bars, and a deep one also a number of levels such as `+16`.
+/// A name in a call tree follows spaces and bars.
 fn without_indent(text: &str) -> &str {
-    let after_levels =
-        text.strip_prefix('+').map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-    after_levels.unwrap_or(text).trim_start_matches([' ', '|'])
+    text.trim_start_matches([' ', '|'])
 }
 
 /// Returns what follows a name in brackets and tells it from others, as ` (file.c:12)` does, if that fits.

@@ -31,13 +31,13 @@ pub(super) struct Counts {
 
 impl Counts {
     pub fn of(profile: &Profile, view: &View, steps: &Steps) -> Result<(Self, Account), Error> {
-        let mut counter = Counter::new(steps);
+        let mut builder = CountsBuilder::new(steps);
         let count = |batch: NamedBatch<'_>| count_batch(batch, steps);
-        let add = |batch, progress: Progress<'_>| counter.add(batch, progress);
+        let add = |batch, progress: Progress<'_>| builder.add(batch, progress);
         // The top function is the outer one, unless lines are wanted and the debug information is read anyway.
         let view = if view.naming.lines { view.clone() } else { without_debug_info(profile, view) };
         let (frames, account) = stream(profile, &view, Detail::Label, count, add)?;
-        Ok((counter.finish(&frames)?, account))
+        Ok((builder.finish(&frames)?, account))
     }
 }
 
@@ -47,26 +47,27 @@ struct RowAndCpu {
     cpu: Option<Cpu>,
 }
 
+/// What tells samples apart in a timeline.
 #[derive(PartialEq, Eq, Hash)]
-struct Bucket {
+struct SampleKey {
     place: RowAndCpu,
     /// This is `None` for idle samples.
     leaf: Option<FrameId>,
 }
 
-fn count_batch(batch: NamedBatch<'_>, steps: &Steps) -> HashMap<Bucket, u64> {
-    let mut buckets = HashMap::default();
+fn count_batch(batch: NamedBatch<'_>, steps: &Steps) -> HashMap<SampleKey, u64> {
+    let mut samples_by_key = HashMap::default();
     batch.for_each(|named| {
         let sample = named.sample;
         let place = RowAndCpu { row: steps.row_at(sample.time), cpu: sample.cpu };
         let leaf = if named.is_idle { None } else { named.stack.last().copied() };
-        *buckets.entry(Bucket { place, leaf }).or_default() += sample.count;
+        *samples_by_key.entry(SampleKey { place, leaf }).or_default() += sample.count;
     });
-    buckets
+    samples_by_key
 }
 
 /// Adds up the batches.
-struct Counter<'a> {
+struct CountsBuilder<'a> {
     steps: &'a Steps,
     rows: Vec<Row>,
     busy: HashMap<RowAndCpu, u64>,
@@ -74,14 +75,14 @@ struct Counter<'a> {
     leaves_by_row: BTreeMap<usize, HashMap<FrameId, u64>>,
 }
 
-impl<'a> Counter<'a> {
+impl<'a> CountsBuilder<'a> {
     fn new(steps: &'a Steps) -> Self {
         let rows = vec![Row::default(); steps.count];
         Self { steps, rows, busy: HashMap::default(), leaves_by_row: BTreeMap::new() }
     }
 
-    fn add(&mut self, buckets: HashMap<Bucket, u64>, progress: Progress<'_>) -> Result<(), Error> {
-        for (Bucket { place, leaf }, samples) in buckets {
+    fn add(&mut self, samples_by_key: HashMap<SampleKey, u64>, progress: Progress<'_>) -> Result<(), Error> {
+        for (SampleKey { place, leaf }, samples) in samples_by_key {
             let index = place.row;
             self.rows[index].samples += samples;
             let busy_on_cpu = self.busy.entry(place).or_default();

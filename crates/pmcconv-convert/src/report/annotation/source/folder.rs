@@ -108,11 +108,11 @@ pub(super) struct SourceTree {
     given_path: PathBuf,
     /// Its path without links.
     real_path: PathBuf,
-    listing: OnceLock<Listing>,
+    files: OnceLock<TreeFiles>,
 }
 
 #[derive(Debug, Default)]
-struct Listing {
+struct TreeFiles {
     /// The paths below the tree of the files that have each name, in order.
     paths_by_name: HashMap<OsString, Vec<PathBuf>>,
     is_cut_short: bool,
@@ -120,12 +120,12 @@ struct Listing {
 
 impl SourceTree {
     pub fn new(path: &Path) -> std::io::Result<Self> {
-        Ok(Self { given_path: path.into(), real_path: path.canonicalize()?, listing: OnceLock::new() })
+        Ok(Self { given_path: path.into(), real_path: path.canonicalize()?, files: OnceLock::new() })
     }
 
     /// Whether it has too many files for all its subfolders to have been searched.
     pub fn is_partly_searched(&self) -> bool {
-        self.listing.get().is_some_and(|listing| listing.is_cut_short)
+        self.files.get().is_some_and(|files| files.is_cut_short)
     }
 
     /// Follows a path below the tree, and returns where it leads if that is still in the tree.
@@ -135,8 +135,8 @@ impl SourceTree {
     }
 
     fn matches_in_subfolders(&self, names: &[&str]) -> Vec<Match> {
-        let listing = self.listing.get_or_init(|| Listing::of(&self.real_path));
-        let namesakes = names.last().and_then(|name| listing.paths_by_name.get(OsStr::new(name)));
+        let files = self.files.get_or_init(|| TreeFiles::of(&self.real_path));
+        let namesakes = names.last().and_then(|name| files.paths_by_name.get(OsStr::new(name)));
         let to_match = |relative_path: &PathBuf| {
             let pairs = relative_path.iter().rev().zip(names.iter().rev());
             let shared_names = pairs.take_while(|(own, recorded)| own == *recorded).count();
@@ -148,21 +148,21 @@ impl SourceTree {
     }
 }
 
-impl Listing {
+impl TreeFiles {
     /// Lists a folder without following links, and without hidden folders such as `.git`.
     fn of(folder: &Path) -> Self {
         let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name();
         let mut entries = walk.into_iter().filter_entry(is_visible).flatten();
-        let mut listing = Self::default();
+        let mut files = Self::default();
         for entry in entries.by_ref().take(limits::SOURCE_TREE_FILES) {
             if !entry.file_type().is_dir()
                 && let Ok(relative_path) = entry.path().strip_prefix(folder)
             {
-                listing.paths_by_name.entry(entry.file_name().into()).or_default().push(relative_path.into());
+                files.paths_by_name.entry(entry.file_name().into()).or_default().push(relative_path.into());
             }
         }
-        listing.is_cut_short = entries.next().is_some();
-        listing
+        files.is_cut_short = entries.next().is_some();
+        files
     }
 }

@@ -9,7 +9,7 @@ const CODE_WIDTH: usize = 40;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Figure {
     Share,
-    Own,
+    Landed,
     Total,
 }
 
@@ -17,7 +17,7 @@ impl Figure {
     fn heading(self) -> &'static str {
         match self {
             Self::Share => "self%",
-            Self::Own => "self",
+            Self::Landed => "self",
             Self::Total => "total",
         }
     }
@@ -26,7 +26,7 @@ impl Figure {
     fn text(self, part: Counts, whole: Counts) -> String {
         match self {
             Self::Share if part.landed > 0 => format!("{:.1}%", percent(part.landed, whole.landed)),
-            Self::Own if part.landed > 0 => part.landed.to_string(),
+            Self::Landed if part.landed > 0 => part.landed.to_string(),
             Self::Total if part.total > 0 => part.total.to_string(),
             _ => String::new(),
         }
@@ -48,11 +48,11 @@ pub(super) struct Figures<'a> {
 impl<'a> Figures<'a> {
     pub fn new(whole: &'a [Counts], line_width: Option<usize>) -> Self {
         if whole.len() == 1 {
-            return Self::with(whole, &[Figure::Share, Figure::Own, Figure::Total]);
+            return Self::with(whole, &[Figure::Share, Figure::Landed, Figure::Total]);
         }
-        let with_totals = Self::with(whole, &[Figure::Own, Figure::Total]);
+        let with_totals = Self::with(whole, &[Figure::Landed, Figure::Total]);
         let fits = line_width.is_none_or(|width| with_totals.blank().len() + CODE_WIDTH <= width);
-        if fits { with_totals } else { Self::with(whole, &[Figure::Own]) }
+        if fits { with_totals } else { Self::with(whole, &[Figure::Landed]) }
     }
 
     fn with(whole: &'a [Counts], figures: &[Figure]) -> Self {

@@ -105,6 +105,15 @@ pub fn sysprof(version: &str, mode: &str, capture: &Path) -> Command {
     command!("sh", tool("syscap-oracle.sh"), version, mode, capture)
 }
 
+/// Builds the root of a system of the larger set from its list of symbols, unless `roots` has it already.
+pub fn make_root(system: &Path, roots: &Path) -> Result<PathBuf> {
+    let root = roots.join(name_of(system));
+    if !root.exists() {
+        command!("python3", tool("make-root"), system, root).text()?;
+    }
+    Ok(root)
+}
+
 /// The last part of a path.
 pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into()

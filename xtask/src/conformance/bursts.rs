@@ -1,8 +1,8 @@
 //! `report --bursts` finds the bursts that are planted in seeded logs, and none in steady ones.
 
+use super::compare::printed_rows;
 use super::suite::Suite;
-use crate::shell::Run;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 use pmclog::{
     Allocate, ByteOrder, CallChain, CounterId, Generation, Initialize, Layout, Record, Stamp, WordSize,
@@ -13,6 +13,7 @@ use serde_json::Value;
 use std::ops::Range;
 
 const CPUS: u32 = 8;
+/// Each log lasts this many milliseconds.
 const DURATION: u32 = 10_000;
 const FUNCTIONS: usize = 60;
 
@@ -118,10 +119,9 @@ fn reports(suite: &Suite, loads: &[Load]) -> Result<Vec<Vec<Value>>> {
     let report = |(seed, load): (usize, &Load)| {
         let input = suite.scratch(&format!("bursts-{seed}.pmc"));
         std::fs::write(&input, load.log(seed as u64)?)?;
-        let printed = suite.pmcconv("report", &input).args(["--bursts", "--addresses", "--json"]).text()?;
+        let rows = printed_rows(suite.pmcconv("report", &input).args(["--bursts", "--addresses"]))?;
         std::fs::remove_file(input)?;
-        let table: Value = serde_json::from_str(&printed)?;
-        table["rows"].as_array().cloned().context("the report has no rows")
+        Ok(rows)
     };
     loads.par_iter().enumerate().map(report).collect()
 }

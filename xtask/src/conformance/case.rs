@@ -1,6 +1,6 @@
 //! Recorded logs that have a right answer.
 
-use crate::shell::{self, Run, command, name_of};
+use crate::shell::{self, name_of};
 use anyhow::{Context, Result};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -67,13 +67,7 @@ pub fn in_corpora() -> Result<Vec<Case>> {
 
 /// The larger set has lists of symbols instead of roots, so this builds the roots in `scratch`.
 pub fn in_larger_set(folder: &Path, scratch: &Path) -> Result<Vec<Case>> {
-    let root_of = |system: &Path| {
-        let root = scratch.join(name_of(system));
-        if !root.exists() {
-            command!("python3", shell::tool("make-root"), system, root).text()?;
-        }
-        Ok(root)
-    };
+    let root_of = |system: &Path| shell::make_root(system, scratch);
     let answers = shell::files(&folder.join("logs/recorded"), ".folded")?;
     answers.into_iter().map(|answer| Case::new(DataSet::Larger, answer, root_of)).collect()
 }

@@ -44,10 +44,10 @@ pub fn edit_stacks(stacks: &Stacks, edit: impl Fn(&mut Vec<String>)) -> Stacks {
     edited
 }
 
-/// The rows that a `report` command gives.
-pub fn report_rows(report: &mut Command) -> Result<Vec<Value>> {
-    let mut report: Value = serde_json::from_str(&report.arg("--json").text()?)?;
-    Ok(std::mem::take(report["rows"].as_array_mut().context("a report has no rows")?))
+/// Runs `report`, `diff` or `annotate` with `--json`, and returns its rows.
+pub fn printed_rows(command: &mut Command) -> Result<Vec<Value>> {
+    let mut table: Value = serde_json::from_str(&command.arg("--json").text()?)?;
+    Ok(std::mem::take(table["rows"].as_array_mut().context("the output has no rows")?))
 }
 
 /// The samples of one function.
@@ -65,7 +65,7 @@ pub type Costs = BTreeMap<String, Cost>;
 /// The costs that a `report` command gives.
 pub fn reported_costs(report: &mut Command) -> Result<Costs> {
     let mut costs = Costs::new();
-    for row in report_rows(report)? {
+    for row in printed_rows(report)? {
         let function = row["function"].as_str().context("a row has no function")?;
         let exclusive = row["self"].as_u64().context("a row has no self count")?;
         let inclusive = row["total"].as_u64().context("a row has no total")?;

@@ -1,7 +1,7 @@
 //! hwpmc logs against their right answers and against pmcstat.
 
 use super::case::{Case, DataSet, log_in};
-use super::compare::{Stacks, edit_stacks, ensure_same, printed_stacks, read_folded, report_rows, total};
+use super::compare::{Stacks, edit_stacks, ensure_same, printed_rows, printed_stacks, read_folded, total};
 use super::suite::Suite;
 use crate::shell::{self, Run, command, files};
 use anyhow::{Context, Result, ensure};
@@ -167,7 +167,7 @@ pub fn ratios(suite: &Suite) -> Result<String> {
         let ratio = format!("--ratio={}/{}", numerator.event, denominator.event);
         let mut report = command!(suite.binary, "report", case.log, "-r", case.root, ratio);
         let mut ours = BTreeMap::new();
-        for row in report_rows(report.args(SYMBOLS_ONLY))? {
+        for row in printed_rows(report.args(SYMBOLS_ONLY))? {
             if let Some(function) = row["function"].as_str()
                 && let Some(ratio) = row["ratio"].as_f64()
             {

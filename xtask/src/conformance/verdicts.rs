@@ -1,8 +1,9 @@
 //! With five runs a side, identical runs seldom get a verdict, and a real change nearly always does.
 
+use super::compare::printed_rows;
 use super::suite::Suite;
-use crate::shell::{self, Run};
-use anyhow::{Context, Result, ensure};
+use crate::shell;
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 use rayon::prelude::*;
 use serde_json::Value;
@@ -99,9 +100,7 @@ fn gather(runs: &[PathBuf], folder: PathBuf) -> Result<PathBuf> {
 }
 
 fn compare(suite: &Suite, old: &Path, new: &Path) -> Result<Vec<Value>> {
-    let json = suite.pmcconv("diff", old).arg(new).args(["--no-graph", "--json"]).text()?;
-    let table: Value = serde_json::from_str(&json)?;
-    table["rows"].as_array().cloned().context("the table has no rows")
+    printed_rows(suite.pmcconv("diff", old).arg(new).arg("--no-graph"))
 }
 
 /// There are so many simulated runs of each kind that two splits seldom share one.

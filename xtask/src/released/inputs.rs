@@ -1,6 +1,6 @@
 //! Finding the recorded inputs on which two binaries are compared.
 
-use crate::shell::{Run, command, files, workspace};
+use crate::shell::{corpora, files, make_root};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -9,8 +9,8 @@ const ENDINGS: &[&str] =
     &[".pmc", ".pmc.xz", ".pmc.out", ".syscap", ".syscap.xz", ".graph", "/callgraph.txt", ".folded"];
 /// The inputs in these folders have no common ending. What is no profile must be refused alike.
 const MIXED_FOLDERS: &[&str] = &["other", "text", "callgraph", "linux-perf-data", "quipper"];
-/// These are the parts of a data folder that hold inputs.
-const DATA_FOLDERS: &[&str] = &["logs", "captures", "perf"];
+/// These are the folders of the larger set that hold inputs.
+const INPUT_FOLDERS: &[&str] = &["logs", "captures", "perf"];
 
 pub struct Input {
     pub path: PathBuf,
@@ -28,19 +28,21 @@ impl Input {
 /// In corpora/, a log lies in SYSTEM/CASE, and its root is SYSTEM/root.
 pub fn in_corpora() -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
-    for path in inputs_below(&workspace().join("corpora"))? {
+    for path in inputs_below(&corpora())? {
         let root = system_of(&path).join("root");
         inputs.push(Input { path, root: root.is_dir().then_some(root) });
     }
     Ok(inputs)
 }
 
-/// In a data folder, a system's root has to be built from its list of symbols. It is put in `roots`.
-pub fn in_data_folder(folder: &Path, roots: &Path) -> Result<Vec<Input>> {
+/// In the larger set, a system's root has to be built from its list of symbols. It is put in `roots`.
+pub fn in_larger_set(folder: &Path, roots: &Path) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
-    for part in DATA_FOLDERS {
+    for part in INPUT_FOLDERS {
         for path in inputs_below(&folder.join(part))? {
-            let root = make_root(system_of(&path), roots)?;
+            let system = system_of(&path);
+            let has_symbols = system.join("symbols.json.xz").exists();
+            let root = if has_symbols { Some(make_root(system, roots)?) } else { None };
             inputs.push(Input { path, root });
         }
     }
@@ -58,15 +60,4 @@ fn inputs_below(folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn system_of(input: &Path) -> &Path {
     input.ancestors().nth(2).unwrap_or(input)
-}
-
-fn make_root(system: &Path, roots: &Path) -> Result<Option<PathBuf>> {
-    if !system.join("symbols.json.xz").exists() {
-        return Ok(None);
-    }
-    let root = roots.join(system.file_name().unwrap_or_default());
-    if !root.exists() {
-        command!("python3", workspace().join("tools/make-root"), system, root).text()?;
-    }
-    Ok(Some(root))
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask same-bytes`: two binaries must give the same outputs, messages and exit statuses.
 
 use super::inputs::{self, Input};
+use crate::shell::existing;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use rayon::prelude::*;
@@ -58,7 +59,7 @@ struct Arguments {
     old: PathBuf,
     /// The binary to check
     new: PathBuf,
-    /// A data folder whose logs/, captures/ and perf/ are compared as well as corpora/
+    /// The larger set, whose logs/, captures/ and perf/ are compared as well as corpora/
     folder: Option<PathBuf>,
     /// Compare on corpora/ alone
     #[arg(long)]
@@ -94,18 +95,13 @@ pub fn main(arguments: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// Makes a path absolute, because the binaries run in other folders.
-fn existing(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().with_context(|| path.display().to_string())
-}
-
 fn find_inputs(arguments: &Arguments, roots: &Path) -> Result<Vec<Input>> {
     ensure!(arguments.log.len() == arguments.root.len(), "each --log needs one --root");
     let mut found = inputs::in_corpora()?;
     if let Some(folder) = &arguments.folder
         && !arguments.quick
     {
-        found.extend(inputs::in_data_folder(&existing(folder)?, roots)?);
+        found.extend(inputs::in_larger_set(&existing(folder)?, roots)?);
     }
     for (log, root) in arguments.log.iter().zip(&arguments.root) {
         found.push(Input { path: existing(log)?, root: Some(existing(root)?) });

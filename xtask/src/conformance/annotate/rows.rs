@@ -1,6 +1,6 @@
-//! The rows that `annotate --json` and `report --json` print.
+//! The rows that `annotate --json` prints.
 
-use crate::shell::Run;
+use crate::conformance::compare::printed_rows;
 use anyhow::{Context, Result};
 use serde_json::Value;
 use std::process::Command;
@@ -27,14 +27,8 @@ impl Row {
     }
 }
 
-/// Runs a command with `--json`, and returns its `rows`.
-pub fn printed(command: &mut Command) -> Result<Vec<Value>> {
-    let output: Value = serde_json::from_str(&command.arg("--json").text()?)?;
-    output["rows"].as_array().cloned().context("the output has no rows")
-}
-
 /// Runs an `annotate` command, and returns its instructions.
 pub fn annotated(command: &mut Command) -> Result<Vec<Row>> {
-    let rows = printed(command)?;
+    let rows = printed_rows(command)?;
     rows.iter().map(|row| Row::from_json(row).with_context(|| format!("cannot read the row {row}"))).collect()
 }

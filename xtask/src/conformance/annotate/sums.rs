@@ -3,6 +3,7 @@
 use super::objdump;
 use super::rows::{self, Row};
 use crate::conformance::case::Case;
+use crate::conformance::compare::printed_rows;
 use crate::conformance::suite::Suite;
 use crate::shell::command;
 use anyhow::{Context, Result, ensure};
@@ -137,7 +138,7 @@ fn sampled_functions(
     inlining: Inlining,
 ) -> Result<BTreeMap<String, Vec<String>>> {
     let mut functions = BTreeMap::<_, Vec<_>>::new();
-    for row in rows::printed(suite.on("report", case).args(inlining.flag()))? {
+    for row in printed_rows(suite.on("report", case).args(inlining.flag()))? {
         let function = row["function"].as_str().context("a row has no function")?;
         // A name such as `[wl-stripped]` stands for all the addresses that are in no function.
         if function.starts_with('[') {
@@ -158,7 +159,7 @@ fn own_samples(
     program: &Program,
 ) -> Result<BTreeMap<String, u64>> {
     let rows =
-        rows::printed(suite.on("report", case).args(inlining.flag()).args(["--in-file", &program.name]))?;
+        printed_rows(suite.on("report", case).args(inlining.flag()).args(["--in-file", &program.name]))?;
     let samples =
         |row: &serde_json::Value| Some((row["function"].as_str()?.to_owned(), row["self"].as_u64()?));
     rows.iter().map(|row| samples(row).with_context(|| format!("cannot read the row {row}"))).collect()

@@ -99,6 +99,8 @@ fn fold(suite: &Suite, case: &Case, roots: &[&Path]) -> Result<Folded> {
         fold.arg("-r").arg(root);
     }
     let output = fold.output()?;
-    let stacks = parse_folded(&String::from_utf8(output.stdout)?)?;
-    Ok(Folded { stacks, messages: String::from_utf8(output.stderr)? })
+    let messages = String::from_utf8(output.stderr)?;
+    // Two runs that failed would have the same stacks, which are none.
+    ensure!(output.status.success(), "{case}: {}: {messages}", output.status);
+    Ok(Folded { stacks: parse_folded(&String::from_utf8(output.stdout)?)?, messages })
 }

@@ -25,7 +25,7 @@ import { run, stacksOf } from "./pmcconv.js";
 // With these chances a view has about three filters, and most views keep some samples.
 const CHANCE_OF_RANGE = 0.6;
 const CHANCE_OF_FILTER = 0.28;
-const FRAGMENT_LENGTH = 4;
+const PREFIX_LENGTH = 4;
 
 /**
  * @param {string} binary
@@ -74,7 +74,7 @@ export function chooseFilters(choices, random) {
  * @param {Random} random
  */
 function patternFor(name, random) {
-  return random.chance(0.5) ? exactPattern(name) : escaped(name.slice(0, FRAGMENT_LENGTH).trim());
+  return random.chance(0.5) ? exactPattern(name) : escaped(name.slice(0, PREFIX_LENGTH).trim());
 }
 
 /** @param {string} name */

@@ -2,6 +2,7 @@
 
 /** @import { Findings, Profile, Side } from "./types.js" */
 /** @import { View } from "../view/types.js" */
+import { hasFilters } from "../view/state.js";
 import { divisors, shareChange } from "./change.js";
 import { functionWeights } from "./functions.js";
 import { beyondSamplingError } from "./sampling-error.js";
@@ -21,12 +22,6 @@ export function findChanges(profile, selection, view) {
     return { basis: runs.hasVerdicts ? "verdicts" : "few runs", changes };
   }
   return { basis: runs?.hasVerdicts ? "filtered" : "few runs", changes: testFunctions(profile, selection) };
-}
-
-/** @param {View} view */
-function hasFilters({ time, oldTime, process, thread, cpu, mode, noIdle, focus, ignore }) {
-  const hasList = [process, thread, cpu, focus, ignore].some((list) => list.length > 0);
-  return hasList || time !== null || oldTime !== null || mode !== "all" || noIdle;
 }
 
 /**

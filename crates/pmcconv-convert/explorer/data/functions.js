@@ -2,7 +2,6 @@
 
 /** @import { FunctionRow, Neighbour, Neighbours, Profile, Selection, Side } from "./types.js" */
 /** @import { View } from "../view/types.js" */
-import { exactPattern } from "../view/state.js";
 import { compareLabels } from "./branches.js";
 import { shareChange } from "./change.js";
 import { searchedFrames } from "./filters.js";
@@ -62,18 +61,6 @@ export function functionCount(profile, selection, search = "") {
 }
 
 /**
- * Returns the pattern with which focus and ignore find the function of this label. A label can hold more than
- * the function's name, such as a line.
- * @param {Profile} profile
- * @param {string} label
- * @returns {string}
- */
-export function functionPattern(profile, label) {
-  const frame = findFunction(profile, label);
-  return exactPattern(frame === NONE ? label : profile.frames.names[frame]);
-}
-
-/**
  * A stack counts once for a caller or callee, however often it has that call.
  * @param {Profile} profile
  * @param {Side} selection
@@ -126,7 +113,7 @@ export function neighbours(profile, selection, label) {
  * @param {string} label
  * @returns {number} The frame that stands for the function, or `NONE`.
  */
-function findFunction({ frames }, label) {
+export function findFunction({ frames }, label) {
   return frames.labels.findIndex((other, frame) => other === label && !(frames.flags[frame] & FrameFlag.GROUP));
 }
 

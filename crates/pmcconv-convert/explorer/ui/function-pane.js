@@ -4,8 +4,8 @@
 /** @import { Store } from "../view/types.js" */
 /** @import { Part } from "./types.js" */
 
-import { neighbours } from "../data/functions.js";
-import { FrameFlag, NONE } from "../data/types.js";
+import { findFunction, neighbours } from "../data/functions.js";
+import { NONE } from "../data/types.js";
 import { exactPattern } from "../view/state.js";
 import { withPattern } from "./active-filters.js";
 import { byId, changeDetector, setName, setText } from "./dom.js";
@@ -79,7 +79,7 @@ export function createFunctionPane(profile, store) {
       if (!hasChanged(chosen, selection)) {
         return;
       }
-      frame = frames.labels.findIndex((label, index) => label === chosen && !(frames.flags[index] & FrameFlag.GROUP));
+      frame = chosen === null ? NONE : findFunction(profile, chosen);
       const label = frame === NONE ? null : chosen;
       byId("function-pane").classList.toggle("vacant", label === null);
       byId("chosen-actions").hidden = label === null;

@@ -1,4 +1,4 @@
-// Making the values of a view.
+// Making and testing the values of a view.
 
 /** @import { Meta } from "../data/types.js" */
 /** @import { TimeRange, View } from "./types.js" */
@@ -27,6 +27,16 @@ export function defaultView() {
     sort: "change",
     lanes: "cpu",
   };
+}
+
+/**
+ * Tells whether a view leaves out some of its event's samples, or compares two ranges.
+ * @param {View} view
+ * @returns {boolean}
+ */
+export function hasFilters({ time, oldTime, process, thread, cpu, mode, noIdle, focus, ignore }) {
+  const hasList = [process, thread, cpu, focus, ignore].some((list) => list.length > 0);
+  return hasList || time !== null || oldTime !== null || mode !== "all" || noIdle;
 }
 
 /**

@@ -21,7 +21,7 @@ const TIME = /^(?<count>[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)(?<unit>\p{L}*
  * @param {number} nanoseconds
  * @returns {string}
  */
-export function formatTime(nanoseconds) {
+function formatTime(nanoseconds) {
   const seconds = (nanoseconds / NANOSECONDS_IN_SECOND).toFixed(DECIMALS_OF_NANOSECOND);
   return `${seconds.replace(/\.?0+$/, "")}s`;
 }

@@ -3,11 +3,11 @@
 /** @import { Annotation, Annotations } from "../../data/annotation-types.js" */
 /** @import { Item } from "../../data/listing.js" */
 /** @import { Meta, Profile } from "../../data/types.js" */
-/** @import { View } from "../../view/types.js" */
 /** @import { Part } from "../types.js" */
 
 import { FrameFlag } from "../../data/types.js";
 import { annotateCommandFor } from "../../view/command.js";
+import { hasFilters } from "../../view/state.js";
 import { byId, changeDetector, element, inputById, setName, setText } from "../dom.js";
 import { countText } from "../number-text.js";
 import { createSwitch } from "../switch.js";
@@ -33,7 +33,7 @@ export function createCodePanel({ meta, frames, annotations }) {
   /** @type {Annotation[]} */
   let shown = [];
   let isWhole = false;
-  /** @type {Set<string>} The inlined calls that the reader has set against the box for all. */
+  /** @type {Set<string>} The inlined calls that the reader has folded or unfolded, against the checkbox for all. */
   const toggled = new Set();
 
   const extent = createSwitch({ "code-hot": false, "code-whole": true }, setWhole);
@@ -105,21 +105,17 @@ export function createCodePanel({ meta, frames, annotations }) {
   return {
     render(view) {
       const frame = frames.labels.findIndex((label, at) => label === view.chosen && !(frames.flags[at] & NO_CODE));
-      panel.hidden = showButton.hidden = annotations === null || frame < 0;
-      if (annotations === null || frame < 0) return;
+      const hasCode = annotations !== null && frame >= 0;
+      panel.hidden = !hasCode;
+      showButton.hidden = !hasCode;
+      if (!hasCode) return;
       if (hasChanged(frame)) showFunction(annotations, frame);
-      setText(byId("code-unfiltered"), shown.length > 0 && isFiltered(view) ? UNFILTERED : "");
+      setText(byId("code-unfiltered"), shown.length > 0 && hasFilters(view) ? UNFILTERED : "");
       const { text, caveat } = annotateCommandFor(meta, view, shown[0]?.selector ?? frames.names[frame]);
       setText(byId("code-command"), text);
       setText(byId("code-caveat"), caveat ?? "");
     },
   };
-}
-
-/** @param {View} view */
-function isFiltered({ time, oldTime, process, thread, cpu, mode, noIdle, focus, ignore }) {
-  const hasList = [process, thread, cpu, focus, ignore].some((values) => values.length > 0);
-  return hasList || time !== null || oldTime !== null || mode !== "all" || noIdle;
 }
 
 /**

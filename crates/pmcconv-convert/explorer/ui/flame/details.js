@@ -24,8 +24,9 @@ export function boxDetails(box, profile, selection, isFromLeaves) {
     const sides = [{ name: "Old", value: oldTotal }, { name: "New", value: total }];
     const { findings } = selection;
     if (findings.basis === "verdicts" && box.depth > 0) {
-      const [own, all] = [verdictText(findings, box.label, "self"), verdictText(findings, box.label, "total")];
-      sides.push({ name: "Function", value: `self ${own}, total ${all}` });
+      const selfVerdict = verdictText(findings, box.label, "self");
+      const totalVerdict = verdictText(findings, box.label, "total");
+      sides.push({ name: "Function", value: `self ${selfVerdict}, total ${totalVerdict}` });
     }
     return { ...heading, facts: sides };
   }

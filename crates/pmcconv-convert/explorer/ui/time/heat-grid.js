@@ -17,7 +17,7 @@ const MIN_COLUMN_WIDTH = 3;
 /** A column is one second if that gives at least this many columns and rows. */
 const MIN_CELLS_ACROSS = 8;
 
-/** Otherwise the grid aims at this many columns for each row, and at no more columns than the second number. */
+/** Otherwise the grid aims at this many columns for each row, up to `MAX_AIMED_COLUMNS`. */
 const COLUMNS_PER_ROW = 3;
 const MAX_AIMED_COLUMNS = 100;
 

@@ -5,15 +5,15 @@
 //! kept once for all tracks. A thread's tables are far larger, and exist only while it is being written.
 
 mod json;
-mod stack_set;
 mod stack_tree;
 mod tracks;
 
 use crate::formats::job::Job;
+use crate::formats::stack_set::{Stack, StackSet};
 use crate::limits;
 use crate::sink::Sink;
 use pmcconv_model::{Account, Detail, Diagnostic, Error, NamedBatch, TimeOrder, Weight, stream};
-use stack_set::StackSet;
+use stack_tree::NamedStacks;
 use tracks::{ThreadSample, TracksBuilder};
 
 pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
@@ -21,7 +21,7 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     let mut view = job.view.clone();
     view.weight = Weight::Samples;
 
-    let stacks = StackSet::default();
+    let mut stacks = StackSet::default();
     let mut tracks = TracksBuilder::new(job.profile);
     let mut order = TimeOrder::default();
     let mut sample_count = 0;
@@ -38,7 +38,7 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
         let message = "a Firefox profile counts samples, or sizes below 2 GiB, and no other weight";
         account.diagnostics.push(Diagnostic::warning(message));
     }
-    json::write(job, &tracks.finish(), &stacks.finish(frames), sink)?;
+    json::write(job, &tracks.finish(), &NamedStacks { stacks: stacks.stacks(), frames }, sink)?;
     Ok(account)
 }
 
@@ -47,7 +47,7 @@ fn timed_samples(batch: NamedBatch<'_>, stacks: &StackSet) -> Vec<(i64, ThreadSa
     let mut samples = Vec::new();
     stacks.with_interner(|interner| {
         batch.for_each(|named| {
-            let stack = interner.intern(named.stack, named.stack_number);
+            let stack = interner.intern(Stack { group: 0, frames: named.stack }, named.stack_number);
             let sample = ThreadSample { thread: named.sample.thread, stack, weight: named.weight };
             samples.push((named.sample.time, sample));
         });

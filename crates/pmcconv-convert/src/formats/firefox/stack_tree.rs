@@ -2,12 +2,18 @@
 //!
 //! Functions, frames and nodes are numbered in the order in which the thread's samples first use them.
 
-use super::stack_set::{NamedStacks, StackId};
 use super::tracks::TrackSample;
+use crate::formats::stack_set::{Stack, StackId};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use pmcconv_model::FrameId;
+use pmcconv_model::{Frame, FrameId};
+
+/// The stacks of all threads by their ids, with the frames that they refer to.
+pub(super) struct NamedStacks<'a> {
+    pub stacks: Vec<Stack<'a>>,
+    pub frames: Vec<Frame>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct TreeFrame {
@@ -33,7 +39,7 @@ pub(super) struct StackTree<'a> {
 }
 
 impl<'a> StackTree<'a> {
-    pub fn new(samples: &[TrackSample], stacks: &'a NamedStacks) -> Self {
+    pub fn new(samples: &[TrackSample], stacks: &'a NamedStacks<'_>) -> Self {
         let mut tree = Self::default();
         let mut known = HashMap::default();
         let leaf = |sample: &TrackSample| {
@@ -44,16 +50,16 @@ impl<'a> StackTree<'a> {
     }
 
     /// Returns the node of the stack's leaf.
-    fn add_stack(&mut self, stack: StackId, stacks: &'a NamedStacks) -> Option<u32> {
+    fn add_stack(&mut self, stack: StackId, stacks: &'a NamedStacks<'_>) -> Option<u32> {
         let mut caller = None;
-        for &frame in stacks.get(stack) {
+        for &frame in stacks.stacks[stack.0 as usize].frames {
             let node = Node { caller, frame: self.add_frame(frame, stacks) };
             caller = Some(self.nodes.insert_full(node).0 as u32);
         }
         caller
     }
 
-    fn add_frame(&mut self, id: FrameId, stacks: &'a NamedStacks) -> u32 {
+    fn add_frame(&mut self, id: FrameId, stacks: &'a NamedStacks<'_>) -> u32 {
         *self.frame_indexes.entry(id).or_insert_with(|| {
             let frame = &stacks.frames[id.index()];
             let function = self.functions.insert_full(&frame.label).0 as u32;

@@ -1,6 +1,6 @@
 //! Sorting samples and marks into the viewer's tracks, of which each thread has one.
 
-use super::stack_set::StackId;
+use crate::formats::stack_set::StackId;
 use foldhash::HashMap;
 use pmcconv_model::{Mark, ProcessId, Profile, ThreadId, printable};
 use std::sync::Arc;

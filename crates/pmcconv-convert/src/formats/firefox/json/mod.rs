@@ -8,8 +8,7 @@ mod counter;
 mod meta;
 mod thread;
 
-use super::stack_set::NamedStacks;
-use super::stack_tree::StackTree;
+use super::stack_tree::{NamedStacks, StackTree};
 use super::tracks::{Track, Tracks};
 use crate::formats::job::Job;
 use crate::sink::Sink;
@@ -27,7 +26,7 @@ const TRACKS_PER_ROUND: usize = 64;
 pub(super) fn write(
     job: &Job<'_>,
     tracks: &Tracks<'_>,
-    stacks: &NamedStacks,
+    stacks: &NamedStacks<'_>,
     sink: Sink<'_>,
 ) -> io::Result<()> {
     let profile = job.profile;
@@ -47,7 +46,7 @@ pub(super) fn write(
 fn threads<'a>(
     profile: &'a Profile,
     tracks: &'a [Track<'a>],
-    stacks: &'a NamedStacks,
+    stacks: &'a NamedStacks<'a>,
 ) -> impl Iterator<Item = Thread<'a>> {
     let to_thread =
         move |track: &'a Track<'a>| Thread::new(profile, track, StackTree::new(&track.samples, stacks));

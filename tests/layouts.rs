@@ -66,6 +66,23 @@ fn masked_nanoseconds_are_restored_even_in_the_first_second() {
 }
 
 #[test]
+fn a_filtered_copy_keeps_the_times_of_masked_nanoseconds() {
+    for order in [ByteOrder::Little, ByteOrder::Big] {
+        let scratch = Scratch::new();
+        let mut log = Log::open(Layout::new(Generation::A, order, WordSize::Eight), |_| {});
+        log.allocate_tick();
+        for step in 1..=30 {
+            log.sample(100 * step, if step % 11 == 0 { 8 } else { 7 }, &[1]);
+        }
+        scratch.write("log.pmc", log.bytes());
+        scratch.ok("pmcconv convert log.pmc --pid 8 -o copy.pmc");
+        let records = json_lines(&scratch.out("pmcconv dump copy.pmc --json --strict"));
+        let times: Vec<_> = records.iter().map(|record| record["time"].as_f64().unwrap()).collect();
+        assert_eq!(times, [0.0, 0.0, 1.1, 2.2, 2.2], "{order:?}");
+    }
+}
+
+#[test]
 fn the_word_size_can_be_given_where_nothing_shows_it() {
     let scratch = Scratch::new();
     let mut log = Log::open(Layout::new(Generation::A, ByteOrder::Little, WordSize::Four), |_| {});

@@ -44,7 +44,7 @@ pub fn filtered_logs(suite: &Suite) -> Result<String> {
 
         let records = suite.records(&copy)?;
         let after_initialize = &records[1..];
-        let is_in_order = after_initialize.is_sorted_by_key(|record| record["tsc"].as_u64());
+        let is_in_order = after_initialize.is_sorted_by_key(|record| record["time"].as_f64());
         ensure!(is_in_order, "the copy is not in time order");
         let close = records.iter().position(|record| record["type"] == "closelog");
         ensure!(close == Some(records.len() - 1), "CLOSELOG is not last");

@@ -2,8 +2,11 @@
 //!
 //! pmcstat replays a log in file order and stops at CLOSELOG. So the copy is in time order and has CLOSELOG
 //! last, and pmcstat sees all of its samples.
+//!
+//! Generation A's times are restored by counting the wraps of their nanoseconds, which a copy with few records
+//! may not show. So a copy that leaves samples out gets the whole nanoseconds in its stamps.
 
-use super::clock::raw_time;
+use super::clock::{WallClock, raw_time};
 use super::read::NAME;
 use super::scan::scan;
 use super::scan_result::{Framing, ScanResult};
@@ -14,7 +17,7 @@ use crate::input::blocks::Block;
 use crate::input::store::Store;
 use crate::sink::Sink;
 use pmcconv_model::{Account, Error, TimeOrder};
-use pmclog::{Record, Records, Stamp, Writer};
+use pmclog::{ByteOrder, Entry, Record, Records, Stamp, Writer};
 use std::io::{BufWriter, Write};
 
 /// INITIALIZE comes first, whatever the stamps say.
@@ -23,6 +26,33 @@ const TIME_OF_INITIALIZE: RawTime = RawTime::MIN;
 struct CopiedRecord {
     stamp: Stamp,
     bytes: Vec<u8>,
+}
+
+impl CopiedRecord {
+    /// With a `clock`, the nanoseconds of the stamp are made whole.
+    fn new(entry: &Entry<'_>, clock: Option<&WallClock>) -> Self {
+        let mut copy = Self { stamp: entry.stamp(), bytes: entry.bytes.to_vec() };
+        if let Some(clock) = clock
+            && let Stamp::WallClock { nanoseconds, .. } = &mut copy.stamp
+        {
+            *nanoseconds = clock.whole_nanoseconds(raw_time(entry), *nanoseconds);
+            let stored = match entry.layout.byte_order {
+                ByteOrder::Little => nanoseconds.to_le_bytes(),
+                ByteOrder::Big => nanoseconds.to_be_bytes(),
+            };
+            // The seconds come first.
+            let start = entry.layout.stamp_offset() + size_of::<u32>();
+            copy.bytes[start..][..stored.len()].copy_from_slice(&stored);
+        }
+        copy
+    }
+}
+
+/// What becomes of the records of one recording.
+struct Selection<'a> {
+    kept: &'a RecordFilter,
+    /// This is there if stamps must be made whole.
+    clock: Option<WallClock>,
 }
 
 pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
@@ -36,12 +66,16 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
         account.diagnostics.retain(|diagnostic| !diagnostic.is_about_missing_files());
     }
     let recordings = scan(store, job.imported.options.word_size)?.recordings;
+    let keeps_all =
+        job.profile.events.iter().zip(&account.kept).all(|(event, kept)| kept.samples == event.samples);
     let mut sink = BufWriter::new(sink);
     for (index, recording) in recordings.iter().enumerate() {
         let Some(framing) = recording.framing else {
             continue;
         };
-        let last_stamp = copy_recording(store, recording, framing, &kept, &mut sink)?;
+        let clock = (!keeps_all).then(|| WallClock::new(&recording.stamps));
+        let last_stamp =
+            copy_recording(store, recording, framing, &Selection { kept: &kept, clock }, &mut sink)?;
         if let Some(stamp) = last_stamp
             && index + 1 == recordings.len()
         {
@@ -57,7 +91,7 @@ fn copy_recording(
     store: &Store,
     recording: &ScanResult,
     framing: Framing,
-    kept: &RecordFilter,
+    selection: &Selection<'_>,
     sink: &mut impl Write,
 ) -> Result<Option<Stamp>, Error> {
     if let Some(header) = &recording.header {
@@ -74,7 +108,7 @@ fn copy_recording(
     let mut last_stamp = None;
     for (index, block) in blocks.iter().enumerate() {
         let bytes = recording.mended_stamps.read_block(store, block, &mut buffer)?;
-        add_block(Records::resume(bytes, framing.checkpoint, block.offset), block, kept, &mut pending)?;
+        add_block(Records::resume(bytes, framing.checkpoint, block.offset), block, selection, &mut pending)?;
         // No record that is still to be read is earlier than this.
         let horizon = blocks.get(index + 1).map_or(RawTime::MAX, |next| next.earliest);
         while let Some((_, record)) = pending.pop_until(horizon) {
@@ -89,7 +123,7 @@ fn copy_recording(
 fn add_block(
     records: Records<'_>,
     block: &Block,
-    kept: &RecordFilter,
+    selection: &Selection<'_>,
     pending: &mut TimeOrder<CopiedRecord>,
 ) -> Result<(), Error> {
     let mut copies = Vec::new();
@@ -101,14 +135,14 @@ fn add_block(
             Record::CloseLog | Record::Unknown { .. } => continue,
             Record::CallChain(_) | Record::PcSample { .. } => {
                 samples += 1;
-                if !kept.contains(entry.offset) {
+                if !selection.kept.contains(entry.offset) {
                     continue;
                 }
                 raw_time(&entry)
             }
             _ => raw_time(&entry),
         };
-        copies.push((time, CopiedRecord { stamp: entry.stamp(), bytes: entry.bytes.to_vec() }));
+        copies.push((time, CopiedRecord::new(&entry, selection.clock.as_ref())));
     }
     block.confirm(samples)?;
     pending.add(copies);

@@ -135,6 +135,12 @@ impl WallClock {
         dated.date(stored_nanoseconds.unwrap_or(dated.run.first_nanoseconds)) - self.origin
     }
 
+    /// Returns the nanoseconds that the record at `offset` would have stored, had the kernel kept all their bits.
+    pub fn whole_nanoseconds(&self, offset: RawTime, stored_nanoseconds: u32) -> u32 {
+        let date = self.origin + self.elapsed(offset, Some(stored_nanoseconds));
+        date.rem_euclid(NANOSECONDS_PER_SECOND) as u32
+    }
+
     /// Returns the nanoseconds that the records cover. Any run can be the earliest or the latest, since a wall
     /// clock can be set back.
     pub fn span(&self) -> Range<i64> {

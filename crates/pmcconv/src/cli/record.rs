@@ -23,7 +23,7 @@ pub struct RecordArgs {
     /// Stop after this time, such as 10s [default: at Ctrl-C]
     #[arg(short, long, value_name = "TIME", value_parser = duration)]
     pub duration: Option<Duration>,
-    /// An event to sample; repeat it for more [default: cycles]
+    /// An event to sample; repeat it for more [default: unhalted-cycles]
     #[arg(short, long, value_name = "NAME")]
     pub event: Vec<String>,
     /// Take a sample every N events

@@ -40,7 +40,7 @@ impl Oversize {
     /// Returns the output that `error` found too large, if it is such an error.
     pub fn of(error: &Error) -> Option<Self> {
         match *error {
-            Error::Limit { what, .. } if what == FLAME_TEXT.what => Some(Self::FlameGraph),
+            Error::Limit { what, .. } if what == FLAME_FRAMES.what => Some(Self::FlameGraph),
             Error::Limit { what, .. } if what == FIREFOX_SAMPLES.what => Some(Self::FirefoxProfile),
             Error::Limit { what, .. } if what == TIMELINE_CELLS.what => Some(Self::Timeline),
             _ => None,
@@ -88,7 +88,7 @@ pub(crate) const STORED_FRAMES: Limit =
     Limit { what: "frames and samples in a text or pprof input", most: 80_000_000 };
 pub(crate) const TOTAL: Limit = Limit { what: "samples of one event", most: usize::MAX / 4 };
 pub(crate) const ADDRESSES: Limit = Limit { what: "distinct raw addresses", most: 3_000_000 };
-pub(crate) const FLAME_TEXT: Limit = Limit { what: "bytes of stacks to draw", most: 256 << 20 };
+pub(crate) const FLAME_FRAMES: Limit = Limit { what: "frames in a flame graph", most: 5_000_000 };
 pub(crate) const FIREFOX_SAMPLES: Limit = Limit { what: "samples in a Firefox profile", most: 10_000_000 };
 pub(crate) const HISTOGRAM: Limit = Limit { what: "bytes in a gprof histogram", most: 256 << 20 };
 pub(crate) const TIMELINE_CELLS: Limit = Limit { what: "cells in a timeline", most: 4_000_000 };

@@ -6,6 +6,11 @@ use pmcconv_model::{CallLabel, Frame, folded_name};
 
 /// A name is cut to this many bytes, so that what is added to it survives when the whole text is cut.
 pub(super) const MAX_NAME_LEN: usize = 900;
+const MAX_TEXT_LEN: usize = 1000;
+
+/// In folded text, a line that starts like this is a comment. So a picture shows a no-break space there.
+const COMMENT_START: &str = "# ";
+const SHOWN_COMMENT_START: &str = "#\u{A0}";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FrameKind {
@@ -40,6 +45,24 @@ impl Appearance {
     pub fn with_figures(self, figures: &str, colour: Color) -> Self {
         let text = format!("{} [{figures}]", cut(&self.text, MAX_NAME_LEN));
         Self { text, kind: self.kind, colour: Some(colour) }
+    }
+
+    /// Makes the finished text short enough to show, and fit to stand in a folded line.
+    pub fn tidy_text(&mut self) {
+        let text = cut(self.text.trim_start(), MAX_TEXT_LEN);
+        self.text = replace_start(text, COMMENT_START, SHOWN_COMMENT_START);
+    }
+}
+
+/// Undoes what [`Appearance::tidy_text`] did to the start of a name.
+pub(super) fn restore_name(shown: &str) -> String {
+    replace_start(shown, SHOWN_COMMENT_START, COMMENT_START)
+}
+
+fn replace_start(text: &str, start: &str, replacement: &str) -> String {
+    match text.strip_prefix(start) {
+        Some(rest) => format!("{replacement}{rest}"),
+        None => text.into(),
     }
 }
 

@@ -1,19 +1,17 @@
-//! Drawing a call tree as an SVG, with inferno.
+//! Drawing a call tree as an SVG.
 
 use super::appearance::Appearance;
 use super::banner::Banner;
-use super::colour::GREY;
+use super::boxes::{self, Layout};
 use super::context::Context;
-use super::inferno_input::{FoldedLines, NARROW_FRAMES, frame_name};
+use super::inferno_palette::fill_in_colours;
 use super::options::{Colouring, FlameOptions, FlameOrder};
-use super::splice::write_with_banner;
+use super::splice;
+use crate::limits;
 use crate::sink::Sink;
-use inferno::flamegraph::color::PaletteMap;
-use inferno::flamegraph::{self, Direction, TextTruncateDirection};
+use inferno::flamegraph::{self, Direction, Palette, TextTruncateDirection};
 use pmcconv_model::{CallTree, Error, printable};
-
-/// inferno looks up the colour of the bottom frame, `all`, under this name.
-const BOTTOM_FRAME: &str = "";
+use std::io;
 
 /// A reversed graph looks like any other, so it has this in a comment for whoever reads it back.
 pub(super) const REVERSED_NOTE: &str = "the stacks are reversed, with their innermost frames at the root";
@@ -37,57 +35,57 @@ pub(super) fn draw(
     options: &FlameOptions,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
+    limits::FLAME_FRAMES.check(tree.nodes().len())?;
     match options.order {
         FlameOrder::Name => tree.pack(),
         FlameOrder::Width => tree.pack_widest_first(),
         FlameOrder::Time => {}
     }
 
-    let mut colours = PaletteMap::default();
-    colours.insert(NARROW_FRAMES, GREY);
-    colours.insert(BOTTOM_FRAME, GREY);
-    let mut names = Vec::with_capacity(tree.nodes().len());
-    for appearance in appearances_of(&tree) {
-        let name = frame_name(&appearance);
-        if let Some(colour) = appearance.colour {
-            colours.insert(&name, colour);
-        }
-        names.push(name);
-    }
-    let lines = FoldedLines::new(&tree, &names)?;
-    drop(names);
+    let mut appearances = appearances_of(&tree);
+    appearances.iter_mut().for_each(Appearance::tidy_text);
+    fill_in_colours(&mut appearances, inferno_palette(options))?;
 
-    let mut settings = inferno_settings(heading, options, &mut colours);
-    // inferno loses the kind of a write error, so it writes to memory.
-    let mut svg = Vec::new();
-    // It draws a chart's lines from right to left.
-    flamegraph::from_lines(&mut settings, lines.iter().rev(), &mut svg)?;
-    Ok(write_with_banner(&svg, &Banner::new(context, settings.image_width), sink)?)
+    let boxes = boxes::of_tree(&tree, &appearances);
+    let unit = printable(&heading.unit);
+    let layout = Layout::new(&boxes, &unit, picture_width(options), options.inverted);
+    let picture = empty_picture(layout.last_row, tree.total().width, heading, options)?;
+    let banner = Banner::new(context, picture_width(options));
+    Ok(splice::write(&picture, &banner, sink, |sink| layout.write(&boxes, sink))?)
 }
 
-fn inferno_settings<'a>(
+/// Has inferno draw one stack of this depth and weight, which gives the picture its size and its total.
+fn empty_picture(
+    depth: usize,
+    weight: u64,
     heading: &Heading,
     options: &FlameOptions,
-    colours: &'a mut PaletteMap,
-) -> flamegraph::Options<'a> {
+) -> io::Result<Vec<u8>> {
     let mut settings = flamegraph::Options::default();
     settings.title = printable(options.title.as_deref().unwrap_or(heading.title)).into();
     settings.subtitle = Some(printable(&heading.subtitle).into());
-    settings.count_name.clone_from(&heading.unit);
-    settings.image_width = options.width.map(|width| width.max(FlameOptions::LEAST_WIDTH) as usize);
+    settings.image_width = picture_width(options);
     settings.direction = if options.inverted { Direction::Inverted } else { Direction::Straight };
     if options.reverse {
         settings.notes = REVERSED_NOTE.into();
     }
     settings.text_truncate_direction = TextTruncateDirection::Right;
-    if let Colouring::Inferno(palette) = options.palette.0 {
-        settings.colors = palette;
+    // The palette decides the background too.
+    settings.colors = inferno_palette(options);
+
+    let line = format!("{} {weight}", vec!["frame"; depth].join(";"));
+    let mut svg = Vec::new();
+    flamegraph::from_lines(&mut settings, [line.as_str()], &mut svg)?;
+    Ok(svg)
+}
+
+fn picture_width(options: &FlameOptions) -> Option<usize> {
+    options.width.map(|width| width.max(FlameOptions::LEAST_WIDTH) as usize)
+}
+
+fn inferno_palette(options: &FlameOptions) -> Palette {
+    match options.palette.0 {
+        Colouring::Inferno(palette) => palette,
+        Colouring::Modes | Colouring::Files => Palette::default(),
     }
-    settings.palette_map = Some(colours);
-    settings.deterministic = true;
-    // The narrow frames have already been dropped.
-    settings.min_width = 0.0;
-    // For a graph, inferno would sort the lines as text, which can split a frame. For a chart it does not.
-    settings.flame_chart = true;
-    settings
 }

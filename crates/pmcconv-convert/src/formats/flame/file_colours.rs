@@ -133,7 +133,7 @@ impl<'a> FileColours<'a> {
         let Some(path) = path_of(self.profile, frame) else { return appearance };
         let file = &self.files[path];
         appearance.colour = Some(file.colour.unwrap_or(DARK_GREY));
-        // inferno merges and colours frames by their text, so that of two files must differ.
+        // Colour alone cannot be searched for or read back, so the text of two files must differ too.
         if self.shared_labels.contains(&*frame.label) {
             appearance.text =
                 format!("{} [{}]", cut(&appearance.text, MAX_NAME_LEN), folded_name(&file.name));

@@ -1,11 +1,12 @@
 //! Flame graphs and flame charts.
 //!
-//! The model builds the call tree and drops the frames that are too narrow to see, since inferno would
-//! first build them all. Here each remaining frame gets its text and colour, and inferno draws the SVG.
-//! A banner with the inputs, filters, warnings and legend is then put into that.
+//! The model builds the call tree and drops the frames that are too narrow to see. Here each remaining frame
+//! gets its text and colour. inferno draws an empty picture with its script, and `splice` puts into that the
+//! frames' `boxes`, and a `banner` with the inputs, filters, warnings and legend.
 
 mod appearance;
 mod banner;
+mod boxes;
 mod change_colours;
 mod chart;
 mod colour;
@@ -16,7 +17,7 @@ mod differential;
 mod draw;
 mod file_colours;
 mod graph;
-mod inferno_input;
+mod inferno_palette;
 pub(crate) mod options;
 mod ratio;
 pub(crate) mod read;

@@ -1,4 +1,4 @@
-//! Putting a banner into inferno's SVG, which has room only for a title and a subtitle.
+//! Putting the boxes and a banner into inferno's SVG, which has room only for a title and a subtitle.
 //!
 //! The picture grows by the banner's height, and all that lies below the subtitle moves down. The frames
 //! move with their container and keep their own coordinates, by which inferno's script zooms.
@@ -8,20 +8,32 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, Writer};
 use std::io::{self, Write};
 
-/// Writes `svg` with `banner` in it.
-pub(super) fn write_with_banner(svg: &[u8], banner: &Banner, mut output: impl Write) -> io::Result<()> {
-    if banner.height == 0 {
-        return output.write_all(svg);
-    }
+/// Writes `svg` with `banner` in it, and with what `write_boxes` writes in place of its own frames.
+pub(super) fn write<W: Write>(
+    svg: &[u8],
+    banner: &Banner,
+    mut output: W,
+    write_boxes: impl FnOnce(&mut W) -> io::Result<()>,
+) -> io::Result<()> {
+    write_head(svg, banner, &mut output)?;
+    write_boxes(&mut output)?;
+    // These end the frames' container and the picture.
+    output.write_all(b"</svg></svg>")
+}
+
+/// Writes all that comes before the first frame.
+fn write_head(svg: &[u8], banner: &Banner, output: impl Write) -> io::Result<()> {
     let mut reader = Reader::from_reader(svg);
     let mut writer = Writer::new(output);
     loop {
         match reader.read_event().map_err(io::Error::other)? {
             Event::Start(element) if has_id(&element, "frames") => {
+                if banner.height == 0 {
+                    return writer.write_event(Event::Start(element));
+                }
                 write!(writer.get_mut(), "<g id=\"context\">\n{}</g>", banner.elements)?;
                 let y = banner.height.to_string();
-                writer.write_event(Event::Start(element.with_attributes([("y", y.as_str())])))?;
-                return writer.get_mut().write_all(&svg[reader.buffer_position() as usize..]);
+                return writer.write_event(Event::Start(element.with_attributes([("y", y.as_str())])));
             }
             Event::Start(element) => writer.write_event(Event::Start(make_room(&element, banner.height)?))?,
             Event::Empty(element) => writer.write_event(Event::Empty(make_room(&element, banner.height)?))?,

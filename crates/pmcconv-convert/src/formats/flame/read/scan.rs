@@ -4,8 +4,8 @@
 
 use super::picture::{Coordinate, DrawnFrame, Picture};
 use super::tooltip::{self, Tooltip};
+use crate::formats::flame::appearance::restore_name;
 use crate::formats::flame::draw::REVERSED_NOTE;
-use crate::formats::flame::inferno_input::restore_name;
 use crate::input::lines::decode;
 use crate::limits;
 use pmcconv_model::{Error, printable};

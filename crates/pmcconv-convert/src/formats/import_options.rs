@@ -1,6 +1,5 @@
 //! What a caller can tell an importer.
 
-use super::format_options::FormatOptions;
 use super::raw_pc::options::RawPc;
 use pmcconv_model::{Cpu, Naming};
 use pmcconv_symbols::Finder;
@@ -49,8 +48,6 @@ pub struct ImportOptions {
     pub graft: Option<Naming>,
     /// How to read raw addresses.
     pub raw_pc: RawPc,
-    /// The options of any other single format.
-    pub formats: FormatOptions,
 }
 
 impl fmt::Debug for ImportOptions {
@@ -66,7 +63,6 @@ impl fmt::Debug for ImportOptions {
             .field("nodes", &self.nodes)
             .field("graft", &self.graft)
             .field("raw_pc", &self.raw_pc)
-            .field("formats", &self.formats)
             .finish_non_exhaustive()
     }
 }

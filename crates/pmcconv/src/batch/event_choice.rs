@@ -23,12 +23,13 @@ impl EventChoice {
         } else if event_use == EventUse::Sampled || args.batch.all_events {
             events::sampled(profile)
         } else {
-            return Ok(Self::first_sampled(profile));
+            return Ok(Self::first_sampled(profile, "--event and --all-events"));
         };
         Ok(Self { events, note: None })
     }
 
-    pub fn first_sampled(profile: &Profile) -> Self {
+    /// `flags` are those with which the command can choose otherwise.
+    pub fn first_sampled(profile: &Profile, flags: &str) -> Self {
         let mut events = events::sampled(profile);
         let others = events.split_off(events.len().min(1));
         if others.is_empty() {
@@ -36,7 +37,7 @@ impl EventChoice {
         }
         let first = &profile.events[events[0].index()].name;
         let others = events::list(profile, &others);
-        let message = format!("using the event {first}. It also has {others}; see --event and --all-events");
+        let message = format!("using the event {first}. It also has {others}; see {flags}");
         Self { events, note: Some(Diagnostic::note(message)) }
     }
 }

@@ -51,6 +51,7 @@ impl HotFunctions {
             .filter(|(_, annotation)| annotation.rows.len() <= MAX_ROWS_OF_FUNCTION)
             .map(|(function, annotation)| HotFunction { selector: function.selector.clone(), annotation })
             .collect();
+        annotator.free_in_background();
         Ok(Some(Self(functions)))
     }
 

@@ -48,6 +48,13 @@ impl<'a> Annotator<'a> {
         self.stacks.into_account()
     }
 
+    /// Leaves it to the pool to free the stacks and the functions, which takes a while.
+    pub(crate) fn free_in_background(self) {
+        let Self { stacks, candidates, .. } = self;
+        rayon::spawn(|| drop(stacks));
+        rayon::spawn(|| drop(candidates));
+    }
+
     /// Returns the `limit` named functions on which most samples of the first event landed.
     pub fn hottest(&self, limit: usize) -> Vec<&Candidate> {
         self.candidates.iter().filter(|candidate| !candidate.is_placeholder).take(limit).collect()

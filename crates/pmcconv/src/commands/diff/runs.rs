@@ -105,7 +105,10 @@ impl Diff<'_> {
             let name = wanted.name_in(&imported.profile);
             let event = sampled_event(&imported.profile, name).with_context(|| input.name())?;
             if name.is_none() {
-                self.tell(&input.name(), EventChoice::first_sampled(&imported.profile).note.as_slice());
+                self.tell(
+                    &input.name(),
+                    EventChoice::first_sampled(&imported.profile, "--event").note.as_slice(),
+                );
             }
             let run = Run { input: input.clone(), imported, event };
             check_same_event(&run, &runs)?;

@@ -5,6 +5,7 @@
 
 use super::samples::LogSamples;
 use crate::binaries::images::ImageFile;
+use crate::units::short_list;
 use pmcconv_model::{Batch, Diagnostic, Error, ImageId, PerWorker, Profile, Source};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +15,7 @@ const MOST_ADDRESSES: usize = 128;
 /// This is 2^64 divided by the golden ratio. Multiplying by it scatters addresses that lie close together.
 const HASH_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 /// A message names no more programs than this.
-const MOST_LISTED: usize = 5;
+pub(super) const MOST_LISTED: usize = 5;
 
 /// These are ordered by their hashes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -142,21 +143,14 @@ fn report(outcomes: &BTreeMap<ImageId, ProgramOutcome>, profile: &mut Profile) {
     if !inferred.is_empty() {
         profile.diagnostics.push(Diagnostic::note(format!(
             "load addresses are not in this log, and were inferred from return addresses for {}",
-            short_list(&inferred)
+            short_list(&inferred, MOST_LISTED)
         )));
     }
     if !failed.is_empty() {
         profile.diagnostics.push(Diagnostic::warning(format!(
             "frames are unnamed because no load address clearly fits a run of {}: it has too few call \
              chains, or the file is not the one that ran",
-            short_list(&failed)
+            short_list(&failed, MOST_LISTED)
         )));
     }
-}
-
-pub(super) fn short_list(items: &[String]) -> String {
-    if items.len() <= MOST_LISTED {
-        return items.join(", ");
-    }
-    format!("{} and {} more", items[..MOST_LISTED].join(", "), items.len() - MOST_LISTED)
 }

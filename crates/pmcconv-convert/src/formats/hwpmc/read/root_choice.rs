@@ -3,10 +3,11 @@
 //! A process in a jail logs paths from the jail's root, and the log does not say which jail that is. So each
 //! root is tried for all runs, and each run then takes the root that fits it best.
 
-use super::bias::short_list;
+use super::bias::MOST_LISTED;
 use super::runs::{ProgramRun, RootChoice};
 use super::samples::LogSamples;
 use crate::binaries::images::{Copies, ImageFile};
+use crate::units::short_list;
 use foldhash::{HashMap, HashSet};
 use pmcconv_model::{
     Batch, Diagnostic, DiagnosticKind, Error, ImageId, Location, PerWorker, Profile, Source,
@@ -162,7 +163,7 @@ fn warning(guessed: &BTreeSet<ImageId>, profile: &Profile) -> Option<Diagnostic>
     let message = format!(
         "names from {} may be wrong: another root has a different file of the same path, and for some \
          processes nothing tells which one ran",
-        short_list(&files)
+        short_list(&files, MOST_LISTED)
     );
     Some(Diagnostic::warning(message).of_kind(DiagnosticKind::WrongFile { is_kernel: false }))
 }

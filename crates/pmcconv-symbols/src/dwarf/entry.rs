@@ -3,42 +3,67 @@
 use super::lines::Place;
 use super::sections::Bytes;
 use super::units::Units;
-use gimli::{Abbreviation, AttributeValue, EntriesRaw, UnitOffset, UnitRef};
+use gimli::{
+    Abbreviation, AttributeValue, EndianSlice, EntriesRaw, RangeListsOffset, Reader as _, RunTimeEndian,
+    UnitOffset, UnitRef,
+};
 use std::ops::Range;
 
 /// A name is followed through this many entries, since damaged ones can form a circle.
 const MAX_REFERENCES: usize = 16;
 
-type Value = AttributeValue<Bytes>;
+type Slice<'a> = EndianSlice<'a, RunTimeEndian>;
+type Value<'a> = AttributeValue<Slice<'a>>;
+
+/// A unit's entries from some offset on.
+///
+/// They are read from a plain slice, whose values can be copied. Those of [`Bytes`] count references, which is
+/// slow.
+pub(super) struct EntryBytes<'a> {
+    unit: UnitRef<'a, Bytes>,
+    offset: UnitOffset,
+    bytes: Bytes,
+}
+
+impl<'a> EntryBytes<'a> {
+    pub fn at(unit: UnitRef<'a, Bytes>, offset: UnitOffset) -> gimli::Result<Self> {
+        Ok(Self { unit, offset, bytes: unit.header.range_from(offset..)? })
+    }
+
+    pub fn entries(&self) -> EntriesRaw<'_, Slice<'_>> {
+        let slice = Slice::new(&self.bytes, self.bytes.endian());
+        EntriesRaw::new(slice, self.unit.encoding(), &self.unit.abbreviations, self.offset)
+    }
+}
 
 /// The attributes of a function, or of an inlined call of one.
 #[derive(Default)]
-pub(super) struct FunctionEntry {
-    low_pc: Option<Value>,
-    high_pc: Option<Value>,
-    ranges: Option<Value>,
-    name: Option<Value>,
-    linkage_name: Option<Value>,
+pub(super) struct FunctionEntry<'a> {
+    low_pc: Option<Value<'a>>,
+    high_pc: Option<Value<'a>>,
+    ranges: Option<Value<'a>>,
+    name: Option<Value<'a>>,
+    linkage_name: Option<Value<'a>>,
     /// The entry that this one is an instance or the definition of.
-    origin: Option<Value>,
+    origin: Option<Value<'a>>,
     call_file: Option<u64>,
     call_line: u64,
 }
 
-impl FunctionEntry {
+impl<'a> FunctionEntry<'a> {
     /// Reads the attributes that follow `abbreviation`. The entry is filled in place, since moving it is slow.
     #[inline]
     pub fn read(
         &mut self,
-        entries: &mut EntriesRaw<'_, Bytes>,
+        entries: &mut EntriesRaw<'_, Slice<'a>>,
         abbreviation: &Abbreviation,
     ) -> gimli::Result<()> {
         for &specification in abbreviation.attributes() {
             let attribute = entries.read_attribute_inline(specification)?;
-            // Only a length and a list of ranges have forms that `value` must convert, and it is slow.
+            // Only a list of ranges has forms that `value` must convert, and it is slow.
             match attribute.name() {
                 gimli::DW_AT_low_pc => self.low_pc = Some(attribute.raw_value()),
-                gimli::DW_AT_high_pc => self.high_pc = Some(attribute.value()),
+                gimli::DW_AT_high_pc => self.high_pc = Some(attribute.raw_value()),
                 gimli::DW_AT_ranges => self.ranges = Some(attribute.value()),
                 gimli::DW_AT_name => self.name = Some(attribute.raw_value()),
                 gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => {
@@ -55,10 +80,10 @@ impl FunctionEntry {
         Ok(())
     }
 
-    fn read_at(unit: UnitRef<'_, Bytes>, offset: UnitOffset) -> gimli::Result<Self> {
-        let mut entries = unit.entries_raw(Some(offset))?;
+    fn first_of(bytes: &'a EntryBytes<'_>) -> gimli::Result<Self> {
+        let mut entries = bytes.entries();
         let abbreviation = entries.read_abbreviation()?;
-        let abbreviation = abbreviation.ok_or(gimli::Error::NoEntryAtGivenOffset(offset.0 as u64))?;
+        let abbreviation = abbreviation.ok_or(gimli::Error::NoEntryAtGivenOffset(bytes.offset.0 as u64))?;
         let mut entry = Self::default();
         entry.read(&mut entries, abbreviation)?;
         Ok(entry)
@@ -72,19 +97,16 @@ impl FunctionEntry {
     /// Replaces `ranges` with those of the entry's code. None of them is empty.
     pub fn list_ranges(&self, unit: UnitRef<'_, Bytes>, ranges: &mut Vec<Range<u64>>) -> gimli::Result<()> {
         ranges.clear();
-        if let Some(value) = &self.ranges
-            && let Some(mut list) = unit.attr_ranges(value.clone())?
-        {
+        if let Some(offset) = range_list_in(self.ranges, unit)? {
+            let mut list = unit.ranges(offset)?;
             while let Some(range) = list.next()? {
                 ranges.push(range.begin..range.end);
             }
-        } else if let (Some(low_pc), Some(high_pc)) = (&self.low_pc, &self.high_pc)
-            && let Some(start) = unit.attr_address(low_pc.clone())?
-        {
-            let end = match high_pc {
+        } else if let Some(start) = address_in(self.low_pc, unit)? {
+            let end = match self.high_pc.and_then(|value| value.udata_value()) {
                 // A linker may mark discarded code with the highest address.
-                &Value::Udata(len) => start.checked_add(len),
-                address => unit.attr_address(address.clone())?,
+                Some(len) => start.checked_add(len),
+                None => address_in(self.high_pc, unit)?,
             };
             ranges.extend(end.map(|end| start..end));
         }
@@ -102,22 +124,66 @@ impl FunctionEntry {
         }
     }
 
-    /// The mangled name, or else the plain one, or else that of the entry's origin.
-    pub fn find_name(&self, mut context: UnitContext<'_>) -> gimli::Result<Option<Bytes>> {
-        let mut origin_entry;
-        let mut entry = self;
-        for _ in 0..=MAX_REFERENCES {
-            // A string is out of reach if it is in a supplement that is missing.
-            let text = |value: &Option<Value>| context.unit.attr_string(value.clone()?).ok();
-            if let Some(name) = text(&entry.linkage_name).or_else(|| text(&entry.name)) {
-                return Ok(Some(name));
+    /// Calls `found` with the mangled name, or else the plain one, or else that of the entry's origin.
+    pub fn find_name<T>(
+        &self,
+        context: UnitContext<'_>,
+        found: impl FnOnce(&[u8]) -> T,
+    ) -> gimli::Result<Option<T>> {
+        self.find_name_within(MAX_REFERENCES, context, found)
+    }
+
+    fn find_name_within<T>(
+        &self,
+        references: usize,
+        mut context: UnitContext<'_>,
+        found: impl FnOnce(&[u8]) -> T,
+    ) -> gimli::Result<Option<T>> {
+        for value in self.linkage_name.into_iter().chain(self.name) {
+            if let Value::String(name) = value {
+                return Ok(Some(found(&name)));
             }
-            let Some(origin) = entry.origin.clone() else { break };
-            let Some(offset) = context.follow(origin)? else { break };
-            origin_entry = Self::read_at(context.unit, offset)?;
-            entry = &origin_entry;
+            // A string is out of reach if it is in a supplement that is missing.
+            if let Ok(name) = string_at(value, context.unit) {
+                return Ok(Some(found(&name)));
+            }
         }
-        Ok(None)
+        let (Some(origin), 1..) = (self.origin, references) else { return Ok(None) };
+        let Some(offset) = context.follow(origin)? else { return Ok(None) };
+        let bytes = EntryBytes::at(context.unit, offset)?;
+        FunctionEntry::first_of(&bytes)?.find_name_within(references - 1, context, found)
+    }
+}
+
+#[inline]
+fn address_in(value: Option<Value<'_>>, unit: UnitRef<'_, Bytes>) -> gimli::Result<Option<u64>> {
+    match value {
+        Some(Value::Addr(address)) => Ok(Some(address)),
+        Some(Value::DebugAddrIndex(index)) => unit.address(index).map(Some),
+        _ => Ok(None),
+    }
+}
+
+#[inline]
+fn range_list_in(
+    value: Option<Value<'_>>,
+    unit: UnitRef<'_, Bytes>,
+) -> gimli::Result<Option<RangeListsOffset>> {
+    match value {
+        Some(Value::RangeListsRef(offset)) => Ok(Some(unit.ranges_offset_from_raw(offset))),
+        Some(Value::DebugRngListsIndex(index)) => unit.ranges_offset(index).map(Some),
+        _ => Ok(None),
+    }
+}
+
+/// Returns a string that lies in one of the sections of strings.
+fn string_at(reference: Value<'_>, unit: UnitRef<'_, Bytes>) -> gimli::Result<Bytes> {
+    match reference {
+        Value::DebugStrRef(offset) => unit.string(offset),
+        Value::DebugStrOffsetsIndex(index) => unit.string(unit.string_offset(index)?),
+        Value::DebugStrRefSup(offset) => unit.sup_string(offset),
+        Value::DebugLineStrRef(offset) => unit.line_string(offset),
+        _ => Err(gimli::Error::ExpectedStringAttributeValue),
     }
 }
 
@@ -132,7 +198,7 @@ pub(super) struct UnitContext<'a> {
 
 impl UnitContext<'_> {
     /// Moves to the unit that `reference` leads into, and returns the offset there.
-    fn follow(&mut self, reference: Value) -> gimli::Result<Option<UnitOffset>> {
+    fn follow(&mut self, reference: Value<'_>) -> gimli::Result<Option<UnitOffset>> {
         let (units, offset) = match reference {
             Value::UnitRef(offset) => return Ok(Some(offset)),
             Value::DebugInfoRef(offset) => {

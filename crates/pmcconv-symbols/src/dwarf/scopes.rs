@@ -4,7 +4,7 @@
 //! belongs to its innermost scope. So if `main` has `clamp` inlined and `clamp` has `min`, one search finds
 //! `min`, the links give `clamp` and `main`, and the stretch that was found has those frames throughout.
 
-use super::entry::{FunctionEntry, UnitContext};
+use super::entry::{EntryBytes, FunctionEntry, UnitContext};
 use super::labels::named_ranges;
 use super::lines::Place;
 use super::range_map::{Claim, RangeMap, overlap};
@@ -144,7 +144,8 @@ impl Builder {
     }
 
     fn add_functions(&mut self, context: UnitContext<'_>) -> gimli::Result<()> {
-        let mut entries = context.unit.entries_raw(None)?;
+        let bytes = EntryBytes::at(context.unit, context.unit.header.root_offset())?;
+        let mut entries = bytes.entries();
         let mut open = Vec::<OpenEntry>::new();
         let mut ranges = Vec::new();
         while !entries.is_empty() {
@@ -175,7 +176,7 @@ impl Builder {
 
     fn add_code(
         &mut self,
-        entry: &FunctionEntry,
+        entry: &FunctionEntry<'_>,
         ranges: &[Range<u64>],
         caller: Option<Code>,
         context: UnitContext<'_>,
@@ -223,14 +224,14 @@ impl Builder {
         self.scopes.len() as u32 - 1
     }
 
-    fn name_of(&mut self, entry: &FunctionEntry, context: UnitContext<'_>) -> NameStart {
+    fn name_of(&mut self, entry: &FunctionEntry<'_>, context: UnitContext<'_>) -> NameStart {
         let origin = entry.name_origin();
         if let Some(&known) = origin.and_then(|origin| self.names_by_origin.get(&origin)) {
             return known;
         }
-        let name = entry.find_name(context);
+        let name = entry.find_name(context, |name| self.store_name(name));
         self.is_damaged |= name.is_err();
-        let stored = name.unwrap_or_default().map_or(NO_NAME, |name| self.store_name(&name));
+        let stored = name.unwrap_or_default().unwrap_or(NO_NAME);
         if let Some(origin) = origin {
             self.names_by_origin.insert(origin, stored);
         }

@@ -5,6 +5,7 @@
 
 use super::collect::Collected;
 use super::tree::{Node, Tree};
+use rayon::prelude::*;
 use std::iter::successors;
 use std::ops::Range;
 
@@ -41,10 +42,7 @@ impl<'a> Pruner<'a> {
             let whole = account.kept[tracks.tracks[entry.track as usize].event.index()].weight;
             stack_shares[entry.stack as usize] += entry.amount.weight as f64 / whole.max(1) as f64;
         }
-        let mut shares = vec![0.0; tree.nodes.len()];
-        for (&node, share) in tree.node_of_stack.iter().zip(stack_shares) {
-            shares[node as usize] += share;
-        }
+        let mut shares = own_shares(tree, stack_shares);
 
         let mut ends: Vec<_> = (1..=tree.nodes.len()).collect();
         let parents: Vec<_> = tree.parents().collect();
@@ -119,5 +117,31 @@ impl<'a> Pruner<'a> {
     fn siblings(&self, subtrees: Range<usize>) -> impl Iterator<Item = usize> {
         successors(Some(subtrees.start), |&node| self.ends.get(node).copied())
             .take_while(move |&node| node < subtrees.end)
+    }
+}
+
+/// Returns for each node the sum of the shares of the stacks that end in it.
+///
+/// The order of the stacks depends on the workers' timing, and the rounding of a sum on the order of its terms.
+/// So the shares are added from the smallest up, or a tie between two nodes could fall either way.
+fn own_shares(tree: &Tree, stack_shares: Vec<f64>) -> Vec<f64> {
+    let mut by_share: Vec<_> = stack_shares.into_iter().zip(&tree.node_of_stack).collect();
+    by_share.par_sort_unstable_by(|(a, _), (b, _)| a.total_cmp(b));
+    let mut shares = vec![0.0; tree.nodes.len()];
+    for (share, &node) in by_share {
+        shares[node as usize] += share;
+    }
+    shares
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_order_of_the_stacks_that_end_in_a_node_does_not_change_its_share() {
+        let tree = Tree { nodes: vec![Node { frame: 0, depth: 0 }], node_of_stack: vec![0; 3] };
+        // Added as they stand, these give 0.6000000000000001 and 0.6.
+        assert_eq!(own_shares(&tree, vec![0.1, 0.2, 0.3]), own_shares(&tree, vec![0.3, 0.2, 0.1]));
     }
 }

@@ -78,14 +78,31 @@ fn describe_losses(recording: &Recording<'_>, profile: &mut Profile) {
         summary.as_deref().unwrap_or("unknown: the kernel drops records without logging it"),
     );
     profile.diagnostics.extend(losses.warnings(recording.generation));
-    let Drops { reports, samples } = scanned.drops;
-    if reports > 0 {
-        let message =
-            format!("the kernel reported dropping data {reports} times, with at least {samples} samples");
-        profile.diagnostics.push(Diagnostic::warning(message));
-    }
+    profile.diagnostics.extend(drops_warning(&scanned.drops));
     if scanned.unknown_records > 0 {
         let message = format!("{} records of unknown types were skipped", scanned.unknown_records);
         profile.diagnostics.push(Diagnostic::warning(message));
+    }
+}
+
+fn drops_warning(drops: &Drops) -> Option<Diagnostic> {
+    let &Drops { reports, samples } = drops;
+    if reports == 0 {
+        return None;
+    }
+    let message =
+        format!("the kernel reported dropping data {reports} times, with at least {samples} samples");
+    Some(Diagnostic::warning(message).of_kind(DiagnosticKind::LostSamples))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_picture_carries_the_warning_of_drops() {
+        assert_eq!(drops_warning(&Drops::default()), None);
+        let warning = drops_warning(&Drops { reports: 2, samples: 500 }).unwrap();
+        assert!(warning.kind.belongs_on_a_picture());
     }
 }

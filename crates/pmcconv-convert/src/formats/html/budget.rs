@@ -192,8 +192,7 @@ impl<'a> Drafter<'a> {
         let coarsened: Vec<_> = self.widening_note(step).into_iter().chain(stacks.merging.clone()).collect();
         let meta = self.request.meta(self.collected, step, &coarsened).to_string();
         let mut sections = deflate_all(&[PlainSection { name: "meta", bytes: meta.into_bytes() }])?;
-        let copy = |section: &Section| Section { name: section.name, deflated: section.deflated.clone() };
-        sections.extend(stacks.encoded.sections.iter().map(copy));
+        sections.extend_from_slice(&stacks.encoded.sections);
         let stack_numbers = &stacks.encoded.stack_numbers;
         sections.extend(encode_bins(
             &bins.at_step(step),

@@ -121,17 +121,13 @@ impl Numberer<'_> {
         self.stacks.with_interner(|interner| {
             batch.for_each(|named| {
                 let origin = Origin::of(&named);
-                let origin = numbered.origins.get_index_of(&origin).unwrap_or_else(|| {
-                    numbered
-                        .origins
-                        .insert_full(origin, self.groups.number(origin, self.profile, self.view))
-                        .0
-                });
-                let group = numbered.origins[origin];
+                let entry = numbered.origins.entry(origin);
+                let origin_index = entry.index() as u32;
+                let group = *entry.or_insert_with(|| self.groups.number(origin, self.profile, self.view));
                 numbered.samples.push(NumberedSample {
                     time: if self.profile.holds.times { named.sample.time } else { 0 },
                     amount: Amount { samples: named.sample.count, weight: named.weight },
-                    origin: origin as u32,
+                    origin: origin_index,
                     stack: interner.intern(Stack { group, frames: named.stack }, named.stack_number),
                     leaf: named.stack.last().copied().unwrap_or_default(),
                 });

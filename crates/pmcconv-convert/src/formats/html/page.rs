@@ -17,6 +17,7 @@ const FILES: &[SourceFile] = include!(concat!(env!("OUT_DIR"), "/explorer_files.
 static CODE: LazyLock<Code> = LazyLock::new(Code::new);
 
 /// One part of the profile's data, which the script finds by its name.
+#[derive(Clone)]
 pub(super) struct Section {
     pub name: &'static str,
     /// The content, as raw deflate.

@@ -5,11 +5,10 @@
 
 use super::mended::MendedStamps;
 use crate::history::RawTime;
+use crate::limits::LATEST_TIME;
 
 const NANOSECONDS_PER_SECOND: u128 = 1_000_000_000;
 const FRACTION_BITS: u32 = 63;
-/// Times stay within this, so that sums of them cannot overflow.
-const LONGEST_TIME: i64 = i64::MAX / 4;
 
 #[derive(Clone)]
 pub(crate) struct TickClock {
@@ -36,7 +35,7 @@ impl TickClock {
             origin,
             whole,
             fraction,
-            most_ticks: LONGEST_TIME / (whole + 1),
+            most_ticks: LATEST_TIME / (whole + 1),
         }
     }
 
@@ -86,8 +85,8 @@ mod tests {
     fn absurd_stamps_stay_far_from_overflow() {
         for hz in [1, 24_000_000, 1_000_000_000, u64::MAX] {
             let clock = TickClock::new(0, hz);
-            assert!((1..=LONGEST_TIME).contains(&clock.elapsed(RawTime::MAX)));
-            assert!((-LONGEST_TIME..0).contains(&clock.elapsed(RawTime::MIN)));
+            assert!((1..=LATEST_TIME).contains(&clock.elapsed(RawTime::MAX)));
+            assert!((-LATEST_TIME..0).contains(&clock.elapsed(RawTime::MIN)));
         }
     }
 }

@@ -70,7 +70,6 @@ struct LogDumper<'a> {
 
 impl<'a> LogDumper<'a> {
     fn new(options: &'a ImportOptions, style: DumpStyle) -> Self {
-        let events = CounterEvents::default();
         Self {
             options,
             style,
@@ -79,7 +78,7 @@ impl<'a> LogDumper<'a> {
             libraries: MappedLibraries::default(),
             header: None,
             clock: None,
-            events,
+            events: CounterEvents::default(),
         }
     }
 

@@ -4,7 +4,6 @@ use super::recording::Recording;
 use super::typed_names::typed_names;
 use crate::formats::hwpmc::event_names::{EventName, event_name, is_table_index};
 use crate::formats::hwpmc::kept_record::RecordBody;
-use crate::formats::hwpmc::release::MappedLibraries;
 use crate::formats::import_options::ImportOptions;
 use crate::history::RawTime;
 use crate::input::strings::StringId;
@@ -57,7 +56,6 @@ impl Allocations {
         profile: &mut Profile,
     ) -> Result<Self, Error> {
         let generation = recording.generation;
-        let libraries = recording.libraries;
         let typed_names = typed_names(recording, cpu_shift(generation));
         let mut allocations = Self::default();
         let mut events = HashMap::default();
@@ -85,9 +83,8 @@ impl Allocations {
             let is_table_index = is_table_index(generation, &allocate);
             let key =
                 EventKey { number: event, is_table_index, name, typed_name, is_sampling, is_per_process };
-            let event = *events
-                .entry(key)
-                .or_insert_with(|| add_event(recording, libraries, &allocate, options, profile));
+            let event =
+                *events.entry(key).or_insert_with(|| add_event(recording, &allocate, options, profile));
             limits::EVENTS.check(profile.events.len())?;
 
             let has_user_stacks = generation != Generation::A && flags & Allocate::USER_STACKS != 0;
@@ -142,14 +139,13 @@ fn cpu_shift(generation: Generation) -> u32 {
 
 fn add_event(
     recording: &Recording<'_>,
-    libraries: MappedLibraries,
     allocate: &Allocate<'_>,
     options: &ImportOptions,
     profile: &mut Profile,
 ) -> EventId {
     let id = u64::from(allocate.event);
     let EventName { name, origin, doubt } =
-        event_name(recording.header, recording.generation, libraries, allocate);
+        event_name(recording.header, recording.generation, recording.libraries, allocate);
     if let Some(doubt) = doubt
         && !options.event_names.contains_key(&id)
     {

@@ -1,7 +1,7 @@
 //! The distinct stacks of a stream, so that a sample need only keep a number.
 //!
 //! All workers share one set, which is divided into shards so that they seldom want the same lock. Most samples
-//! need neither, because the stream numbers its common stacks. Suppose that `main;read` has the stream's number
+//! need no lock, because the stream numbers its common stacks. Suppose that `main;read` has the stream's number
 //! 3. When a worker first meets it, the worker looks it up in the set and notes the answer under 3, where it finds
 //! it after that.
 
@@ -16,7 +16,8 @@ use std::sync::{Mutex, PoisonError};
 
 const SHARDS: usize = 64;
 
-/// The ids count from 0. Which stack gets which depends on the workers' timing, so no id may reach the output.
+/// The ids count from 0. Which stack gets which depends on the workers' timing, so neither an id nor their order
+/// may affect the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct StackId(pub u32);
 

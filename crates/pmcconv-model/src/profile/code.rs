@@ -14,8 +14,8 @@ pub enum Syntax {
     Intel,
 }
 
-/// What runs after an instruction. A target is a [stated address](crate::Image::stated_address), and is `None` if it is computed or
-/// lies in another file.
+/// What runs after an instruction. A target is a [stated address](crate::Image::stated_address), and is `None`
+/// if it is computed or lies in another file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Flow {

@@ -25,7 +25,7 @@ pub(super) struct Heading {
     pub unit: String,
 }
 
-/// Draws a tree that has at most [`FlameOptions::max_frames`].
+/// Draws a tree from which the frames that are too narrow have been dropped.
 /// `appearances_of` is given the tree in its final order, and returns one appearance for each node.
 pub(super) fn draw(
     mut tree: CallTree,

@@ -52,7 +52,7 @@ fn write_page(request: &Request<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     if request.view.events.is_empty() {
         return Err(Error::Unavailable("an HTML page needs an event to show".into()));
     }
-    // This comes first, so that its table of stacks is freed before the page's own are made.
+    // This comes first, so that its table of stacks can be freed while the page's own are still small.
     let hot_functions = HotFunctions::read(request)?;
     let mut collected = collect::collect(request.profile, request.view, request.html.max_size)?;
     let mut draft = budget::fit(request, &mut collected)?;

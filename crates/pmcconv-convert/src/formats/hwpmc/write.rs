@@ -4,7 +4,8 @@
 //! last, and pmcstat sees all of its samples.
 //!
 //! Generation A's times are restored by counting the wraps of their nanoseconds, which a copy with few records
-//! may not show. So a copy that leaves samples out gets the whole nanoseconds in its stamps.
+//! may not show. So a copy that leaves samples out gets the whole nanoseconds in its stamps. A reader can tell
+//! that they are whole only if some record lies past the first wrap of its second.
 
 use super::clock::{WallClock, raw_time};
 use super::read::NAME;

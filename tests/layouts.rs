@@ -1,7 +1,7 @@
 //! Layouts of which there is no real log, and the names of events.
 
 use crate::support::elf::{EM_PPC, EM_PPC64, Elf, TEXT};
-use crate::support::log::{CALL_CHAINS, COUNTER, LOAD_BIAS, Log, amd64, inside};
+use crate::support::log::{CALL_CHAINS, COUNTER, LOAD_BIAS, Log, SOFT_EVENT, amd64, inside};
 use crate::support::{Scratch, has, json_lines};
 use pmclog::*;
 
@@ -80,6 +80,22 @@ fn a_filtered_copy_keeps_the_times_of_masked_nanoseconds() {
         let times: Vec<_> = records.iter().map(|record| record["time"].as_f64().unwrap()).collect();
         assert_eq!(times, [0.0, 0.0, 1.1, 2.2, 2.2], "{order:?}");
     }
+}
+
+#[test]
+fn a_filtered_copy_keeps_its_times_if_all_its_records_come_before_the_first_wrap() {
+    let scratch = Scratch::new();
+    let mut log = Log::open(amd64(Generation::A), |_| {});
+    // This starts the log again, at the start of a second.
+    log.writer = Writer::new(Vec::new(), amd64(Generation::A));
+    log.add(400, Record::Initialize(Initialize::new(Generation::A)));
+    log.allocate(400, COUNTER, SOFT_EVENT, CALL_CHAINS, Some("TICK"));
+    for step in 5..=30 {
+        log.sample(100 * step, if step == 15 { 8 } else { 7 }, &[1]);
+    }
+    scratch.write("log.pmc", log.bytes());
+    scratch.ok("pmcconv convert log.pmc --pid 8 -o copy.pmc");
+    assert_eq!(json_lines(&scratch.out("pmcconv dump copy.pmc --json --strict"))[2]["time"], 1.1);
 }
 
 #[test]

@@ -5,7 +5,7 @@
 //!
 //! Generation A's times are restored by counting the wraps of their nanoseconds, which a copy with few records
 //! may not show. So a copy that leaves samples out gets the whole nanoseconds in its stamps. A reader can tell
-//! that they are whole only if some record lies past the first wrap of its second.
+//! that they are whole only if some stamp lies past the first wrap of its second. If none does, CLOSELOG is put there.
 
 use super::clock::{WallClock, raw_time};
 use super::read::NAME;
@@ -87,7 +87,7 @@ pub(crate) fn write(job: &Job<'_>, sink: Sink<'_>) -> Result<Account, Error> {
     Ok(account)
 }
 
-/// Copies the records of a recording in time order, and returns the stamp of the last.
+/// Copies the records of a recording in time order, and returns the stamp for a CLOSELOG after them.
 fn copy_recording(
     store: &Store,
     recording: &ScanResult,
@@ -107,6 +107,7 @@ fn copy_recording(
     let mut pending = TimeOrder::default();
     let mut buffer = Vec::new();
     let mut last_stamp = None;
+    let mut looks_masked = selection.clock.is_some();
     for (index, block) in blocks.iter().enumerate() {
         let bytes = recording.mended_stamps.read_block(store, block, &mut buffer)?;
         add_block(Records::resume(bytes, framing.checkpoint, block.offset), block, selection, &mut pending)?;
@@ -115,9 +116,17 @@ fn copy_recording(
         while let Some((_, record)) = pending.pop_until(horizon) {
             sink.write_all(&record.bytes)?;
             last_stamp = Some(record.stamp);
+            looks_masked &= could_be_masked(record.stamp);
         }
     }
+    if looks_masked && let Some(Stamp::WallClock { nanoseconds, .. }) = &mut last_stamp {
+        *nanoseconds = WallClock::WRAP_NANOSECONDS;
+    }
     Ok(last_stamp)
+}
+
+fn could_be_masked(stamp: Stamp) -> bool {
+    matches!(stamp, Stamp::WallClock { nanoseconds, .. } if nanoseconds < WallClock::WRAP_NANOSECONDS)
 }
 
 /// Adds to `pending` those of a block's records that are to be copied.

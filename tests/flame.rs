@@ -103,6 +103,17 @@ fn what_would_make_inferno_fail_is_refused_first() {
 }
 
 #[test]
+fn runs_that_are_too_heavy_together_are_refused() {
+    let scratch = Scratch::new();
+    scratch.ok("mkdir old new");
+    for run in 0..6 {
+        let side = if run < 3 { "old" } else { "new" };
+        scratch.write(&format!("{side}/{run}.folded"), format!("a;b 400000000000000000{run}\n"));
+    }
+    scratch.fails("pmcconv diff old new", 1, "samples of one run");
+}
+
+#[test]
 fn a_diff_colours_inner_frames_and_shows_what_vanished() {
     let scratch = Scratch::new();
     scratch.write("old.folded", "p;a 10\np;b 10\nq;gone 20\n");

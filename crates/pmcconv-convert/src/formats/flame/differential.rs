@@ -26,6 +26,12 @@ pub(crate) fn write_comparison(
     options: &ExportOptions,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
+    // Each run is scaled up to the heaviest, and the tree adds them all.
+    let heaviest_run = stacks.account.kept.iter().map(|kept| kept.weight).max().unwrap_or(0);
+    let limit = u64::MAX / (2 * view.events.len() as u64);
+    if heaviest_run > limit {
+        return Err(Error::Limit { what: "samples of one run in a graph of these runs", limit });
+    }
     let scales = RunScales::new(runs, view, &stacks.account);
     let tree_options = options.flame.call_tree_options();
     let tree = merge_sides(stacks, runs.sides(view), &scales, tree_options);

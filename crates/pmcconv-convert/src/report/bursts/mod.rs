@@ -48,7 +48,8 @@ pub fn bursts(profile: &Profile, view: &View) -> Result<(Table, Account), Error>
     let mut view = view.clone();
     view.events.truncate(1);
     let mut mix = Mix::new(profile, &view);
-    let (frames, account) = stream(profile, &view, Detail::Label, leaf_samples, |samples, _| {
+    // A page has the same detail, and so finds the same bursts.
+    let (frames, account) = stream(profile, &view, Detail::Function, leaf_samples, |samples, _| {
         samples.into_iter().for_each(|sample| mix.add(sample));
         Ok(())
     })?;

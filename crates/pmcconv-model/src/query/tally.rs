@@ -39,9 +39,9 @@ pub fn tally(profile: &Profile, view: &View, detail: Detail) -> Result<Stacks, E
     let groups = NumberedGroups::new(profile, &view.group_by, group_keys(&workers));
     let NamedRows { mut rows, store, accounts } = name_stacks(&mut workers, &symbolizer, &groups);
 
-    sort_and_merge(&mut rows, &store);
-    let account = PartialAccount::merge(accounts, &symbolizer)?;
-    Ok(Stacks { frames: symbolizer.frames, groups: groups.groups, rows, account, store })
+    let ((), account) =
+        rayon::join(|| sort_and_merge(&mut rows, &store), || PartialAccount::merge(accounts, &symbolizer));
+    Ok(Stacks { frames: symbolizer.frames, groups: groups.groups, rows, account: account?, store })
 }
 
 /// Reads every batch, and returns what each worker counted.

@@ -33,7 +33,7 @@ pub const EXCESSES: &[Excess] = &[
     excess(|| Ok(b"a;b 1\n".repeat(8_100_000)), FLAME, "80000000 frames and samples"),
     excess(|| lines(2, |_| format!("a;b {}", 1u64 << 61)), FLAME, "4611686018427387903 samples of one event"),
     excess(|| lines(1, |_| format!("a;b {}", 1u64 << 61)), "flame --merge $1 $1.2", "4611686018427387903 samples or events"),
-    excess(|| lines(2000, |n| format!("{}a 1", format!("{:0500};", 0).repeat(n % 1200))), FLAME, "268435456 bytes of stacks to draw"),
+    excess(|| lines(320, |n| format!("{n};{}a 1", "f;".repeat(16_000))), "flame --min-width 0 $1", "5000000 frames in a flame graph"),
     excess(|| Ok((0..3_100_000u32).flat_map(u32::to_le_bytes).collect()), "flame --from raw-pc --word-size 4 $1", "3000000 distinct raw addresses"),
     excess(|| Ok([0x40_1000u32, 0x7000_0000].map(u32::to_le_bytes).concat()), "convert --to gprof --from raw-pc --word-size 4 --image wide $1", "268435456 bytes in a gprof histogram"),
     excess(bomb, FLAME, "256 MiB plus 200 times"),

@@ -1,18 +1,18 @@
 //! Self and total amounts by function, line, file, address or group, from which several tables are made.
 
+mod adder;
 mod names;
 mod places;
 
 use super::by::By;
 use super::cell::Cell;
 use super::table::Table;
-use super::totals::Totals;
 use crate::limits;
 use crate::quick_view::without_debug_info;
+use adder::Adder;
 use names::{CodeParts, NameColumns, Remark};
-use pmcconv_model::{Account, Amount, Cpu, Detail, Error, EventId, Profile, Row, Stacks, View, tally};
+use pmcconv_model::{Account, Amount, Cpu, Detail, Error, Profile, Stacks, View, tally};
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 /// Which samples count towards a row.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,7 +112,7 @@ impl Sums {
         let places =
             if is_by_address { places::of_frames(profile, view, &stacks.frames)? } else { Vec::new() };
         let code = CodeParts::new(stacks, &paths, &places, &columns.keys);
-        let mut adder = Adder::new(view, stacks, &code);
+        let mut adder = Adder::new(&view.events, stacks, &code);
         let mut rows = Vec::new();
         for stack_rows in stacks.rows.chunk_by(|a, b| !has_groups || a.group == b.group) {
             let group = &stacks.groups[stack_rows[0].group.index()];
@@ -183,49 +183,4 @@ impl Table {
             self.layout.hide(&[By::Line.name()]);
         }
     }
-}
-
-/// Adds up the stacks of one group after another, by the parts of the code that they pass through.
-struct Adder<'a> {
-    view: &'a View,
-    stacks: &'a Stacks,
-    code: &'a CodeParts<'a>,
-    /// Each event has its own.
-    totals: Vec<Totals<'a, CodeParts<'a>>>,
-    /// The self amounts of one part after another, each with one for each event.
-    own: Vec<Amount>,
-}
-
-impl<'a> Adder<'a> {
-    fn new(view: &'a View, stacks: &'a Stacks, code: &'a CodeParts<'a>) -> Self {
-        let totals = view.events.iter().map(|_| Totals::new(code)).collect();
-        let own = vec![Amount::default(); code.parts.len() * view.events.len()];
-        Self { view, stacks, code, totals, own }
-    }
-
-    /// Returns each event's sum for the parts that these stacks pass through, by the parts' indexes.
-    fn add_up(&mut self, stack_rows: &'a [Row]) -> BTreeMap<usize, Vec<Sum>> {
-        let event_count = self.view.events.len();
-        for (stack_row, stack) in self.stacks.walk(stack_rows) {
-            let event = event_index(self.view, stack_row.event);
-            self.totals[event].add(stack, stack_row.amount);
-            if let Some(leaf) = stack.last() {
-                self.own[self.code.part_of_frame[leaf.index()] * event_count + event] += stack_row.amount;
-            }
-        }
-        let mut sums = BTreeMap::new();
-        for (event, totals) in self.totals.iter_mut().enumerate() {
-            totals.drain(|part, total| {
-                let own = std::mem::take(&mut self.own[part * event_count + event]);
-                let by_event = sums.entry(part).or_insert_with(|| vec![Sum::default(); event_count]);
-                by_event[event] = Sum { own, total };
-            });
-        }
-        sums
-    }
-}
-
-/// Returns an event's index in [`SumRow::by_event`].
-fn event_index(view: &View, event: EventId) -> usize {
-    view.events.iter().position(|&wanted| wanted == event).unwrap_or(0)
 }

@@ -61,6 +61,7 @@ pub fn merge(mut profiles: Vec<Profile>, matching: EventMatching) -> Result<Prof
             source: std::mem::replace(&mut profile.source, Box::new(Stored::default())),
             first_batch: source.batch_count,
             first_thread: whole.threads.len() as u32,
+            keeps_image_ids: images.iter().enumerate().all(|(index, id)| id.index() == index),
             images,
             delay,
         });

@@ -13,6 +13,8 @@ pub(super) struct Part {
     pub events: Vec<EventId>,
     /// The id in the whole of each of its images.
     pub images: Vec<ImageId>,
+    /// Whether those are the ids that they had. Recordings of one machine often list their images alike.
+    pub keeps_image_ids: bool,
     pub first_batch: usize,
     pub first_thread: u32,
     pub delay: i64,
@@ -33,6 +35,9 @@ impl Part {
     }
 
     fn renumber_locations(&self, locations: &mut [Location]) {
+        if self.keeps_image_ids {
+            return;
+        }
         for location in locations {
             if let Some(image) = location.image() {
                 *location = location.moved(self.images[image.index()], location.offset());

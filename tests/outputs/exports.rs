@@ -131,7 +131,7 @@ fn gprof() {
 }
 
 #[test]
-fn gprof_does_not_blame_missing_files_when_no_sample_is_kept() {
+fn gprof_says_when_no_sample_is_kept() {
     let transcript = Transcript::new();
     transcript.scratch.fails("pmcconv convert log.pmc -r root --to gprof --time 100s..", 1, "none are kept");
 }

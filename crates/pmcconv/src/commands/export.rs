@@ -129,13 +129,14 @@ impl Action for Export {
     }
 
     fn write_folder(&self, selection: &Selection<'_>) -> Result<Folder, Error> {
+        let lacks_files = selection.imported.profile.images.iter().any(|image| image.is_missing());
         match self.format.write_folder(selection.imported, selection.view, &self.options) {
             Ok((files, account)) => {
                 let files = files.into_iter().map(|(path, bytes)| FolderFile { path, bytes }).collect();
                 Ok(Folder { files, account })
             }
             // A folder holds a file for each binary, so it is unavailable where those were not found.
-            Err(Error::Unavailable(reason)) => {
+            Err(Error::Unavailable(reason)) if lacks_files => {
                 Err(Error::Unavailable(reason + self.options.advice.for_missing_files))
             }
             Err(error) => Err(error),

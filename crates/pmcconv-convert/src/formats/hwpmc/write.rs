@@ -126,7 +126,7 @@ fn copy_recording(
 }
 
 fn could_be_masked(stamp: Stamp) -> bool {
-    matches!(stamp, Stamp::WallClock { nanoseconds, .. } if nanoseconds < WallClock::WRAP_NANOSECONDS)
+    matches!(stamp, Stamp::WallClock { nanoseconds, .. } if WallClock::could_be_masked(nanoseconds))
 }
 
 /// Adds to `pending` those of a block's records that are to be copied.

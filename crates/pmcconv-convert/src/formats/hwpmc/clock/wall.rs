@@ -97,10 +97,15 @@ impl WallClock {
     /// Raw times are offsets here, so these are the lengths of a kernel buffer and of a large opening list.
     pub const TOLERANCE: Tolerance = Tolerance { short: 4 << 10, long: 1 << 20 };
 
+    /// Whether a kernel that drops the top bits can have stored these nanoseconds.
+    pub fn could_be_masked(nanoseconds: u32) -> bool {
+        nanoseconds < Self::WRAP_NANOSECONDS
+    }
+
     /// Restores the missing bits, by counting the wraps in each second.
     pub fn new(stamps: &StampRuns) -> Self {
         // A kernel that keeps all the bits soon shows it.
-        let is_masked = stamps.0.iter().all(|run| i64::from(run.last_nanoseconds) < WRAP);
+        let is_masked = stamps.0.iter().all(|run| Self::could_be_masked(run.last_nanoseconds));
         let most_wraps = |run: &StampRun| {
             if is_masked { (NANOSECONDS_PER_SECOND - 1 - i64::from(run.last_nanoseconds)) / WRAP } else { 0 }
         };

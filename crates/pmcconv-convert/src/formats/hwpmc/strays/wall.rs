@@ -87,7 +87,7 @@ fn is_out_of_place(before: &[TimeOfDay], time: TimeOfDay, after: &[TimeOfDay]) -
         return beyond
             .is_none_or(|beyond| beyond.seconds.cmp(&time.seconds) == previous.seconds.cmp(&time.seconds));
     }
-    let is_masked = |time: TimeOfDay| time.nanoseconds < WallClock::WRAP_NANOSECONDS;
+    let is_masked = |time: TimeOfDay| WallClock::could_be_masked(time.nanoseconds);
     let is_alone_unmasked = !is_masked(time) && is_masked(next) && time.seconds == next.seconds;
     if time.nanoseconds >= NANOSECONDS_PER_SECOND || (is_alone_unmasked && is_masked(previous)) {
         return true;

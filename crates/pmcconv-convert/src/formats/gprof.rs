@@ -135,10 +135,10 @@ pub(crate) fn write(job: &Job<'_>) -> Result<(Members, Account), Error> {
         members.push((path, encode(&profile.images[key.image.index()], &histogram, &file.by_arc)));
     }
     let keeps_no_sample = account.kept.iter().all(|kept| kept.samples == 0);
-    let hides_frames = !view.filter.hide.is_empty();
     if keeps_no_sample {
         return Err(Error::Unavailable("gprof output needs samples, and none are kept".into()));
     }
+    let hides_frames = !view.filter.hide.is_empty();
     if members.is_empty() && hides_frames && profile.images.iter().any(|image| image.symbols.is_some()) {
         return Err(Error::Invalid("gprof output needs samples in frames that are not hidden".into()));
     }

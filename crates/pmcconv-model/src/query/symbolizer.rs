@@ -73,13 +73,12 @@ impl<'a> Symbolizer<'a> {
         let jobs = self.name_in_parallel(locations);
         // Most frames are known, and only the others need one thread to number them in order.
         let frames = jobs.par_iter().flat_map_iter(|job| &job.frames);
-        let known: Vec<_> = frames.map(|frame| self.interner.get(frame, &self.frames)).collect();
-        let mut ids = Vec::with_capacity(known.len());
+        let known_ids: Vec<_> = frames.map(|frame| self.interner.get(frame, &self.frames)).collect();
+        let mut ids = Vec::with_capacity(known_ids.len());
+        let mut known_ids = known_ids.into_iter();
         for job in &jobs {
-            for (index, frame) in job.frames.iter().enumerate() {
-                let id =
-                    known[ids.len()].unwrap_or_else(|| self.intern(frame, job.function_names.get(index)));
-                ids.push(id);
+            for ((index, frame), known_id) in job.frames.iter().enumerate().zip(&mut known_ids) {
+                ids.push(known_id.unwrap_or_else(|| self.intern(frame, job.function_names.get(index))));
             }
         }
         self.add_locations(locations, jobs, &ids)

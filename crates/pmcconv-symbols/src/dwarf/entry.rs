@@ -135,7 +135,7 @@ impl<'a> FunctionEntry<'a> {
 
     fn find_name_within<T>(
         &self,
-        references: usize,
+        references_left: usize,
         mut context: UnitContext<'_>,
         found: impl FnOnce(&[u8]) -> T,
     ) -> gimli::Result<Option<T>> {
@@ -148,10 +148,13 @@ impl<'a> FunctionEntry<'a> {
                 return Ok(Some(found(&name)));
             }
         }
-        let (Some(origin), 1..) = (self.origin, references) else { return Ok(None) };
+        if references_left == 0 {
+            return Ok(None);
+        }
+        let Some(origin) = self.origin else { return Ok(None) };
         let Some(offset) = context.follow(origin)? else { return Ok(None) };
         let bytes = EntryBytes::at(context.unit, offset)?;
-        FunctionEntry::first_of(&bytes)?.find_name_within(references - 1, context, found)
+        FunctionEntry::first_of(&bytes)?.find_name_within(references_left - 1, context, found)
     }
 }
 

@@ -231,7 +231,7 @@ impl Builder {
         }
         let name = entry.find_name(context, |name| self.store_name(name));
         self.is_damaged |= name.is_err();
-        let stored = name.unwrap_or_default().unwrap_or(NO_NAME);
+        let stored = if let Ok(Some(start)) = name { start } else { NO_NAME };
         if let Some(origin) = origin {
             self.names_by_origin.insert(origin, stored);
         }

@@ -77,12 +77,12 @@ fn of_nodes<'a>(tree: &CallTree, appearances: &'a [Appearance]) -> Vec<FrameBox<
     for (node, Appearance { text, kind, colour }) in tree.nodes().iter().zip(appearances) {
         let depth = node.depth as usize;
         let edges = node.start..node.start + node.value.width;
-        if let Some(left) =
-            open.get(depth).filter(|left| left.kind == *kind).map(|left| &mut boxes[left.index])
-            && left.edges.end == edges.start
-            && left.text == text
+        if let Some(left) = open.get(depth)
+            && left.kind == *kind
+            && boxes[left.index].text == text
+            && boxes[left.index].edges.end == edges.start
         {
-            left.edges.end = edges.end;
+            boxes[left.index].edges.end = edges.end;
         } else {
             open.truncate(depth);
             open.push(OpenBox { index: boxes.len(), kind: *kind });

@@ -50,8 +50,9 @@ impl Bins {
             let number = time_of(first).div_euclid(self.step);
             let len =
                 rest.iter().take_while(|&sample| time_of(sample).div_euclid(self.step) == number).count();
-            let in_bin = rest.split_off(..len).unwrap_or_default();
+            let (in_bin, later) = rest.split_at(len);
             self.by_number.entry(number).or_default().extend(in_bin.iter().map(&entry_of));
+            rest = later;
         }
         self.entry_count += samples.len();
     }
